@@ -1,0 +1,115 @@
+//! The two clocks. Wall time goes on the wire; every deadline is in boot time, which never steps
+//! and keeps counting through a suspend.
+
+use std::ops::Add;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Unix milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Wall(pub u64);
+
+/// Microseconds since the machine started. The same in every process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Boot(pub u64);
+
+/// One reading of both clocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Now {
+    pub wall: Wall,
+    pub boot: Boot,
+}
+
+impl Wall {
+    /// Zero if `earlier` is not earlier.
+    pub fn since(self, earlier: Wall) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+
+    pub fn shifted(self, step: ClockStep) -> Wall {
+        Wall(self.0.saturating_add_signed(step.millis))
+    }
+
+    /// As JavaScript's `toISOString` writes it.
+    pub fn iso(self) -> String {
+        let (days, of_day) = (self.0 / 86_400_000, self.0 % 86_400_000);
+        // Counting years from 1 March puts the leap day last; 400 years are 146,097 days.
+        let (era, of_era) = ((days + 719_468) / 146_097, (days + 719_468) % 146_097);
+        let year_of_era = (of_era - of_era / 1460 + of_era / 36_524 - of_era / 146_096) / 365;
+        let of_year = of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+        let from_march = (5 * of_year + 2) / 153;
+        let day = of_year - (153 * from_march + 2) / 5 + 1;
+        let month = (from_march + 2) % 12 + 1;
+        let year = era * 400 + year_of_era + u64::from(month <= 2);
+        let (hour, minute) = (of_day / 3_600_000, of_day / 60_000 % 60);
+        let (second, milli) = (of_day / 1000 % 60, of_day % 1000);
+        format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z")
+    }
+}
+
+impl Boot {
+    /// Zero if `earlier` is not earlier.
+    pub fn since(self, earlier: Boot) -> Duration {
+        Duration::from_micros(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl Add<Duration> for Wall {
+    type Output = Wall;
+    fn add(self, span: Duration) -> Wall {
+        Wall(self.0.saturating_add(span.as_millis().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+impl Add<Duration> for Boot {
+    type Output = Boot;
+    fn add(self, span: Duration) -> Boot {
+        Boot(self.0.saturating_add(span.as_micros().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+impl Now {
+    /// When the wall clock will read `wall`, if nobody sets it.
+    pub fn boot_at(self, wall: Wall) -> Boot {
+        self.boot + wall.since(self.wall)
+    }
+}
+
+/// The first of the deadlines that are set.
+pub fn earliest(deadlines: impl IntoIterator<Item = Option<Boot>>) -> Option<Boot> {
+    deadlines.into_iter().flatten().min()
+}
+
+/// Clears `timer` and says so if it has run out.
+pub fn take_due(timer: &mut Option<Boot>, now: Boot) -> bool {
+    timer.take_if(|at| *at <= now).is_some()
+}
+
+/// `first` doubled once for each failure so far, up to `cap`.
+pub fn backoff(first: Duration, failures: u32, cap: Duration) -> Duration {
+    first.saturating_mul(2u32.saturating_pow(failures)).min(cap)
+}
+
+/// How far someone moved the wall clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClockStep {
+    millis: i64,
+}
+
+/// Notices the wall clock being set, by comparing it with the boot clock.
+#[derive(Debug, Default)]
+pub struct ClockWatch {
+    offset_ms: Option<i64>,
+}
+
+impl ClockWatch {
+    /// Smaller moves fit inside the slack between a token's lifetime and its ceiling.
+    const NOTICEABLE_MS: u64 = 2000;
+
+    pub fn step(&mut self, now: Now) -> Option<ClockStep> {
+        let offset = now.wall.0.cast_signed().wrapping_sub((now.boot.0 / 1000).cast_signed());
+        let millis = offset.wrapping_sub(self.offset_ms.replace(offset)?);
+        (millis.unsigned_abs() >= Self::NOTICEABLE_MS).then_some(ClockStep { millis })
+    }
+}

@@ -1,0 +1,136 @@
+//! The daemon's tokens: the states, and the names that it may write and sweep.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub const ADDED: &str = "gentle_changes_added";
+pub const DELETED: &str = "gentle_changes_deleted";
+pub const PULL: &str = "gentle_changes_pull";
+pub const AGE: &str = "gentle_age";
+pub const SUMMARY: &str = "gentle_changes_summary";
+pub const AGENT: &str = "gentle_agent";
+pub const PROJECT: &str = "gentle_project";
+
+/// A word, three change cells and an age.
+pub const VISIBLE_SLOTS: usize = 5;
+
+/// The six names that carry a value while a pane is in one state.
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    /// The only one that the sidebar is wired to. Herdr colours by name, hence one name a state.
+    pub title: &'static str,
+    pub state: &'static str,
+    pub agent: &'static str,
+    pub icon: &'static str,
+    pub heading: &'static str,
+    pub row: &'static str,
+}
+
+impl Family {
+    fn names(self) -> [&'static str; 6] {
+        [self.title, self.state, self.agent, self.icon, self.heading, self.row]
+    }
+}
+
+macro_rules! family {
+    ($key:literal) => {
+        Family {
+            title: concat!("gentle_title_", $key),
+            state: concat!("gentle_state_", $key),
+            agent: concat!("gentle_agent_", $key),
+            icon: concat!("gentle_icon_", $key),
+            heading: concat!("gentle_heading_", $key),
+            row: concat!("gentle_row_", $key),
+        }
+    };
+}
+
+macro_rules! states {
+    ($($state:ident = $key:literal,)*) => {
+        /// What a row shows, by its machine key.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum State {
+            $(#[serde(rename = $key)] $state,)*
+        }
+
+        impl State {
+            /// In the order of the sidebar's cells.
+            pub const ALL: [State; 11] = [$(Self::$state,)*];
+
+            pub fn key(self) -> &'static str {
+                match self { $(Self::$state => $key,)* }
+            }
+
+            pub fn family(self) -> Family {
+                match self { $(Self::$state => family!($key),)* }
+            }
+        }
+    };
+}
+
+states! {
+    Working = "working",
+    Orchestrating = "orchestrating",
+    Explorer = "explorer",
+    Worker = "worker",
+    Verify = "verify",
+    Judge = "judge",
+    Ask = "ask",
+    Review = "review",
+    Error = "error",
+    Done = "done",
+    Idle = "idle",
+}
+
+impl State {
+    /// The word that people see, where no delegate's name takes its place.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Orchestrating => "gentle",
+            Self::Review => "rdd",
+            Self::Error => "blocked",
+            _ => self.key(),
+        }
+    }
+
+    pub fn icon(self) -> &'static str {
+        match self {
+            Self::Ask | Self::Error => "?",
+            Self::Done => "✓",
+            Self::Idle => "○",
+            _ => "●",
+        }
+    }
+
+    pub fn is_unfinished(self) -> bool {
+        !matches!(self, Self::Done | Self::Idle)
+    }
+}
+
+/// Our own copy of `name` if it is one of ours. Tokens have no owner in Herdr, so a sweep goes by
+/// this list and never by prefix.
+pub fn owned(name: &str) -> Option<&'static str> {
+    const SINGLES: [&str; 7] = [ADDED, DELETED, PULL, AGE, SUMMARY, AGENT, PROJECT];
+    const RETIRED_BADGE: &str = "gentle_badge";
+    const RETIRED_FAMILY: Family = family!("working_subs");
+    let state = State::ALL
+        .into_iter()
+        .find(|state| name.ends_with(state.key()) && state.family().names().contains(&name));
+    let family = state.map_or(RETIRED_FAMILY, State::family);
+    family.names().into_iter().chain(SINGLES).chain([RETIRED_BADGE]).find(|owned| *owned == name)
+}
+
+/// Whether one of our layouts shows the token called `name`.
+pub fn is_visible(name: &str) -> bool {
+    [ADDED, DELETED, PULL, AGE].contains(&name) || State::ALL.iter().any(|state| state.family().title == name)
+}
+
+/// Whole minutes, then whole hours. Nothing in the first minute.
+pub fn age(span: Duration) -> Option<String> {
+    match span.as_secs() / 60 {
+        0 => None,
+        minutes @ 1..60 => Some(format!("{minutes}m")),
+        minutes => Some(format!("{}h", minutes / 60)),
+    }
+}

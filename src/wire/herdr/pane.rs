@@ -1,0 +1,136 @@
+//! Herdr's record of a pane.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::time::Wall;
+use crate::token::{SessionHash, Signals, Tokens};
+
+/// Such as `wA:p1`. Safe as a command argument, in a line of a file and on a terminal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct PaneId(String);
+
+impl PaneId {
+    pub fn parse(text: &str) -> Option<PaneId> {
+        let valid = text.len() <= 64
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":._-".contains(&byte));
+        valid.then(|| PaneId(text.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Sorts `w2:p1` before `w10:p1`.
+    pub fn natural_order(&self) -> Vec<(usize, &str)> {
+        self.0.split(':').map(|part| (part.len(), part)).collect()
+    }
+}
+
+impl TryFrom<String> for PaneId {
+    type Error = &'static str;
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not a pane id")
+    }
+}
+
+impl fmt::Display for PaneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Herdr's own idea of an agent's state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NativeStatus {
+    Idle,
+    Working,
+    Blocked,
+    /// Idle and not looked at since. It also follows an abort or `/new`.
+    Done,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// How a Pi session is named to Herdr. `--no-session` has no file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SessionRef {
+    Path(String),
+    Id(String),
+}
+
+impl SessionRef {
+    pub fn value(&self) -> &str {
+        let (Self::Path(value) | Self::Id(value)) = self;
+        value
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Binding {
+    #[serde(default)]
+    agent: Option<String>,
+    value: String,
+}
+
+/// An entry of `pane.list` or `agent.list`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Pane {
+    pub pane_id: PaneId,
+    /// Survives a move, unlike the pane id; changes at a restart or handoff.
+    #[serde(default)]
+    pub terminal_id: String,
+    #[serde(default)]
+    pub workspace_id: String,
+    #[serde(default)]
+    pub focused: bool,
+    pub cwd: Option<String>,
+    pub foreground_cwd: Option<String>,
+    pub agent: Option<String>,
+    pub display_agent: Option<String>,
+    #[serde(default)]
+    pub agent_status: NativeStatus,
+    agent_session: Option<Binding>,
+    #[serde(default)]
+    pub tokens: Tokens,
+    /// Rises with every token write and title change, and with nothing else.
+    #[serde(default)]
+    pub revision: u64,
+    pub group: Option<String>,
+    /// Only in `agent.*` replies.
+    pub name: Option<String>,
+    #[serde(default)]
+    pub interactive_ready: bool,
+}
+
+impl Pane {
+    pub fn is_pi(&self) -> bool {
+        self.agent.as_deref() == Some("pi")
+    }
+
+    /// The path or id of the bound session.
+    pub fn session(&self) -> Option<&str> {
+        self.agent_session.as_ref().map(|binding| binding.value.as_str())
+    }
+
+    pub fn session_hash(&self) -> Option<SessionHash> {
+        self.session().map(SessionHash::of)
+    }
+
+    pub fn agent_name(&self) -> Option<&str> {
+        self.agent_session.as_ref().and_then(|binding| binding.agent.as_deref()).or(self.agent.as_deref())
+    }
+
+    pub fn directory(&self) -> Option<&str> {
+        self.foreground_cwd.as_deref().or(self.cwd.as_deref())
+    }
+
+    pub fn signals(&self, now: Wall) -> Signals {
+        Signals::read(&self.tokens, self.session_hash(), now)
+    }
+}

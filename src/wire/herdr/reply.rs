@@ -1,0 +1,179 @@
+//! What Herdr answers.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::pane::Pane;
+use crate::text;
+
+pub type Outcome = Result<Reply, Failure>;
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    /// Accepted, which is not the same as applied.
+    Ok,
+    Pong {
+        version: String,
+    },
+    Panes(Vec<Pane>),
+    /// One pane or agent, or the first pane of something just opened.
+    Pane(Box<Pane>),
+    Processes(Processes),
+    Plugins(Vec<Plugin>),
+    Workspaces(Vec<Workspace>),
+    Worktrees(Worktrees),
+    /// The call succeeds even when the reload failed; only `status` tells.
+    Reloaded {
+        status: String,
+        diagnostics: Vec<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// Nothing listens on the socket.
+    Unreachable(String),
+    /// The request may still be carried out.
+    NoReply(String),
+    Refused {
+        code: String,
+        message: String,
+    },
+    Garbled,
+}
+
+impl Failure {
+    pub fn has_code(&self, wanted: &str) -> bool {
+        matches!(self, Self::Refused { code, .. } if code == wanted)
+    }
+
+    pub fn is_pane_gone(&self) -> bool {
+        self.has_code("pane_not_found")
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unreachable(cause) => write!(f, "Herdr is not running ({cause})"),
+            Self::NoReply(cause) => write!(f, "Herdr did not answer ({cause})"),
+            Self::Refused { code, message } => write!(f, "Herdr refused: {message} ({code})"),
+            Self::Garbled => f.write_str("Herdr's answer could not be read"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Processes {
+    pub shell_pid: Option<u32>,
+    pub foreground_process_group_id: Option<u32>,
+    #[serde(default)]
+    pub foreground_processes: Vec<Process>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    #[serde(default)]
+    pub name: String,
+    pub argv0: Option<String>,
+    pub argv: Option<Vec<String>>,
+    pub cmdline: Option<String>,
+    pub cwd: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Plugin {
+    pub plugin_id: String,
+    pub plugin_root: String,
+    pub enabled: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Workspace {
+    pub workspace_id: String,
+    #[serde(default)]
+    pub label: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Worktrees {
+    /// The primary checkout, from which `worktree.open` must be asked.
+    pub repository: String,
+    pub checkouts: Vec<Checkout>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Checkout {
+    pub path: String,
+    pub branch: Option<String>,
+    #[serde(default)]
+    pub is_linked_worktree: bool,
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    result: Option<Fields>,
+    error: Option<Error>,
+}
+
+#[derive(Deserialize)]
+struct Error {
+    code: String,
+    #[serde(default)]
+    message: String,
+}
+
+#[derive(Deserialize)]
+struct WorktreeSource {
+    repo_root: String,
+}
+
+/// Every result in one struct: a tagged enum would make serde copy a whole pane list first.
+#[derive(Deserialize)]
+struct Fields {
+    #[serde(rename = "type")]
+    kind: String,
+    version: Option<String>,
+    #[serde(alias = "agents")]
+    panes: Option<Vec<Pane>>,
+    #[serde(alias = "agent", alias = "root_pane")]
+    pane: Option<Box<Pane>>,
+    process_info: Option<Processes>,
+    plugins: Option<Vec<Plugin>>,
+    workspaces: Option<Vec<Workspace>>,
+    source: Option<WorktreeSource>,
+    worktrees: Option<Vec<Checkout>>,
+    status: Option<String>,
+    #[serde(default)]
+    diagnostics: Vec<String>,
+}
+
+impl Fields {
+    /// `None` if the reply lacks what its type promises: that is no data, not an empty list.
+    fn into_reply(self) -> Option<Reply> {
+        Some(match self.kind.as_str() {
+            "pong" => Reply::Pong { version: self.version? },
+            "pane_list" | "agent_list" => Reply::Panes(self.panes?),
+            "pane_process_info" => Reply::Processes(self.process_info?),
+            "plugin_list" => Reply::Plugins(self.plugins?),
+            "workspace_list" => Reply::Workspaces(self.workspaces?),
+            "worktree_list" => {
+                Reply::Worktrees(Worktrees { repository: self.source?.repo_root, checkouts: self.worktrees? })
+            }
+            "config_reload" => Reply::Reloaded { status: self.status?, diagnostics: self.diagnostics },
+            _ => self.pane.map_or(Reply::Ok, Reply::Pane),
+        })
+    }
+}
+
+pub fn parse_reply(line: &[u8]) -> Outcome {
+    match serde_json::from_slice(line) {
+        Ok(Envelope { error: Some(Error { code, message }), .. }) => {
+            Err(Failure::Refused { code: text::plain(&code, 64), message: text::plain(&message, 300) })
+        }
+        Ok(Envelope { result: Some(fields), .. }) => fields.into_reply().ok_or(Failure::Garbled),
+        _ => Err(Failure::Garbled),
+    }
+}

@@ -1,0 +1,26 @@
+//! Other programs' formats and our own stored ones, from bytes to types and back.
+
+pub mod fact;
+pub mod git;
+pub mod herdr;
+pub mod ledger;
+pub mod moshi;
+pub mod notice;
+pub mod presence;
+pub mod procfs;
+pub mod refresh;
+pub mod stored;
+pub mod timeline;
+
+/// One compact JSON line.
+pub fn json_line(value: &impl serde::Serialize) -> Vec<u8> {
+    // Serialising fails only for maps whose keys are not strings, and we have none.
+    let mut line = serde_json::to_vec(value).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+/// Reads JSON as an editor may have saved it.
+pub fn from_json<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(crate::text::without_bom(bytes))
+}

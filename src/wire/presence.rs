@@ -1,0 +1,148 @@
+//! Gentle Shell's presence files: a small header, and the task list that it vouches for.
+
+use std::io::{self, BufReader, Read};
+use std::time::Duration;
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::fact::{Key, SentId, Task, TaskStatus};
+use crate::text::hex;
+use crate::time::Wall;
+
+// Gentle Shell's own limits.
+pub const MAX_HEADER_BYTES: u64 = 16 << 10;
+const MAX_ACTIVITY_BYTES: u64 = 16 << 20;
+const FRESH_FOR: Duration = Duration::from_secs(15);
+
+/// Why a snapshot cannot be trusted. The two files are renamed one after the other, so a mismatch
+/// is often gone at the next look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unusable {
+    Malformed,
+    OtherSession,
+    Stale,
+    Unavailable,
+    Mismatch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    schema: u32,
+    session_hash: String,
+    incarnation: String,
+    heartbeat: Wall,
+    generation: u64,
+    counts: Counts,
+    digest: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+struct Counts {
+    running: usize,
+    queued: usize,
+    waiting: usize,
+}
+
+/// A verified list of a session's tasks, oldest first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Presence {
+    pub publisher: Key,
+    pub generation: u64,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ActivityFile {
+    session_hash: String,
+    incarnation: String,
+    generation: u64,
+    activity: Activity,
+}
+
+#[derive(Deserialize)]
+struct Activity {
+    tasks: Vec<Entry>,
+}
+
+/// The `thread` beside each summary is the child's raw output. It is skipped, never stored.
+#[derive(Deserialize)]
+struct Entry {
+    summary: Summary,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    id: SentId,
+    agent: Option<String>,
+    status: TaskStatus,
+    created_at: Option<u64>,
+}
+
+/// How the names of a session's files begin. Not the hash that tokens carry.
+pub fn file_prefix(session_id: &str) -> String {
+    hex(&Sha256::digest(session_id))
+}
+
+impl Header {
+    pub fn parse(bytes: &[u8], prefix: &str, now: Wall) -> Result<Header, Unusable> {
+        let header: Header = serde_json::from_slice(bytes).map_err(|_| Unusable::Malformed)?;
+        if header.schema != 1 {
+            Err(Unusable::Malformed)
+        } else if header.session_hash != prefix {
+            Err(Unusable::OtherSession)
+        } else if header.heartbeat > now || now.since(header.heartbeat) > FRESH_FOR {
+            Err(Unusable::Stale)
+        } else {
+            Ok(header)
+        }
+    }
+
+    /// Whether both vouch for the same activity file, which then need not be read again.
+    pub fn same_activity(&self, other: &Header) -> bool {
+        *self == Header { heartbeat: self.heartbeat, ..other.clone() }
+    }
+
+    /// Streams the activity file, which can be 16 MiB, and checks it against this header.
+    pub fn verify(&self, activity: impl Read) -> Result<Presence, Unusable> {
+        let digest = self.digest.as_deref().ok_or(Unusable::Unavailable)?;
+        let mut source = Hashing { source: activity.take(MAX_ACTIVITY_BYTES), hasher: Sha256::new() };
+        let file: ActivityFile =
+            serde_json::from_reader(BufReader::new(&mut source)).map_err(|_| Unusable::Malformed)?;
+        let mut summaries: Vec<Summary> =
+            file.activity.tasks.into_iter().map(|entry| entry.summary).collect();
+        let count = |status| summaries.iter().filter(|summary| summary.status == status).count();
+        let counts = Counts {
+            running: count(TaskStatus::Running),
+            queued: count(TaskStatus::Queued),
+            waiting: count(TaskStatus::Waiting),
+        };
+        let agrees = hex(&source.hasher.finalize()) == digest
+            && (&file.session_hash, &file.incarnation) == (&self.session_hash, &self.incarnation)
+            && (file.generation, &counts) == (self.generation, &self.counts);
+        if !agrees {
+            return Err(Unusable::Mismatch);
+        }
+        summaries.sort_by_key(|summary| summary.created_at);
+        let task =
+            |Summary { id, agent, status, .. }| Task { id, agent, status, explicit_label: None, mode: None };
+        let tasks = summaries.into_iter().map(task).collect();
+        Ok(Presence { publisher: Key::of(&self.incarnation), generation: self.generation, tasks })
+    }
+}
+
+struct Hashing<R> {
+    source: R,
+    hasher: Sha256,
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let filled = self.source.read(buffer)?;
+        self.hasher.update(&buffer[..filled]);
+        Ok(filled)
+    }
+}
