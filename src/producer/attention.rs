@@ -1,0 +1,146 @@
+//! Questions and reviews. Many legs can say that the user is being asked; together they make one
+//! episode with one id.
+
+use serde::{Deserialize, Serialize};
+
+use crate::token::{Label, ShortId};
+use crate::wire::fact::{Call, Key};
+use crate::wire::moshi::Message;
+
+/// Calls in flight, or open prompts. A model's batch holds a few dozen at most.
+const MAX_OPEN: usize = 1024;
+
+const ASK_TOOLS: [&str; 2] = ["ask_user_question", "ask_user_choice"];
+const REVIEW_TOOLS: [&str; 2] = ["gentle_review_capture", "gentle_review_capture_group"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Purpose {
+    Ask(Option<Label>),
+    Review,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum Dialog {
+    #[default]
+    Closed,
+    /// No tool is behind it, so it is the user's own menu unless a delegate is waiting.
+    Unexplained,
+    FromTool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Attention {
+    calls: Vec<(Key, Purpose)>,
+    /// Bus channels whose last word was `active`. Some repeat it, so they are never counted.
+    channels: Vec<Key>,
+    permissions: Vec<Key>,
+    dialog: Dialog,
+    salt: u32,
+    episodes: u32,
+    pub question: Option<ShortId>,
+    pub review: Option<ShortId>,
+}
+
+impl Attention {
+    pub fn new(salt: u32) -> Attention {
+        Attention { salt, ..Attention::default() }
+    }
+
+    pub fn call_started(&mut self, call: &Call) {
+        let tool = call.tool.as_str();
+        let purpose = if ASK_TOOLS.contains(&tool) {
+            Purpose::Ask(Label::salvage(tool))
+        } else if REVIEW_TOOLS.contains(&tool) && call.acknowledged && !call.correction {
+            Purpose::Review
+        } else {
+            Purpose::Other
+        };
+        if !call.nested {
+            self.run_moved_on();
+        }
+        self.call_ended(call.id.0);
+        if self.calls.len() < MAX_OPEN {
+            self.calls.push((call.id.0, purpose));
+        }
+    }
+
+    pub fn call_ended(&mut self, id: Key) {
+        self.calls.retain(|(call, _)| *call != id);
+    }
+
+    /// Pi does not say who opened a dialog. If the run goes on regardless, no tool was waiting for it.
+    pub fn run_moved_on(&mut self) {
+        if self.dialog == Dialog::FromTool {
+            self.dialog = Dialog::Unexplained;
+        }
+    }
+
+    /// No call outlives its run, and no permission prompt does unless a delegate raised it.
+    pub fn run_ended(&mut self, delegates_remain: bool) {
+        self.calls.clear();
+        if !delegates_remain {
+            self.permissions.clear();
+        }
+    }
+
+    pub fn dialog_opened(&mut self, kind: &str) {
+        // A custom panel is navigation, not a question.
+        if kind != "custom" && self.dialog != Dialog::FromTool {
+            self.dialog = if self.calls.is_empty() { Dialog::Unexplained } else { Dialog::FromTool };
+        }
+    }
+
+    pub fn dialog_closed(&mut self) {
+        self.dialog = Dialog::Closed;
+    }
+
+    pub fn set_channel(&mut self, channel: Key, active: bool) {
+        set_member(&mut self.channels, channel, active);
+    }
+
+    pub fn set_permission(&mut self, request: Key, state: &str) {
+        set_member(&mut self.permissions, request, state == "waiting");
+    }
+
+    /// Opens or closes the episodes, and says if a question came or went.
+    pub fn update(&mut self, delegate_waiting: bool) -> Option<Message> {
+        let reviewing = self.calls.iter().any(|(_, purpose)| *purpose == Purpose::Review);
+        if reviewing != self.review.is_some() {
+            self.review = reviewing.then(|| ShortId::review(self.next_salt()));
+        }
+
+        let ask_tool = self.calls.iter().find_map(|(_, purpose)| match purpose {
+            Purpose::Ask(tool) => Some(tool.clone()),
+            _ => None,
+        });
+        let asking = ask_tool.is_some()
+            || !self.channels.is_empty()
+            || !self.permissions.is_empty()
+            || self.dialog == Dialog::FromTool
+            || (self.dialog == Dialog::Unexplained && delegate_waiting);
+        if !asking {
+            return self.question.take().map(|id| Message::Answered { id });
+        }
+        if self.question.is_some() {
+            return None;
+        }
+        self.episodes = self.episodes.saturating_add(1);
+        let id = ShortId::question(self.episodes, self.next_salt());
+        self.question = Some(id.clone());
+        Some(Message::Question { id, tool: ask_tool.flatten() })
+    }
+
+    /// Derived rather than drawn, so that replaying facts after a restart gives the same ids.
+    fn next_salt(&mut self) -> u32 {
+        self.salt = self.salt.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.salt
+    }
+}
+
+fn set_member(set: &mut Vec<Key>, key: Key, member: bool) {
+    set.retain(|other| *other != key);
+    if member && set.len() < MAX_OPEN {
+        set.push(key);
+    }
+}

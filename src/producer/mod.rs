@@ -1,0 +1,430 @@
+//! The producer: Pi's facts in; tokens, native state and phone messages out.
+//!
+//! Give each input to a `handle_*` method, then call [`Producer::poll`] and carry out what it
+//! returns. Call `poll` again at [`Producer::deadline`].
+
+mod attention;
+mod changes;
+mod checkpoint;
+mod delegates;
+mod diff;
+mod link;
+mod native;
+mod phone;
+mod retry;
+mod seat;
+mod session;
+mod tasks;
+mod tokens;
+mod turn;
+
+use std::time::Duration;
+
+use self::changes::Changes;
+use self::checkpoint::{Saved, Saving};
+use self::link::Link;
+use self::native::Native;
+use self::phone::Phone;
+use self::seat::Seat;
+use self::session::Session;
+use crate::text;
+use crate::time::{Boot, ClockWatch, Now, earliest, take_due};
+use crate::token::Status;
+use crate::wire::fact::{BadLine, Fact, Host, PROTOCOL, Start};
+use crate::wire::herdr::{Outcome, PaneId, Request, SessionRef, StartSource};
+use crate::wire::moshi::{Message, Subject};
+use crate::wire::notice::Notice;
+use crate::wire::presence::Presence;
+
+/// With only a finish or totals to keep alive, beats need just stay inside a token's lifetime.
+const QUIET_BEAT: Duration = Duration::from_secs(45);
+
+/// How soon a handoff, a clock step or a flipped switch is noticed while there is something to say.
+const GLANCE_EVERY: Duration = Duration::from_secs(2);
+
+const PRESENCE_EVERY: Duration = Duration::from_millis(500);
+const CHECKPOINT_WITHIN: Duration = Duration::from_millis(250);
+
+/// A quitting Pi waits one second for us.
+const FAREWELL: Duration = Duration::from_millis(900);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub beat: Duration,
+    /// How long a launch with no result holds the finish back.
+    pub launch_hold: Duration,
+    /// How long a finish that nobody looks at stays `done`.
+    pub unseen_cap: Duration,
+    pub jobs_ttl: Duration,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning {
+            beat: Duration::from_secs(15),
+            launch_hold: Duration::from_secs(5),
+            unseen_cap: Duration::from_secs(900),
+            jobs_ttl: Duration::from_secs(3600),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub tuning: Tuning,
+    /// `None` outside Herdr, where only the phone is served.
+    pub pane: Option<PaneId>,
+    /// The session id of our terminal, as `/proc` gives it.
+    pub terminal_session: Option<u32>,
+    /// Random; keeps one producer's question ids apart from another's.
+    pub salt: u32,
+}
+
+/// What the driver reads afresh before each [`Producer::poll`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Surroundings {
+    pub sidebar_on: bool,
+    pub phone_on: bool,
+    /// Changes when Herdr's socket is made anew.
+    pub server: u64,
+}
+
+/// Each lane has at most one request in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Seat,
+    Tokens,
+    Native,
+    Clear,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Answer with [`Producer::handle_reply`].
+    Herdr(Lane, Request),
+    /// Ask the daemon to read this pane.
+    Refresh(PaneId),
+    /// Start the daemon again if it was killed.
+    CheckDaemon,
+    Tell(Notice),
+    /// Answer with [`Producer::handle_presence`].
+    ReadPresence {
+        session_id: String,
+    },
+    /// Send only once every earlier `Tell` has been written, then call [`Producer::handle_phone_sent`].
+    Phone(Message, Subject),
+    Log(&'static str),
+    Exit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Phase {
+    Unstarted,
+    /// Old facts are still arriving, and nothing is published from half of them.
+    CatchingUp,
+    Live,
+    Leaving {
+        by: Boot,
+        clearing: bool,
+    },
+}
+
+#[derive(Debug, Default)]
+struct Timers {
+    beat: Option<Boot>,
+    glance: Option<Boot>,
+    presence: Option<Boot>,
+    checkpoint: Option<Boot>,
+}
+
+#[derive(Debug)]
+pub struct Producer {
+    config: Config,
+    phase: Phase,
+    subject: Subject,
+    session: Session,
+    changes: Changes,
+    phone: Phone,
+    link: Option<Link>,
+    said: Option<(Status, Option<Native>)>,
+    surroundings: Option<Surroundings>,
+    clock: ClockWatch,
+    lines_read: u64,
+    timers: Timers,
+    actions: Vec<Action>,
+}
+
+impl Producer {
+    pub fn new(now: Now, config: Config) -> Producer {
+        Producer {
+            link: config
+                .pane
+                .clone()
+                .map(|pane| Link::new(now.boot, Seat::new(pane, config.terminal_session))),
+            config,
+            phase: Phase::Unstarted,
+            subject: Subject::default(),
+            session: Session::default(),
+            changes: Changes::default(),
+            phone: Phone::default(),
+            said: None,
+            surroundings: None,
+            clock: ClockWatch::default(),
+            lines_read: 0,
+            timers: Timers::default(),
+            actions: vec![Action::Tell(Notice::Hello {
+                protocol: PROTOCOL,
+                version: env!("CARGO_PKG_VERSION"),
+            })],
+        }
+    }
+
+    pub fn handle_line(&mut self, now: Now, line: Result<Fact, BadLine>) {
+        self.watch_clock(now);
+        self.lines_read += 1;
+        self.checkpoint_soon(now.boot);
+        match (line, self.phase) {
+            (Err(bad), _) => self.actions.push(Action::Log(bad.reason())),
+            (_, Phase::Leaving { .. }) => {}
+            (Ok(Fact::Start(start)), _) => self.start(now.boot, start),
+            (_, Phase::Unstarted) => {}
+            (Ok(fact), _) => self.handle_fact(now, fact),
+        }
+    }
+
+    /// Pi is gone without a word. The tokens stay, which is how the daemon tells an interruption.
+    pub fn handle_end_of_input(&mut self, now: Now) {
+        if !matches!(self.phase, Phase::Leaving { .. }) {
+            self.phone.push(Message::Closed);
+            self.phase = Phase::Leaving { by: now.boot + FAREWELL, clearing: false };
+        }
+    }
+
+    /// After Ctrl+Z and `fg`: Herdr took the stop for an exit, and unbound the pane.
+    pub fn handle_continued(&mut self, now: Now) {
+        self.distrust_herdr(now.boot);
+    }
+
+    pub fn handle_reply(&mut self, now: Now, lane: Lane, outcome: Outcome) {
+        if let (Lane::Clear, Phase::Leaving { clearing, .. }) = (lane, &mut self.phase) {
+            *clearing = false;
+        }
+        let pane = self.link.as_mut().and_then(|link| link.handle_reply(now.boot, lane, outcome));
+        self.actions.extend(pane.map(Action::Refresh));
+    }
+
+    pub fn handle_presence(&mut self, now: Now, presence: Option<&Presence>) {
+        self.session.handle_presence(now.boot, presence);
+        self.update_session(now);
+    }
+
+    pub fn handle_phone_sent(&mut self) {
+        self.phone.handle_sent();
+    }
+
+    pub fn poll(&mut self, now: Now, surroundings: Surroundings) -> Vec<Action> {
+        self.watch_clock(now);
+        let herdr_side = |it: Surroundings| (it.sidebar_on, it.server);
+        if self
+            .surroundings
+            .replace(surroundings)
+            .is_some_and(|before| herdr_side(before) != herdr_side(surroundings))
+        {
+            self.distrust_herdr(now.boot);
+        }
+        match self.phase {
+            Phase::Unstarted | Phase::CatchingUp => {}
+            Phase::Live => self.poll_live(now, surroundings),
+            Phase::Leaving { by, clearing } => {
+                self.poll_outlets(now.boot, surroundings);
+                if by <= now.boot || (!clearing && self.phone.is_quiet()) {
+                    self.actions.push(Action::Exit);
+                }
+            }
+        }
+        std::mem::take(&mut self.actions)
+    }
+
+    pub fn deadline(&self, now: Now) -> Option<Boot> {
+        let Timers { beat, glance, presence, checkpoint } = self.timers;
+        match self.phase {
+            Phase::Unstarted | Phase::CatchingUp => None,
+            Phase::Leaving { by, .. } => Some(by),
+            Phase::Live => {
+                let herdr = self.link.as_ref().filter(|_| self.sidebar_on()).and_then(Link::deadline);
+                earliest([beat, glance, presence, checkpoint, herdr, self.session.deadline(now)])
+            }
+        }
+    }
+
+    fn start(&mut self, now: Boot, start: Start) {
+        if start.protocol != PROTOCOL {
+            self.actions
+                .push(Action::Log("the extension speaks another protocol; run `gentle-status setup`"));
+            self.phase = Phase::Leaving { by: now, clearing: false };
+            return;
+        }
+        if self.phase != Phase::Unstarted && start.session_id == self.subject.session_id {
+            return;
+        }
+        let saved = start.checkpoint.as_deref().and_then(Saved::parse);
+        let source = match start.reason.as_deref() {
+            _ if saved.is_some() => StartSource::Resume,
+            Some("startup") => StartSource::Startup,
+            Some("new") => StartSource::New,
+            Some("fork") => StartSource::Fork,
+            _ => StartSource::Resume,
+        };
+        (self.session, self.phone) = match saved {
+            Some(Saved { session, phone }) => (session, phone),
+            None => (Session::new(start.host.idle, self.config.salt), Phone::default()),
+        };
+        (self.phase, self.changes, self.said) = (Phase::CatchingUp, Changes::default(), None);
+        self.phone.push(Message::Carrier);
+
+        // Herdr takes a path only if it is absolute.
+        let file = start.session_file.filter(|file| file.starts_with('/'));
+        if let Some(link) = &mut self.link {
+            let session =
+                file.clone().map_or_else(|| SessionRef::Id(start.session_id.clone()), SessionRef::Path);
+            let earlier = start.checkpoint.or(start.predecessor);
+            link.bind(session, source, earlier.as_deref().and_then(checkpoint::seq_floor).unwrap_or(0));
+        }
+        let (session_id, cwd, transcript_path) = (start.session_id, start.cwd, file.unwrap_or_default());
+        self.subject = Subject { session_id, cwd, transcript_path, ..Subject::default() };
+        self.describe(&start.host);
+    }
+
+    fn handle_fact(&mut self, now: Now, fact: Fact) {
+        if let Fact::Host(host) | Fact::Settled { host, .. } = &fact {
+            self.describe(host);
+        }
+        match fact {
+            Fact::Tasks { session_id, .. }
+            | Fact::Jobs { session_id, .. }
+            | Fact::Change { session_id, .. }
+                if session_id != self.subject.session_id => {}
+            Fact::Change { evidence, .. } => self.changes.record(evidence),
+            Fact::Ready => self.phase = Phase::Live,
+            Fact::Shutdown { reason } => self.shut_down(now.boot, reason.as_deref()),
+            fact => {
+                self.session.handle(now.boot, &self.config.tuning, fact);
+                self.update_session(now);
+            }
+        }
+    }
+
+    fn describe(&mut self, host: &Host) {
+        if let Some(model) = &host.model {
+            self.subject.model_name = text::plain(model, 128);
+        }
+        if let Some(used) = host.context_percent {
+            self.subject.context_remaining = Some((100.0 - used).round().clamp(1.0, 100.0) as u8);
+        }
+    }
+
+    fn shut_down(&mut self, now: Boot, reason: Option<&str>) {
+        // The session outlives a reload, and so does its place on the phone.
+        if reason != Some("reload") {
+            self.phone.push(Message::Closed);
+        }
+        let sidebar_on = self.sidebar_on();
+        let clear = self.link.as_mut().filter(|_| sidebar_on).and_then(Link::clear);
+        self.phase = Phase::Leaving { by: now + FAREWELL, clearing: clear.is_some() };
+        self.actions.extend(clear);
+        self.timers.checkpoint = Some(now);
+    }
+
+    fn update_session(&mut self, now: Now) {
+        for message in self.session.update(now, &self.config.tuning) {
+            self.phone.push(message);
+        }
+    }
+
+    fn poll_live(&mut self, now: Now, surroundings: Surroundings) {
+        self.update_session(now);
+        let status = Status { changes: self.changes.totals(), ..self.session.status() };
+        let saying = (status.clone(), self.session.native(&status));
+        let beat_due = take_due(&mut self.timers.beat, now.boot);
+        if self.said.as_ref() != Some(&saying) {
+            if let Some(link) = &mut self.link {
+                link.status_changed(now.boot, saying.1.clone());
+            }
+            self.said = Some(saying);
+            self.timers.checkpoint = Some(now.boot);
+            self.timers.beat = None;
+        }
+        if beat_due {
+            self.beat(surroundings);
+        }
+        self.set_timers(now.boot, &status);
+
+        if let Some(link) = self.link.as_mut().filter(|_| surroundings.sidebar_on) {
+            let seq_before = link.native_seq();
+            link.poll(now, &status, &mut self.actions);
+            if link.native_seq() != seq_before {
+                self.checkpoint_soon(now.boot);
+            }
+        }
+        if (take_due(&mut self.timers.presence, now.boot) || beat_due) && self.session.reads_presence() {
+            self.actions.push(Action::ReadPresence { session_id: self.subject.session_id.clone() });
+        }
+        if self.session.has_delegates() && self.session.reads_presence() {
+            self.timers.presence.get_or_insert(now.boot + PRESENCE_EVERY);
+        }
+        self.poll_outlets(now.boot, surroundings);
+    }
+
+    fn beat(&mut self, surroundings: Surroundings) {
+        self.actions.push(Action::Tell(Notice::Probe));
+        if let Some(link) = self.link.as_mut().filter(|_| surroundings.sidebar_on) {
+            link.beat();
+            self.actions.push(Action::CheckDaemon);
+        }
+    }
+
+    /// An idle session with no finish and no totals sets none, and costs nothing.
+    fn set_timers(&mut self, now: Boot, status: &Status) {
+        let beat = self.config.tuning.beat;
+        let has_something_to_keep =
+            self.link.is_some() && (status.done.is_some() || status.changes.is_some());
+        let every = match status.is_active() {
+            true => Some(beat),
+            false => has_something_to_keep.then(|| QUIET_BEAT.min(beat * 3)),
+        };
+        self.timers.beat = self.timers.beat.or(every.map(|every| now + every));
+        self.timers.glance = every.and(self.link.as_ref()).map(|_| now + GLANCE_EVERY);
+    }
+
+    /// A checkpoint precedes every phone message, so a replacement never sends that message again.
+    fn poll_outlets(&mut self, now: Boot, surroundings: Surroundings) {
+        let message = self.phone.poll(surroundings.phone_on);
+        if take_due(&mut self.timers.checkpoint, now) || message.is_some() {
+            let seq = self.link.as_ref().map_or(0, Link::native_seq);
+            let state = Saving { seq, session: &self.session, phone: &self.phone }.text();
+            self.actions.push(Action::Tell(Notice::Checkpoint { lines: self.lines_read, state }));
+        }
+        self.actions.extend(message.map(|message| Action::Phone(message, self.subject.clone())));
+    }
+
+    fn checkpoint_soon(&mut self, now: Boot) {
+        self.timers.checkpoint.get_or_insert(now + CHECKPOINT_WITHIN);
+    }
+
+    fn watch_clock(&mut self, now: Now) {
+        if let Some(step) = self.clock.step(now) {
+            self.session.handle_clock_step(step);
+            self.distrust_herdr(now.boot);
+        }
+    }
+
+    fn distrust_herdr(&mut self, now: Boot) {
+        if let Some(link) = &mut self.link {
+            link.distrust(now);
+        }
+    }
+
+    fn sidebar_on(&self) -> bool {
+        self.surroundings.is_some_and(|surroundings| surroundings.sidebar_on)
+    }
+}

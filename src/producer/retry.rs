@@ -1,0 +1,60 @@
+//! One request at a time, with a bounded wait after each failure.
+
+use std::time::Duration;
+
+use crate::time::{Boot, backoff};
+
+const FIRST_WAIT: Duration = Duration::from_millis(100);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// About a minute and a half of trying. After that only a beat or a change tries again.
+const MAX_FAILURES: u32 = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Wait {
+    #[default]
+    Over,
+    Until(Boot),
+    GaveUp,
+}
+
+#[derive(Debug, Default)]
+pub struct Retry {
+    failures: u32,
+    wait: Wait,
+}
+
+impl Retry {
+    pub fn is_ready(&mut self, now: Boot) -> bool {
+        if self.deadline().is_some_and(|at| at <= now) {
+            self.wait = Wait::Over;
+        }
+        self.wait == Wait::Over
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        match self.wait {
+            Wait::Until(at) => Some(at),
+            Wait::Over | Wait::GaveUp => None,
+        }
+    }
+
+    pub fn failed(&mut self, now: Boot) {
+        let next = now + backoff(FIRST_WAIT, self.failures, LONGEST_WAIT);
+        self.failures = self.failures.saturating_add(1);
+        self.wait = if self.failures < MAX_FAILURES { Wait::Until(next) } else { Wait::GaveUp };
+    }
+
+    pub fn give_up(&mut self) {
+        self.wait = Wait::GaveUp;
+    }
+
+    /// One more try, now.
+    pub fn nudge(&mut self) {
+        self.wait = Wait::Over;
+    }
+
+    pub fn reset(&mut self) {
+        *self = Retry::default();
+    }
+}
