@@ -1,0 +1,72 @@
+//! Everything that follows from one record of a pane. The daemon and the tools that explain it
+//! share this, so they cannot disagree.
+
+use super::reduce::{Row, reduce};
+use crate::time::Wall;
+use crate::token::row::State;
+use crate::token::{SessionHash, Signals};
+use crate::wire::herdr::{NativeStatus, Pane};
+use crate::wire::timeline::{Standing, Stretch, Viewed};
+
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub session: Option<SessionHash>,
+    pub signals: Signals,
+    /// Only Pi panes, and panes with fresh producer tokens, get one.
+    pub row: Option<Row>,
+    /// `None` for a pane with no agent.
+    pub state: Option<State>,
+}
+
+impl Assessment {
+    pub fn of(pane: &Pane, viewed: Option<Viewed>, now: Wall) -> Assessment {
+        let session = pane.session_hash();
+        let signals = Signals::read(&pane.tokens, session, now);
+        let receded = viewed.is_some_and(|viewed| viewed.receded && signals.done == Some(viewed.finish));
+        let row = (pane.is_pi() || signals.any_fresh()).then(|| reduce(&signals, pane.agent_status, receded));
+        let native = match pane.agent_status {
+            NativeStatus::Blocked => State::Ask,
+            NativeStatus::Done => State::Done,
+            NativeStatus::Working if !signals.any_fresh() => State::Working,
+            _ => State::Idle,
+        };
+        let told = row.as_ref().map(|row| row.state).filter(|state| *state != State::Idle);
+        let state = told.or((row.is_some() || pane.agent.is_some()).then_some(native));
+        Assessment { session, signals, row, state }
+    }
+
+    pub fn shows(&self, state: State) -> bool {
+        self.row.as_ref().is_some_and(|row| row.state == state)
+    }
+
+    /// Carries `earlier` on if the pane still stands as it did, else begins a stretch at `since`.
+    pub fn stretch(&self, standing: Standing, earlier: Option<&Stretch>, since: Wall) -> Stretch {
+        let episode = match standing {
+            Standing::In(State::Ask) => self.signals.ask.as_ref().map(|id| id.as_str().to_owned()),
+            Standing::In(State::Done) => self.signals.done.map(|expiry| expiry.0.to_string()),
+            _ => None,
+        };
+        let fresh = Stretch { standing, session: self.session, episode, since };
+        match earlier {
+            Some(earlier)
+                if earlier.standing == standing
+                    && agree(&earlier.session, &fresh.session)
+                    && agree(&earlier.episode, &fresh.episode) =>
+            {
+                let episode = fresh.episode.or_else(|| earlier.episode.clone());
+                Stretch {
+                    standing,
+                    session: fresh.session.or(earlier.session),
+                    episode,
+                    since: earlier.since,
+                }
+            }
+            _ => fresh,
+        }
+    }
+}
+
+/// What is not known contradicts nothing.
+fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+    one.is_none() || other.is_none() || one == other
+}

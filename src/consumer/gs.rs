@@ -1,0 +1,140 @@
+//! The `gs` label for panes that run an isolated Gentle Shell, which Herdr does not know.
+//!
+//! A pane that Herdr detects keeps its identity and only shows the label. One that it does not
+//! detect is claimed as agent `gs`, so that it has a row at all. A claim hides any agent that starts
+//! beneath it, so it is given up whenever the pane's foreground processes change.
+
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use crate::time::Boot;
+use crate::wire::herdr::{GS_LABEL, Pane, PaneId, Process, Processes, Request};
+
+const LABEL_TTL: Duration = Duration::from_secs(600);
+const RENEW_AFTER: Duration = Duration::from_secs(480);
+
+/// What Herdr last said of a pane, and what we made of it.
+#[derive(Debug, Default)]
+pub struct GsLabel {
+    agent: Option<String>,
+    shown: bool,
+    revision: u64,
+    folders: Vec<String>,
+    /// The foreground processes when the pane was last found to belong to the install.
+    members: Option<Vec<u32>>,
+    renew_at: Boot,
+    /// A label that outlives our release is someone else's, and is left alone.
+    released: bool,
+    pub check_due: bool,
+}
+
+impl GsLabel {
+    /// Starting a program that Herdr does not know fires no event, but it usually sets the title.
+    pub fn note(&mut self, now: Boot, pane: &Pane) {
+        let shown = pane.display_agent.as_deref() == Some(GS_LABEL);
+        let retitled = pane.agent.is_none() && pane.revision != self.revision;
+        self.check_due |= pane.agent != self.agent || shown != self.shown || retitled;
+        (self.shown, self.revision) = (shown, pane.revision);
+        self.agent.clone_from(&pane.agent);
+        self.folders = [&pane.cwd, &pane.foreground_cwd].into_iter().flatten().cloned().collect();
+        self.check_due |= self.members.is_some() && (!self.is_detected() || !shown || self.renew_at <= now);
+    }
+
+    /// `processes` is `None` if Herdr would not say; only then does the pane's folder decide.
+    pub fn decide(
+        &mut self,
+        now: Boot,
+        id: &PaneId,
+        root: &Path,
+        processes: Option<&Processes>,
+    ) -> Vec<Request> {
+        let group = processes.map(|it| it.foreground_processes.as_slice()).filter(|group| !group.is_empty());
+        let belongs = match group {
+            Some(group) => group.iter().any(|process| runs_from(process, root)),
+            None => self.folders.iter().any(|folder| normalised(Path::new(folder)).starts_with(root)),
+        };
+        if !belongs {
+            return self.release(id);
+        }
+        self.released = false;
+        let group = group.unwrap_or_default();
+        let mut members: Vec<u32> = group.iter().map(|process| process.pid).collect();
+        members.sort_unstable();
+        let unchanged = self.members.replace(members) == self.members;
+        // Herdr takes up to a second to detect a Pi, and a claim made meanwhile would hide it for good.
+        let has_pi = group.iter().any(|process| process.name == "pi");
+
+        let mut requests = Vec::new();
+        if self.is_claimed() && (!unchanged || has_pi) {
+            requests.push(Request::ReleaseGs(id.clone()));
+        } else if self.agent.is_none() && !has_pi {
+            requests.push(Request::ClaimGs(id.clone()));
+            self.agent = Some(GS_LABEL.to_owned());
+        }
+        if !self.shown || self.renew_at <= now {
+            requests.push(Request::ShowGs { pane: id.clone(), ttl: LABEL_TTL });
+            (self.shown, self.renew_at) = (true, now + RENEW_AFTER);
+        }
+        requests
+    }
+
+    /// The claim first, then the label. Both name our source, so another's are never touched.
+    pub fn release(&mut self, id: &PaneId) -> Vec<Request> {
+        self.members = None;
+        if self.released || !(self.shown || self.is_claimed()) {
+            return Vec::new();
+        }
+        self.released = true;
+        let claim = self.agent.take_if(|agent| agent == GS_LABEL).map(|_| Request::ReleaseGs(id.clone()));
+        claim
+            .into_iter()
+            .chain(std::mem::take(&mut self.shown).then(|| Request::HideGs(id.clone())))
+            .collect()
+    }
+
+    pub fn request_failed(&mut self) {
+        (self.released, self.renew_at) = (false, Boot(0));
+    }
+
+    fn is_claimed(&self) -> bool {
+        self.agent.as_deref() == Some(GS_LABEL)
+    }
+
+    fn is_detected(&self) -> bool {
+        self.agent.is_some() && !self.is_claimed()
+    }
+}
+
+/// Whether the program, or the script that it interprets, lies under `root`. Later arguments do
+/// not count, or an editor opened on a file of the install would.
+fn runs_from(process: &Process, root: &Path) -> bool {
+    let words: Vec<&str> = match &process.argv {
+        Some(argv) => argv.iter().map(String::as_str).collect(),
+        None => process.cmdline.as_deref().unwrap_or_default().split_whitespace().collect(),
+    };
+    let interprets = |program: &&str| {
+        ["node", "nodejs", "bun", "deno", "sh", "bash", "dash"]
+            .contains(&program.rsplit('/').next().unwrap_or_default())
+    };
+    let script = words
+        .first()
+        .copied()
+        .filter(interprets)
+        .and(words.iter().skip(1).find(|word| !word.starts_with('-')));
+    let programs = [process.argv0.as_deref(), words.first().copied()]
+        .into_iter()
+        .flatten()
+        .filter(|it| it.contains('/'));
+    let cwd = Path::new(process.cwd.as_deref().unwrap_or_default());
+    programs.chain(script.copied()).any(|path| normalised(&cwd.join(path)).starts_with(root))
+}
+
+fn normalised(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut clean, part| {
+        match part {
+            Component::ParentDir => drop(clean.pop()),
+            part => clean.push(part),
+        }
+        clean
+    })
+}

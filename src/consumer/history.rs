@@ -1,0 +1,66 @@
+//! What the daemon remembers of a pane's past: since when it has stood as it does, and whether its
+//! finish has been seen.
+
+use std::time::Duration;
+
+use super::assess::Assessment;
+use crate::time::{Boot, ClockStep, Now, take_due};
+use crate::token::row::State;
+use crate::wire::herdr::Pane;
+use crate::wire::timeline::{Standing, Stretch, Viewed};
+
+/// How long `done` stays once its pane has been focused.
+const DWELL: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    pub stretch: Option<Stretch>,
+    pub viewed: Option<Viewed>,
+    dwell_until: Option<Boot>,
+}
+
+impl History {
+    pub fn restored(stretch: Stretch, viewed: Option<Viewed>) -> History {
+        History { stretch: Some(stretch), viewed, dwell_until: None }
+    }
+
+    /// Starts or ends the dwell, and assesses the pane in that light.
+    pub fn look(&mut self, now: Now, pane: &Pane) -> Assessment {
+        if let (true, Some(viewed)) = (take_due(&mut self.dwell_until, now.boot), &mut self.viewed) {
+            viewed.receded = true;
+        }
+        let assessment = Assessment::of(pane, self.viewed, now.wall);
+        // With no fresh token at all, this may be a gap in the beats rather than the end of the finish.
+        if assessment.signals.any_fresh()
+            && self.viewed.map(|viewed| viewed.finish) != assessment.signals.done
+        {
+            (self.viewed, self.dwell_until) = (None, None);
+        }
+        if assessment.shows(State::Done) && (pane.focused || self.viewed.is_some()) {
+            self.viewed = assessment.signals.done.map(|finish| Viewed { finish, receded: false });
+            self.dwell_until.get_or_insert(now.boot + DWELL);
+        }
+        assessment
+    }
+
+    pub fn dwell_until(&self) -> Option<Boot> {
+        self.dwell_until
+    }
+
+    pub fn standing(&self) -> Option<Standing> {
+        self.stretch.as_ref().map(|stretch| stretch.standing)
+    }
+
+    pub fn awaits_a_look(&self) -> bool {
+        self.standing() == Some(Standing::In(State::Done)) && self.viewed.is_none()
+    }
+
+    /// The producer moves its finish by the same step, give or take a millisecond, so the finish is
+    /// no longer known by its expiry.
+    pub fn handle_clock_step(&mut self, step: ClockStep) {
+        if let Some(stretch) = &mut self.stretch {
+            stretch.since = stretch.since.shifted(step);
+            stretch.episode = None;
+        }
+    }
+}

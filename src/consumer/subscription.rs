@@ -1,0 +1,88 @@
+//! When to subscribe again, and which events are history.
+
+use std::time::Duration;
+
+use crate::time::{Boot, backoff};
+
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// A server that accepts and then drops the stream must not reset the backoff.
+const HEALTHY_AFTER: Duration = Duration::from_secs(5);
+
+/// Herdr 0.8.2 replays up to 512 old events to a new subscriber, one every 100 ms. The first pause
+/// this long is the end of them.
+const REPLAY_PAUSE: Duration = Duration::from_millis(300);
+const LONGEST_REPLAY: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    Down { until: Boot },
+    Connecting,
+    Up { since: Boot, replay_ends: Boot },
+}
+
+#[derive(Debug)]
+pub struct Subscription {
+    phase: Phase,
+    failures: u32,
+}
+
+impl Default for Subscription {
+    fn default() -> Subscription {
+        Subscription { phase: Phase::Down { until: Boot(0) }, failures: 0 }
+    }
+}
+
+impl Subscription {
+    /// Says whether to connect now.
+    pub fn poll(&mut self, now: Boot) -> bool {
+        let due = self.deadline().is_some_and(|at| at <= now);
+        if due {
+            self.phase = Phase::Connecting;
+        }
+        due
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        match self.phase {
+            Phase::Down { until } => Some(until),
+            _ => None,
+        }
+    }
+
+    pub fn is_up(&self) -> bool {
+        matches!(self.phase, Phase::Up { .. })
+    }
+
+    pub fn started(&mut self, now: Boot) {
+        self.phase = Phase::Up { since: now, replay_ends: now + REPLAY_PAUSE };
+    }
+
+    pub fn lost(&mut self, now: Boot) {
+        if matches!(self.phase, Phase::Up { since, .. } if now.since(since) >= HEALTHY_AFTER) {
+            self.failures = 0;
+        }
+        self.phase = Phase::Down { until: now + backoff(FIRST_WAIT, self.failures, LONGEST_WAIT) };
+        self.failures = self.failures.saturating_add(1);
+    }
+
+    /// Herdr answers again, so there is no reason to sit the wait out.
+    pub fn server_is_back(&mut self, now: Boot) {
+        if let Phase::Down { until } = &mut self.phase {
+            *until = now;
+        }
+    }
+
+    /// For an event that carries no revision to date it by: if it looks like history, when the
+    /// replay should be over.
+    pub fn replaying_until(&mut self, now: Boot) -> Option<Boot> {
+        match &mut self.phase {
+            Phase::Up { since, replay_ends } if now < *replay_ends && now.since(*since) < LONGEST_REPLAY => {
+                *replay_ends = now + REPLAY_PAUSE;
+                Some(*replay_ends)
+            }
+            _ => None,
+        }
+    }
+}
