@@ -5,9 +5,13 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)]
 
+pub mod app;
 pub mod consumer;
+pub mod edit;
 pub mod producer;
+mod sys;
 mod text;
 pub mod time;
 pub mod token;
+pub mod view;
 pub mod wire;

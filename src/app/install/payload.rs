@@ -1,0 +1,88 @@
+//! The files that the binary carries, so that `setup` needs no checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::app::out::{Done, Failed};
+use crate::sys::file::{self, Durability, Staged};
+
+pub const BINARY: &str = "bin/gentle-status";
+const MANIFEST: (&str, &str) = ("herdr-plugin.toml", include_str!("../../../herdr-plugin/herdr-plugin.toml"));
+
+/// Tells the extension where the binary is, whatever `PATH` Pi was started with.
+const BINARY_POINTER: &str = "binary-path";
+
+macro_rules! extension {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../extensions/", $name)))),*] };
+}
+
+/// `index.ts` is last: Pi loads nothing from the folder until it is there.
+const EXTENSION: [(&str, &str); 9] = extension![
+    "binary.ts",
+    "customize.ts",
+    "entries.ts",
+    "facts.ts",
+    "opener.ts",
+    "panel.ts",
+    "producer.ts",
+    "session.ts",
+    "index.ts"
+];
+
+/// A folder, and what it should hold.
+pub struct Payload {
+    pub folder: PathBuf,
+    files: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Payload {
+    pub fn plugin(folder: PathBuf, binary: Vec<u8>) -> Payload {
+        Payload { folder, files: vec![(BINARY, binary), (MANIFEST.0, MANIFEST.1.into())] }
+    }
+
+    pub fn extension(folder: PathBuf, binary: &Path) -> Payload {
+        let pointer = (BINARY_POINTER, binary.as_os_str().as_encoded_bytes().to_vec());
+        Payload {
+            folder,
+            files: [pointer].into_iter().chain(EXTENSION.map(|(name, text)| (name, text.into()))).collect(),
+        }
+    }
+
+    fn outdated(&self) -> impl Iterator<Item = (PathBuf, &[u8])> {
+        let files = self.files.iter().map(|(name, content)| (self.folder.join(name), content.as_slice()));
+        files.filter(|(path, content)| {
+            file::read(path, content.len() as u64).ok().flatten().as_deref() != Some(content)
+        })
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.outdated().next().is_none()
+    }
+
+    pub fn check_writable(&self) -> Done {
+        let blocked = self.outdated().find(|(path, _)| !file::is_replaceable(path));
+        blocked.map_or(Ok(()), |(path, _)| Err(Failed::file("write", &path, "it or its folder is read-only")))
+    }
+
+    pub fn write(&self) -> Done {
+        for (path, content) in self.outdated() {
+            let mode = if path.ends_with(BINARY) { 0o755 } else { 0o644 };
+            let folder = path.parent().map(fs::create_dir_all).transpose();
+            let written =
+                folder.and_then(|_| Staged::new(&path, content, mode, Durability::Synced)?.commit());
+            written.map_err(|error| Failed::file("write", &path, error))?;
+        }
+        Ok(())
+    }
+
+    /// Says whether anything was there. Files that are not ours stay, and their folder with them.
+    pub fn remove(&self) -> Result<bool, Failed> {
+        let paths = self.files.iter().rev().map(|(name, _)| self.folder.join(name));
+        let present: Vec<PathBuf> = paths.filter(|path| path.exists()).collect();
+        for path in &present {
+            file::remove(path).map_err(|error| Failed::file("remove", path, error))?;
+        }
+        let _ = (fs::remove_dir(self.folder.join("bin")), fs::remove_dir(&self.folder));
+        Ok(!present.is_empty())
+    }
+}

@@ -1,0 +1,111 @@
+//! `uninstall`. A step that fails does not keep the others from being tried.
+
+use std::path::Path;
+
+use super::{BINARY, HOMES, Payload, plugins, say_what_is_left, unregister};
+use crate::app::daemon::control;
+use crate::app::env::Env;
+use crate::app::exclusion::{Removed, STOCK};
+use crate::app::out::{Done, Failed, complain, say, shown};
+use crate::app::sidebar::{self, RELOAD_PI};
+use crate::app::{moshi, pi_home};
+use crate::sys::file;
+use crate::wire::herdr::PLUGIN_ID;
+
+#[derive(Default)]
+struct Tally {
+    done: Vec<String>,
+    left: Vec<String>,
+    pi_must_reload: bool,
+}
+
+pub fn uninstall(env: &Env) -> Done {
+    let mut tally = Tally::default();
+    // The registration goes first, or a hook would start the daemon again.
+    let steps =
+        [remove_registration, stop_daemons, remove_rows, restore_stock, restore_moshi, remove_extensions];
+    let mut failures: Vec<Failed> = steps.iter().filter_map(|step| step(env, &mut tally).err()).collect();
+    // The binary stays for as long as it may be needed for another try.
+    if failures.is_empty() {
+        failures.extend(remove_plugin_files(env, &mut tally).err());
+    }
+    if tally.done.is_empty() && failures.is_empty() {
+        say("Nothing was installed.")?;
+    }
+    tally.done.iter().try_for_each(|what| say(&format!("done: {what}")))?;
+    tally.left.extend(tally.pi_must_reload.then(|| RELOAD_PI.to_owned()));
+    say_what_is_left(&tally.left)?;
+    failures.iter().for_each(|failed| complain(&format!("gentle-status: {}", failed.message)));
+    if failures.is_empty() { Ok(()) } else { Err(Failed::new("mend that and run uninstall again")) }
+}
+
+fn remove_registration(env: &Env, tally: &mut Tally) -> Done {
+    // With Herdr and its registry both gone there is nothing to ask, and nothing to remove.
+    let registered = plugins(env)
+        .or_else(|failed| if env.plugin_registry().exists() { Err(failed) } else { Ok(Vec::new()) })?;
+    if registered.iter().any(|plugin| plugin.plugin_id == PLUGIN_ID) {
+        unregister(env, PLUGIN_ID)?;
+        tally.done.push("remove the Herdr plugin".to_owned());
+    }
+    Ok(())
+}
+
+fn stop_daemons(env: &Env, tally: &mut Tally) -> Done {
+    for server in env.all_servers() {
+        tally.done.extend(control::stop(&server)?.map(|pid| format!("stop the daemon (pid {pid})")));
+        if server.herdr.is_running() && !control::sweep(&server, true)? {
+            tally.left.push("Some rows could not be cleared; they expire within ten minutes.".to_owned());
+        }
+    }
+    Ok(())
+}
+
+fn remove_rows(env: &Env, tally: &mut Tally) -> Done {
+    match sidebar::remove_rows(env)? {
+        Ok(removed) => tally
+            .done
+            .extend(removed.then(|| format!("take the sidebar rows out of {}", shown(&env.config_file)))),
+        Err(by_hand) => tally.left.push(by_hand),
+    }
+    Ok(())
+}
+
+fn restore_stock(env: &Env, tally: &mut Tally) -> Done {
+    STOCK.remove_all(env).map(|removed| restored("Herdr's stock Pi extension", removed, tally))
+}
+
+fn restore_moshi(env: &Env, tally: &mut Tally) -> Done {
+    moshi::switch_off(env).map(|removed| restored("Moshi's own hook", removed, tally))
+}
+
+fn restored(what: &str, Removed { from, left }: Removed, tally: &mut Tally) {
+    tally.pi_must_reload |= !from.is_empty();
+    tally.done.extend(from.iter().map(|path| format!("stop excluding {what} in {}", shown(path))));
+    tally.left.extend(left);
+}
+
+fn remove_extensions(env: &Env, tally: &mut Tally) -> Done {
+    for home in pi_home::find_all(env) {
+        if Payload::extension(home.extension(), Path::new("")).remove()? {
+            tally.pi_must_reload = true;
+            tally.done.push(format!("remove the Pi extension from {}", shown(&home.0)));
+        }
+        tally.left.extend(
+            home.our_package()
+                .map(|source| format!("Remove the Pi package: {}", home.removal_command(&source))),
+        );
+    }
+    Ok(())
+}
+
+fn remove_plugin_files(env: &Env, tally: &mut Tally) -> Done {
+    let (folder, link) = (env.install_folder(), env.command_link());
+    file::remove(&folder.join(HOMES))?;
+    if Payload::plugin(folder.clone(), Vec::new()).remove()? {
+        tally.done.push(format!("remove {}", shown(&folder)));
+    }
+    if std::fs::read_link(&link).is_ok_and(|target| target.ends_with(BINARY) && !target.exists()) {
+        file::remove(&link).map_err(|error| Failed::file("remove", &link, error))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! The producer's loop: facts on standard input, notices on standard output.
+
+mod outbox;
+mod phone;
+mod presence;
+
+use std::io::{self, Stdin};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use self::outbox::Outbox;
+use self::phone::PhoneLine;
+use self::presence::PresenceReader;
+use super::daemon::{claim, control};
+use super::env::Env;
+use super::herdr::Call;
+use super::log::Log;
+use super::out::Done;
+use super::refresh;
+use super::state::LOG;
+use crate::producer::{Action, Config, Lane, Producer, Surroundings};
+use crate::sys::child::Child;
+use crate::sys::lines::Lines;
+use crate::sys::poll::{InFlight, Interest, Poller, Ready};
+use crate::sys::signals::{self, SIGCONT, SIGHUP, SIGINT, SIGTERM, SignalPipe};
+use crate::sys::{clock, file, process};
+use crate::time::{Boot, Now, earliest, take_due};
+use crate::wire::fact::{BadLine, Fact, MAX_LINE_BYTES};
+use crate::wire::procfs::Stat;
+
+/// We share Pi's process group, and so its signals. This is Pi's time to say that it is quitting.
+const AFTER_SIGNAL: Duration = Duration::from_secs(1);
+
+/// For the last checkpoint to reach the extension.
+const FLUSH_WITHIN: Duration = Duration::from_millis(50);
+
+struct Driver<'a> {
+    env: &'a Env,
+    producer: Producer,
+    log: Log,
+    own_binary: Option<PathBuf>,
+    input: Option<(Stdin, Lines)>,
+    outbox: Outbox,
+    continued: SignalPipe,
+    ending: SignalPipe,
+    stop_reading_at: Option<Boot>,
+    exit_by: Option<Boot>,
+    calls: InFlight<Lane, Call>,
+    revival: InFlight<(), Child>,
+    presence: PresenceReader,
+    phone: PhoneLine,
+    poll_again: bool,
+}
+
+pub fn run(env: &Env) -> Done {
+    signals::survive_file_size_limit()?;
+    let own_stat = process::read(std::process::id(), "stat").and_then(|stat| Stat::parse(&stat));
+    let config = Config {
+        tuning: env.tuning(),
+        pane: env.pane(),
+        terminal_session: own_stat.map(|stat| stat.session).filter(|session| *session != 0),
+        salt: process::random().map_or_else(|_| std::process::id(), u32::from_le_bytes),
+    };
+    let mut driver = Driver {
+        env,
+        producer: Producer::new(clock::now(), config),
+        log: Log::new(env.state.own(LOG), "[gentle-herdr-state]", env.debugs_producer()),
+        own_binary: std::env::current_exe().ok(),
+        input: Some((io::stdin(), Lines::new(MAX_LINE_BYTES))),
+        outbox: Outbox::new(),
+        continued: SignalPipe::new(&[SIGCONT])?,
+        ending: SignalPipe::new(&[SIGTERM, SIGHUP, SIGINT])?,
+        stop_reading_at: None,
+        exit_by: None,
+        calls: InFlight::default(),
+        revival: InFlight::default(),
+        presence: PresenceReader::new(&env.current_pi_home()),
+        phone: PhoneLine::new(env.terminal()),
+        poll_again: false,
+    };
+    Ok(driver.serve()?)
+}
+
+impl Driver<'_> {
+    fn serve(&mut self) -> io::Result<()> {
+        let mut poller = Poller::new()?;
+        loop {
+            let now = clock::now();
+            for action in self.producer.poll(now, self.surroundings()) {
+                self.perform(now, action);
+            }
+            if self.exit_by.is_some_and(|by| by <= now.boot || self.outbox.is_empty()) {
+                return Ok(());
+            }
+            let mut interest = Interest::default();
+            self.input.iter().for_each(|(stdin, _)| interest.readable(stdin));
+            self.outbox.interest(&mut interest);
+            self.continued.interest(&mut interest);
+            self.ending.interest(&mut interest);
+            self.calls.interest(&mut interest);
+            self.revival.interest(&mut interest);
+            self.phone.interest(&mut interest);
+            let at_once = std::mem::take(&mut self.poll_again).then_some(Boot(0));
+            interest.until(self.exit_by.or(earliest([
+                at_once,
+                self.stop_reading_at,
+                self.producer.deadline(now),
+            ])));
+            let ready = poller.wait(interest)?;
+            self.feed(clock::now(), &ready);
+        }
+    }
+
+    fn surroundings(&self) -> Surroundings {
+        Surroundings {
+            sidebar_on: self.env.state.mode().is_on(),
+            phone_on: self.env.state.moshi().enabled,
+            server: file::stamp([&self.env.herdr.socket]),
+        }
+    }
+
+    fn feed(&mut self, now: Now, ready: &Ready) {
+        if self.continued.raised(ready) {
+            self.producer.handle_continued(now);
+        }
+        if self.ending.raised(ready) {
+            self.stop_reading_at.get_or_insert(now.boot + AFTER_SIGNAL);
+        }
+        self.read_input(now, ready);
+        for (lane, outcome) in self.calls.advance(ready, now.boot) {
+            if let Err(failure) = &outcome {
+                self.log.debug(|| format!("{lane:?}: {failure}"));
+            }
+            self.producer.handle_reply(now, lane, outcome);
+        }
+        self.revival.advance(ready, now.boot);
+        self.outbox.advance(ready);
+        if self.phone.advance(self.env, ready, now.boot, self.outbox.is_empty()) {
+            self.producer.handle_phone_sent();
+        }
+    }
+
+    fn read_input(&mut self, now: Now, ready: &Ready) {
+        let Some((stdin, lines)) = &mut self.input else { return };
+        let open = !ready.has(stdin) || lines.fill(&*stdin).unwrap_or(false);
+        while let Some(line) = lines.next_line() {
+            self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
+        }
+        if !open || take_due(&mut self.stop_reading_at, now.boot) {
+            (self.input, self.stop_reading_at) = (None, None);
+            self.producer.handle_end_of_input(now);
+        }
+    }
+
+    fn perform(&mut self, now: Now, action: Action) {
+        match action {
+            Action::Herdr(lane, request) => self.calls.push(lane, self.env.herdr.call(request)),
+            Action::Refresh(pane) => {
+                if let Err(error) = refresh::request_pane(&self.env.state, &pane) {
+                    self.log.once(&format!("cannot request refresh: {error}"));
+                }
+            }
+            Action::CheckDaemon => {
+                if let Some(binary) = self
+                    .own_binary
+                    .as_ref()
+                    .filter(|_| self.revival.is_empty() && claim::was_killed(self.env))
+                {
+                    self.revival.push(
+                        (),
+                        Child::spawn(&mut control::command(self.env, binary), claim::START_WITHIN * 2, 4096),
+                    );
+                }
+            }
+            Action::Tell(notice) => self.outbox.push(notice),
+            Action::ReadPresence { session_id } => {
+                self.producer.handle_presence(now, self.presence.read(&session_id, || clock::now().wall));
+                self.poll_again = true;
+            }
+            Action::Phone(message, subject) => self.phone.push(message, subject),
+            Action::Log(reason) => self.log.once(reason),
+            Action::Exit => self.exit_by = self.exit_by.or(Some(now.boot + FLUSH_WITHIN)),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Lines for the extension. A Pi that is too busy to read them never blocks the producer.
+
+use std::collections::VecDeque;
+use std::io::{self, Stdout};
+use std::mem::discriminant;
+
+use rustix::io::Errno;
+
+use crate::sys::poll::{Interest, Ready};
+use crate::wire::json_line;
+use crate::wire::notice::Notice;
+
+/// A descriptor that polls writable takes this much without blocking.
+const CHUNK: usize = 4096;
+
+pub struct Outbox {
+    stdout: Stdout,
+    writing: Vec<u8>,
+    /// At most one of each kind: the latest says all that the earlier did.
+    queued: VecDeque<Notice>,
+}
+
+impl Outbox {
+    pub fn new() -> Outbox {
+        Outbox { stdout: io::stdout(), writing: Vec::new(), queued: VecDeque::new() }
+    }
+
+    pub fn push(&mut self, notice: Notice) {
+        self.queued.retain(|queued| discriminant(queued) != discriminant(&notice));
+        self.queued.push_back(notice);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.writing.is_empty() && self.queued.is_empty()
+    }
+
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        if !self.is_empty() {
+            interest.writable(&self.stdout);
+        }
+    }
+
+    pub fn advance(&mut self, ready: &Ready) {
+        if !ready.has(&self.stdout) {
+            return;
+        }
+        if self.writing.is_empty() {
+            self.writing = self.queued.drain(..).flat_map(|notice| json_line(&notice)).collect();
+        }
+        match rustix::io::write(&self.stdout, &self.writing[..self.writing.len().min(CHUNK)]) {
+            Ok(count) => drop(self.writing.drain(..count)),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            // Pi has gone, and the end of input will say so.
+            Err(_) => self.writing.clear(),
+        }
+    }
+}

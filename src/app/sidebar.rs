@@ -1,0 +1,133 @@
+//! `sidebar`: who draws a Pi pane's row. The mode is recorded last, once every effect has been
+//! verified, so a run that failed can simply be run again.
+
+use serde_json::json;
+
+use super::cli::Switch;
+use super::configure::{self, Removal, Wish};
+use super::daemon::{claim, control};
+use super::env::Env;
+use super::exclusion::{STOCK, Standing};
+use super::out::{Done, Failed, say, say_json, shown};
+use super::pi_home::{self, PiHome};
+use super::refresh;
+use super::state::{self, MODE};
+use crate::sys::file::Durability;
+use crate::wire::stored::SidebarMode;
+
+pub const RELOAD_PI: &str = "Run /reload in each open Pi.";
+
+pub fn command(env: &Env, verb: Switch, json: bool) -> Done {
+    let mode = env.state.mode();
+    let failed_to = |what: &'static str| {
+        move |failed: Failed| Failed::new(format!("Could not {what}: {}", failed.message))
+    };
+    let outcome = match verb {
+        Switch::Status => Ok(status(env, mode)),
+        Switch::Toggle if mode == SidebarMode::Malformed => Err(Failed::new(format!(
+            "Could not toggle: {} is malformed. Run `gentle-status sidebar enable` or `disable`.",
+            shown(&env.state.shared(MODE))
+        ))),
+        Switch::Disable => disable(env).map_err(failed_to("disable")),
+        Switch::Toggle if mode.is_on() => disable(env).map_err(failed_to("disable")),
+        Switch::Enable | Switch::Toggle => enable(env).map_err(failed_to("enable")),
+    };
+    match (outcome, json) {
+        (Ok(message), false) => say(&message),
+        (Ok(message), true) => say_json(&json!({ "code": 0, "message": message })),
+        (Err(failed), false) => Err(failed.with_prefix("")),
+        (Err(failed), true) => {
+            say_json(&json!({ "code": 1, "message": failed.message })).and(Err(Failed::silently()))
+        }
+    }
+}
+
+fn status(env: &Env, mode: SidebarMode) -> String {
+    let state = match mode {
+        SidebarMode::Unset => "enabled (default; no mode file)",
+        SidebarMode::Enabled => "enabled",
+        SidebarMode::Disabled => "disabled",
+        SidebarMode::Malformed => "malformed",
+    };
+    let (who, detail) = match (mode, configure::plan_rows(env, Wish::default())) {
+        (SidebarMode::Malformed, _) => {
+            ("unknown", "the rows are off until you enable or disable it".to_owned())
+        }
+        (SidebarMode::Disabled, _) => ("native", "Herdr draws its own rows".to_owned()),
+        (_, Ok(None)) => ("ours", "the rows are applied".to_owned()),
+        (_, Ok(Some(_))) => {
+            ("unknown", "the rows are missing or out of date; enable it to apply them".to_owned())
+        }
+        (_, Err(failed)) => ("unknown", failed.message),
+    };
+    format!("Gentle sidebar is {state} ({who}; {detail}).")
+}
+
+fn enable(env: &Env) -> Result<String, Failed> {
+    let edit = configure::plan_apply(env, Wish::default())?;
+    let homes: Vec<PiHome> = pi_home::find_all(env).into_iter().filter(PiHome::has_our_extension).collect();
+    let standings = homes.iter().map(|home| STOCK.standing(home)).collect::<Result<Vec<_>, _>>()?;
+
+    edit.map(|edit| edit.commit(env)).transpose()?;
+    if configure::plan_rows(env, Wish::default())?.is_some() {
+        return Err(Failed::new(format!("the rows did not stay in {}", shown(&env.config_file))));
+    }
+    configure::reload(env)?;
+    let mut lines = vec!["Gentle sidebar enabled (ours).".to_owned()];
+    for (home, standing) in homes.iter().zip(&standings) {
+        match standing {
+            Standing::Absent => STOCK.add(env, home)?,
+            Standing::ReadOnly => lines.push(STOCK.by_hand(home)),
+            Standing::Present => {}
+        }
+    }
+    record_mode(env, true)?;
+    for server in env.all_servers().iter().filter(|server| server.herdr.is_running()) {
+        control::ensure(server)?;
+    }
+    if homes.is_empty() {
+        lines.push("No Pi has our extension yet: run `gentle-status setup`.".to_owned());
+    }
+    lines.extend(standings.contains(&Standing::Absent).then(|| RELOAD_PI.to_owned()));
+    Ok(lines.join(" "))
+}
+
+fn disable(env: &Env) -> Result<String, Failed> {
+    let mut lines = vec!["Gentle sidebar disabled (native renders again).".to_owned()];
+    lines.extend(remove_rows(env)?.err());
+    let removed = STOCK.remove_all(env)?;
+    record_mode(env, false)?;
+    lines.extend(removed.left);
+    lines.extend((!removed.from.is_empty()).then(|| RELOAD_PI.to_owned()));
+    Ok(lines.join(" "))
+}
+
+/// Says whether a block was removed; the inner error is what the user must do by hand.
+pub fn remove_rows(env: &Env) -> Result<Result<bool, String>, Failed> {
+    let name = shown(&env.config_file);
+    let outcome = match configure::plan_removal(env)? {
+        Removal::Nothing => Ok(false),
+        Removal::NotOurs => Err(format!("The pi rows in {name} have no markers, so they were left.")),
+        Removal::ReadOnly => Err(format!("{name} is read-only: delete the marked block by hand.")),
+        Removal::Edit(edit) => edit.commit(env).map(|()| Ok(true))?,
+    };
+    if matches!(configure::plan_removal(env)?, Removal::Edit(_)) {
+        return Err(Failed::new(format!("the rows came back in {name}")));
+    }
+    // Also with nothing to remove, since an earlier run may have failed at this very step.
+    configure::reload(env)?;
+    Ok(outcome)
+}
+
+fn record_mode(env: &Env, enabled: bool) -> Done {
+    state::store(&env.state.shared(MODE), &SidebarMode::format(enabled), Durability::Synced)?;
+    wake_daemons(env);
+    Ok(())
+}
+
+pub fn wake_daemons(env: &Env) {
+    for server in env.all_servers().iter().filter(|server| claim::holder(server).is_some()) {
+        // Failing that, the next poll reads the change.
+        let _ = refresh::request_everything(&server.state);
+    }
+}

@@ -1,0 +1,145 @@
+//! A child process as pending work, with a deadline and a limit on its output.
+
+use std::cell::RefCell;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, Stdio};
+use std::time::Duration;
+
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::clock;
+use super::poll::{Interest, Pending, Ready};
+use crate::time::Boot;
+
+/// Killed children that the kernel has not let go of, as on a dead network mount. Past this many,
+/// no more are started.
+const MAX_ABANDONED: usize = 64;
+
+thread_local! {
+    static ABANDONED: RefCell<Vec<process::Child>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) fn reap_abandoned() {
+    ABANDONED.with_borrow_mut(|children| children.retain_mut(|child| matches!(child.try_wait(), Ok(None))));
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub success: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+struct Stream {
+    pipe: Option<OwnedFd>,
+    bytes: Vec<u8>,
+}
+
+struct Running {
+    process: Option<process::Child>,
+    streams: [Stream; 2],
+    max_bytes: usize,
+    deadline: Boot,
+    /// When both pipes had closed, and when next to see if the process has followed them.
+    closed: Option<(Boot, Boot)>,
+}
+
+/// A failure to start is delivered like any other outcome.
+pub struct Child(Result<Running, Option<io::Error>>);
+
+impl Child {
+    pub fn spawn(command: &mut Command, limit: Duration, max_bytes: usize) -> Child {
+        Child(Running::spawn(command, limit, max_bytes).map_err(Some))
+    }
+}
+
+impl Running {
+    fn spawn(command: &mut Command, limit: Duration, max_bytes: usize) -> io::Result<Running> {
+        if ABANDONED.with_borrow(Vec::len) >= MAX_ABANDONED {
+            return Err(io::Error::other("too many earlier processes are stuck"));
+        }
+        // A group of its own, so that a kill reaches whatever it has started.
+        let mut process = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .spawn()?;
+        let pipes = [process.stdout.take().map(OwnedFd::from), process.stderr.take().map(OwnedFd::from)];
+        let streams = pipes.map(|pipe| Stream { pipe, bytes: Vec::new() });
+        Ok(Running {
+            process: Some(process),
+            streams,
+            max_bytes,
+            deadline: clock::boot() + limit,
+            closed: None,
+        })
+    }
+
+    fn advance(&mut self, ready: &Ready, now: Boot) -> io::Result<Option<Output>> {
+        for stream in &mut self.streams {
+            let Some(pipe) = stream.pipe.as_ref().filter(|pipe| ready.has(pipe)) else { continue };
+            stream.bytes.reserve(4096);
+            match rustix::io::read(pipe, spare_capacity(&mut stream.bytes)) {
+                Ok(0) => stream.pipe = None,
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            if stream.bytes.len() > self.max_bytes {
+                return Err(io::Error::other("it printed too much"));
+            }
+        }
+        if self.streams.iter().all(|stream| stream.pipe.is_none()) {
+            if let Some(status) = self.process.as_mut().map(process::Child::try_wait).transpose()?.flatten() {
+                self.process = None;
+                let [stdout, stderr] =
+                    self.streams.each_mut().map(|stream| std::mem::take(&mut stream.bytes));
+                return Ok(Some(Output { success: status.success(), stdout, stderr }));
+            }
+            let since = self.closed.map_or(now, |(since, _)| since);
+            self.closed = Some((since, now + now.since(since).max(Duration::from_micros(500))));
+        }
+        if now >= self.deadline { Err(io::ErrorKind::TimedOut.into()) } else { Ok(None) }
+    }
+}
+
+impl Pending for Child {
+    type Output = io::Result<Output>;
+
+    fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        let Ok(running) = &self.0 else { return interest.until(Some(Boot(0))) };
+        running
+            .streams
+            .iter()
+            .filter_map(|stream| stream.pipe.as_ref())
+            .for_each(|pipe| interest.readable(pipe));
+        interest.until(Some(running.deadline));
+        interest.until(running.closed.map(|(_, next_look)| next_look));
+    }
+
+    fn advance(&mut self, ready: &Ready, now: Boot) -> Option<io::Result<Output>> {
+        match &mut self.0 {
+            Ok(running) => running.advance(ready, now).transpose(),
+            Err(error) => error.take().map(Err),
+        }
+    }
+}
+
+impl Drop for Running {
+    /// SIGKILL, since SIGTERM can be ignored; and no waiting, since even that can take forever.
+    fn drop(&mut self) {
+        if let Some(process) = self.process.take() {
+            let _ = kill_process_group(Pid::from_child(&process), Signal::KILL);
+            ABANDONED.with_borrow_mut(|children| children.push(process));
+        }
+    }
+}
+
+/// For commands.
+pub fn run(command: &mut Command, limit: Duration) -> io::Result<Output> {
+    super::poll::finish(Child::spawn(command, limit, 8 << 20))?
+}

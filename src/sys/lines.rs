@@ -1,0 +1,57 @@
+//! Lines from a descriptor, with a limit on their length.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
+
+const CHUNK: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLong;
+
+pub struct Lines {
+    buffer: Vec<u8>,
+    max_bytes: usize,
+    /// Where the next line begins, and how far it is known to hold no newline.
+    start: usize,
+    searched: usize,
+    skipping: bool,
+}
+
+impl Lines {
+    pub fn new(max_bytes: usize) -> Lines {
+        Lines { buffer: Vec::new(), max_bytes, start: 0, searched: 0, skipping: false }
+    }
+
+    /// Reads once, from a descriptor that is ready. `Ok(false)` is the end of input.
+    pub fn fill(&mut self, source: impl AsFd) -> io::Result<bool> {
+        self.buffer.reserve(CHUNK);
+        match rustix::io::read(source, spare_capacity(&mut self.buffer)) {
+            Ok(count) => Ok(count > 0),
+            Err(Errno::AGAIN | Errno::INTR) => Ok(true),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The next whole line, without its newline. A line over the limit is reported once, as soon as
+    /// that is known, and its rest is passed over.
+    pub fn next_line(&mut self) -> Option<Result<&[u8], TooLong>> {
+        while let Some(offset) = self.buffer[self.searched..].iter().position(|byte| *byte == b'\n') {
+            let line = self.start..self.searched + offset;
+            (self.start, self.searched) = (line.end + 1, line.end + 1);
+            if !std::mem::take(&mut self.skipping) {
+                return Some(if line.len() > self.max_bytes { Err(TooLong) } else { Ok(&self.buffer[line]) });
+            }
+        }
+        let overflowed = !self.skipping && self.buffer.len() - self.start > self.max_bytes;
+        self.skipping |= overflowed;
+        self.buffer.drain(..if self.skipping { self.buffer.len() } else { self.start });
+        (self.start, self.searched) = (0, self.buffer.len());
+        if self.buffer.is_empty() {
+            self.buffer.shrink_to(CHUNK);
+        }
+        overflowed.then_some(Err(TooLong))
+    }
+}

@@ -1,0 +1,43 @@
+//! Locks that the kernel frees when their holder dies.
+//!
+//! These are POSIX record locks, whose holder can be asked for without taking them. Closing any
+//! descriptor of the file frees one, so a holder must not call [`holder`] on its own lock.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{FlockOperation, fcntl_lock};
+use rustix::io::Errno;
+use rustix::process::{Flock, FlockType, fcntl_getlk};
+
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    /// `None` if another process holds it.
+    pub fn try_take(path: &Path) -> io::Result<Option<Lock>> {
+        let file =
+            OpenOptions::new().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)?;
+        match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
+            Ok(()) => Ok(Some(Lock { file, path: path.to_owned() })),
+            Err(Errno::AGAIN | Errno::ACCESS) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Once its file has been deleted, a lock keeps nobody out.
+    pub fn is_intact(&self) -> bool {
+        let identity = |metadata: std::fs::Metadata| (metadata.dev(), metadata.ino());
+        self.file.metadata().ok().map(identity) == self.path.metadata().ok().map(identity)
+    }
+}
+
+/// The holder's pid, or 0 if it is in another PID namespace.
+pub fn holder(path: &Path) -> Option<u32> {
+    let held = fcntl_getlk(File::open(path).ok()?, &Flock::from(FlockType::WriteLock)).ok()??;
+    Some(held.pid.map_or(0, |pid| pid.as_raw_pid().unsigned_abs()))
+}

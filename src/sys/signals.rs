@@ -1,0 +1,37 @@
+//! Signals as input: the handler writes to a pipe, and the loop does the work.
+
+use std::ffi::c_int;
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+
+pub use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+
+use super::poll::{Interest, Ready};
+
+pub struct SignalPipe(UnixStream);
+
+impl SignalPipe {
+    pub fn new(signals: &[c_int]) -> io::Result<SignalPipe> {
+        let (reader, writer) = UnixStream::pair()?;
+        reader.set_nonblocking(true)?;
+        for signal in signals {
+            signal_hook::low_level::pipe::register(*signal, writer.try_clone()?)?;
+        }
+        Ok(SignalPipe(reader))
+    }
+
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        interest.readable(&self.0);
+    }
+
+    /// Whether any of the signals has come since the last call.
+    pub fn raised(&self, ready: &Ready) -> bool {
+        ready.has(&self.0) && (&self.0).read(&mut [0; 64]).is_ok_and(|count| count > 0)
+    }
+}
+
+/// Makes a write past the file size limit an error instead of the end of the process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).map(drop)
+}

@@ -1,0 +1,104 @@
+//! A Unix socket that is sent one message and answers in lines.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use rustix::io::Errno;
+use rustix::net::{self, AddressFamily, SendFlags, Shutdown, SocketAddrUnix, SocketFlags, SocketType};
+
+use super::lines::{Lines, TooLong};
+use super::poll::{Interest, Pending, Ready};
+use crate::time::Boot;
+
+pub struct Connection {
+    socket: OwnedFd,
+    unsent: Vec<u8>,
+    afterwards: Afterwards,
+    lines: Lines,
+}
+
+/// What the peer is to see after the message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Afterwards {
+    StayOpen,
+    HalfClose,
+}
+
+impl Connection {
+    /// Never blocks. The message follows the connect with nothing in between, because a server that
+    /// looks before it has arrived may sleep before it looks again.
+    pub fn open(
+        path: &Path,
+        message: Vec<u8>,
+        max_line_bytes: usize,
+        afterwards: Afterwards,
+    ) -> io::Result<Connection> {
+        let flags = SocketFlags::NONBLOCK | SocketFlags::CLOEXEC;
+        let socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+        let lines = Lines::new(max_line_bytes);
+        let mut connection = Connection { socket, unsent: message, afterwards, lines };
+        net::connect(&connection.socket, &SocketAddrUnix::new(path)?)?;
+        connection.send()?;
+        Ok(connection)
+    }
+
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        if self.unsent.is_empty() { interest.readable(&self.socket) } else { interest.writable(&self.socket) }
+    }
+
+    /// Moves what bytes it can. The peer closing is an error: take the lines first.
+    pub fn pump(&mut self, ready: &Ready) -> io::Result<()> {
+        if !ready.has(&self.socket) {
+            Ok(())
+        } else if !self.unsent.is_empty() {
+            self.send()
+        } else if self.lines.fill(&self.socket)? {
+            Ok(())
+        } else {
+            Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the connection was closed"))
+        }
+    }
+
+    pub fn next_line(&mut self) -> Option<Result<&[u8], TooLong>> {
+        self.lines.next_line()
+    }
+
+    fn send(&mut self) -> io::Result<()> {
+        match net::send(&self.socket, &self.unsent, SendFlags::NOSIGNAL) {
+            Ok(count) => drop(self.unsent.drain(..count)),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        if self.unsent.is_empty() && self.afterwards == Afterwards::HalfClose {
+            net::shutdown(&self.socket, Shutdown::Write)?;
+        }
+        Ok(())
+    }
+}
+
+/// One message and the first line of its answer. A peer may reset the connection after that line.
+pub struct Exchange {
+    pub connection: Connection,
+    pub deadline: Boot,
+}
+
+impl Pending for Exchange {
+    type Output = io::Result<Vec<u8>>;
+
+    fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        self.connection.interest(interest);
+        interest.until(Some(self.deadline));
+    }
+
+    fn advance(&mut self, ready: &Ready, now: Boot) -> Option<io::Result<Vec<u8>>> {
+        let pumped = self.connection.pump(ready);
+        match (self.connection.next_line(), pumped) {
+            (Some(line), _) => {
+                Some(line.map(<[u8]>::to_vec).map_err(|TooLong| io::Error::other("the answer is too long")))
+            }
+            (None, Err(error)) => Some(Err(error)),
+            (None, Ok(())) => (now >= self.deadline).then(|| Err(io::ErrorKind::TimedOut.into())),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The terminal's size, and taking it over for a full-screen view.
+
+use std::io::{self, Write};
+
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
+
+// The alternate screen, with no cursor and no wrapping at the right edge.
+const ENTER: &[u8] = b"\x1b[?1049h\x1b[?25l\x1b[?7l";
+const LEAVE: &[u8] = b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
+
+/// `(columns, rows)` of standard output.
+pub fn size() -> Option<(usize, usize)> {
+    let size = tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0)?;
+    Some((size.ws_col.into(), size.ws_row.into()))
+}
+
+/// Gives the terminal back when dropped, or on a panic.
+pub struct FullScreen(Termios);
+
+impl FullScreen {
+    pub fn enter() -> io::Result<FullScreen> {
+        let screen = FullScreen(tcgetattr(io::stdin())?);
+        let (cooked, report_panic) = (screen.0.clone(), std::panic::take_hook());
+        std::panic::set_hook(Box::new(move |panic| {
+            restore(&cooked);
+            report_panic(panic);
+        }));
+        let mut raw = screen.0.clone();
+        raw.make_raw();
+        tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
+        screen.write(ENTER)?;
+        Ok(screen)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        write(bytes)
+    }
+}
+
+impl Drop for FullScreen {
+    fn drop(&mut self) {
+        restore(&self.0);
+    }
+}
+
+fn write(bytes: &[u8]) -> io::Result<()> {
+    io::stdout().write_all(bytes)?;
+    io::stdout().flush()
+}
+
+/// Both steps fail only when the terminal has gone.
+fn restore(cooked: &Termios) {
+    let _ = write(LEAVE);
+    let _ = tcsetattr(io::stdin(), OptionalActions::Now, cooked);
+}

@@ -1,0 +1,68 @@
+//! The names that a newly opened session goes by.
+
+use crate::text::hex;
+
+const MAX_NAME_CHARS: usize = 32;
+
+/// What Herdr takes as an agent's name: `[a-z][a-z0-9_-]{0,31}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentName(String);
+
+impl AgentName {
+    pub fn parse(text: &str) -> Option<AgentName> {
+        let valid = text.len() <= MAX_NAME_CHARS
+            && text.starts_with(|c: char| c.is_ascii_lowercase())
+            && text.chars().all(is_allowed);
+        valid.then(|| AgentName(text.to_owned()))
+    }
+
+    /// From a branch or a folder, with a number added while the name is taken.
+    pub fn derive(source: &str, taken: &[&str]) -> AgentName {
+        let lower = source.to_ascii_lowercase();
+        let joined =
+            lower.split(|c| !is_allowed(c)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-");
+        let base = match joined.trim_matches(['-', '_']) {
+            "" => "pi".to_owned(),
+            slug if slug.starts_with(|c: char| c.is_ascii_digit()) => format!("p{slug}"),
+            slug => slug.to_owned(),
+        };
+        let numbered = |number: usize| {
+            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            base.chars().take(MAX_NAME_CHARS - suffix.len()).chain(suffix.chars()).collect::<String>()
+        };
+        let free = (1..=taken.len() + 1).map(numbered).find(|name| !taken.contains(&name.as_str()));
+        AgentName(free.unwrap_or(base))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+fn is_allowed(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '_' | '-')
+}
+
+/// Herdr types Pi's arguments into a shell, so an id holds nothing that a shell or Pi could act on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SessionId(String);
+
+impl SessionId {
+    pub fn parse(text: &str) -> Option<SessionId> {
+        let valid = text.len() <= 128
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'));
+        valid.then(|| SessionId(text.to_owned()))
+    }
+
+    /// A version 4 UUID.
+    pub fn from_random(mut bytes: [u8; 16]) -> SessionId {
+        bytes[6] = bytes[6] & 0x0f | 0x40;
+        bytes[8] = bytes[8] & 0x3f | 0x80;
+        SessionId([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&bytes[part])).join("-"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
