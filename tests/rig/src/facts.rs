@@ -1,0 +1,108 @@
+//! The lines that the extension sends, for scripting a session without a Pi.
+
+use serde_json::{Value, json};
+
+pub const WORKER: &str = "gentle-ai-worker";
+pub const EXPLORER: &str = "gentle-ai-explore";
+pub const VERIFIER: &str = "gentle-ai-verify";
+
+pub fn bare(kind: &str) -> Value {
+    json!({ "type": kind })
+}
+
+pub fn session_file(session: &str) -> String {
+    format!("/home/user/sessions/{session}.jsonl")
+}
+
+pub fn start(session: &str, reason: &str) -> Value {
+    json!({
+        "type": "start", "protocol": 1, "reason": reason, "session_id": session,
+        "session_file": session_file(session), "cwd": "/home/user/project", "host": { "idle": true },
+    })
+}
+
+pub fn turn() -> Value {
+    bare("agent_start")
+}
+
+pub fn settle() -> Value {
+    json!({ "type": "settled", "aborted": false, "host": { "idle": true } })
+}
+
+pub fn abort() -> Value {
+    json!({ "type": "settled", "aborted": true, "host": { "idle": true } })
+}
+
+pub fn run_failed() -> Value {
+    json!({ "type": "before_settle", "outcome": "error" })
+}
+
+pub fn reply(stop_reason: &str) -> Value {
+    json!({ "type": "assistant_message", "stop_reason": stop_reason })
+}
+
+pub fn shutdown(reason: &str) -> Value {
+    json!({ "type": "shutdown", "reason": reason })
+}
+
+pub fn exec(call: &str, tool: &str) -> Value {
+    json!({ "type": "tool_start", "id": call, "tool": tool })
+}
+
+pub fn end(call: &str) -> Value {
+    json!({ "type": "tool_end", "id": call })
+}
+
+pub fn launch(call: &str, agent: &str) -> Value {
+    with(exec(call, "subagent_run"), json!({ "agent": agent }))
+}
+
+pub fn capture(call: &str) -> Value {
+    with(exec(call, "gentle_review_capture"), json!({ "acknowledged": true }))
+}
+
+pub fn task(id: &str, agent: &str, status: &str) -> Value {
+    json!({ "id": id, "agent": agent, "status": status })
+}
+
+pub fn result(call: &str, task: Value) -> Value {
+    with(end(call), json!({ "task": task }))
+}
+
+/// A background launch, and the `queued` that answers it.
+pub fn background(id: &str, agent: &str) -> [Value; 2] {
+    let mode = json!({ "mode": "background" });
+    [with(launch(id, agent), mode.clone()), result(id, with(task(id, agent, "queued"), mode))]
+}
+
+pub fn message(id: &str, agent: &str, status: &str) -> Value {
+    json!({ "type": "task_message", "custom_type": "gentle-agents.result", "task": task(id, agent, status) })
+}
+
+pub fn tasks(session: &str, tasks: &[Value]) -> Value {
+    json!({ "type": "tasks", "session_id": session, "tasks": tasks })
+}
+
+pub fn jobs(session: &str, running: usize) -> Value {
+    json!({ "type": "jobs", "session_id": session, "jobs": vec![json!({}); running] })
+}
+
+pub fn asking(active: bool) -> Value {
+    json!({ "type": "blocked", "channel": "gentle-pi:ask-user-choice:blocked", "active": active })
+}
+
+pub fn dialog(kind: &str) -> Value {
+    json!({ "type": "dialog_open", "kind": kind })
+}
+
+/// An edit of a file of its own that adds and deletes so many lines.
+pub fn edit(session: &str, id: &str, added: usize, deleted: usize) -> Value {
+    let text = |line: &str, count| json!({ "kind": "text", "text": line.repeat(count) });
+    let evidence = json!({ "id": id, "root": "/home/user/project", "path": id, "before": text("old\n", deleted), "after": text("new\n", added) });
+    json!({ "type": "change", "session_id": session, "evidence": evidence })
+}
+
+pub fn with(mut fact: Value, more: Value) -> Value {
+    fact.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    fact
+}

@@ -1,0 +1,157 @@
+//! The real Pi, from npm, talking to a model on loopback that says what the test tells it to.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::world::{Pane, World, repository, wait_until};
+
+pub struct Model(Receiver<Prompt>);
+
+/// A request that Pi is waiting on. The run stands still until it is answered.
+pub struct Prompt {
+    stream: TcpStream,
+    pub body: String,
+}
+
+impl Model {
+    /// Also puts `pi` on the world's `PATH`, set up for this model and with the test extension.
+    pub fn install(world: &World) -> Model {
+        let modules = repository().join("node_modules");
+        let cli = modules.join("@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+        assert!(cli.exists(), "Pi is not installed: run tests/run, or `npm ci`");
+        world.script(
+            "bin/pi",
+            &format!("exec '{}' '{}' \"$@\"", modules.join("node/bin/node").display(), cli.display()),
+        );
+
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let models = json!([{ "id": "scripted", "contextWindow": 32000, "maxTokens": 1000 }]);
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let provider =
+            json!({ "baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": models });
+        world.write(".pi/agent/models.json", json!({ "providers": { "mock": provider } }).to_string());
+        let settings = json!({
+            "defaultProvider": "mock", "defaultModel": "scripted", "retry": { "baseDelayMs": 100 },
+            "compaction": { "keepRecentTokens": 1 },
+        });
+        world.write(".pi/agent/settings.json", format!("{settings:#}"));
+        world.write(".pi/agent/extensions/gentle-shell.ts", include_str!("../gentle-shell.ts"));
+
+        let (sender, receiver) = channel();
+        std::thread::spawn(move || {
+            listener.incoming().flatten().filter_map(Prompt::read).try_for_each(|it| sender.send(it).ok())
+        });
+        Model(receiver)
+    }
+
+    #[track_caller]
+    pub fn asked(&self) -> Prompt {
+        self.0.recv_timeout(Duration::from_secs(45)).expect("Pi never called the model")
+    }
+}
+
+impl Prompt {
+    fn read(stream: TcpStream) -> Option<Prompt> {
+        let mut reader = BufReader::new(&stream);
+        let headers: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let length = headers
+            .iter()
+            .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())?;
+        let mut body = String::new();
+        reader.take(length).read_to_string(&mut body).ok()?;
+        Some(Prompt { stream, body })
+    }
+
+    pub fn say(self, text: &str) {
+        self.stream_back(json!({ "content": text }), "stop");
+    }
+
+    /// Each is `(call id, tool, arguments)`.
+    pub fn call(self, calls: &[(&str, &str, Value)]) {
+        let call = |(index, (id, name, arguments)): (usize, &(&str, &str, Value))| json!({ "index": index, "id": id, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
+        self.stream_back(
+            json!({ "tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>() }),
+            "tool_calls",
+        );
+    }
+
+    pub fn fail(self, status: u16) {
+        self.respond(
+            status,
+            "application/json",
+            &json!({ "error": { "message": format!("status {status}") } }).to_string(),
+        );
+    }
+
+    fn stream_back(self, delta: Value, reason: &str) {
+        let chunk = |choice: Value| format!("data: {}\n\n", json!({ "choices": [choice] }));
+        let body = chunk(json!({ "index": 0, "delta": delta }))
+            + &chunk(json!({ "index": 0, "delta": {}, "finish_reason": reason }));
+        self.respond(200, "text/event-stream", &(body + "data: [DONE]\n\n"));
+    }
+
+    fn respond(mut self, status: u16, kind: &str, body: &str) {
+        let head = format!(
+            "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close",
+            body.len()
+        );
+        self.stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
+    }
+}
+
+impl Pane<'_> {
+    /// How many times a Pi in this pane has finished loading its extensions.
+    fn loads(&self) -> usize {
+        self.world.read(format!("signals/loaded-{}", self.id)).lines().count()
+    }
+
+    #[track_caller]
+    pub fn wait_loaded(&self, loads: usize) {
+        wait_until(
+            "Pi to load",
+            || (self.loads(), self.screen()),
+            |(seen, screen)| *seen >= loads && screen.contains("scripted"),
+        );
+    }
+
+    /// Runs `command`, which starts Pi.
+    #[track_caller]
+    pub fn start_pi(&self, command: &str) {
+        let before = self.loads();
+        self.send(&format!("{command}\r"));
+        self.wait_loaded(before + 1);
+    }
+
+    /// Types into Pi's editor. Enter goes separately, or Pi would take it for part of a paste.
+    #[track_caller]
+    pub fn enter(&self, text: &str) {
+        let before = self.screen().matches(text).count();
+        self.send(text);
+        wait_until(
+            &format!("Pi to echo {text:?}"),
+            || self.screen(),
+            |screen| screen.matches(text).count() > before,
+        );
+        self.send("\r");
+    }
+
+    /// For `/reload`, `/new` and the like.
+    #[track_caller]
+    pub fn enter_and_reload(&self, text: &str) {
+        let before = self.loads();
+        self.enter(text);
+        self.wait_loaded(before + 1);
+    }
+}
+
+impl World {
+    /// Lets a call or a task of the test extension end.
+    pub fn release(&self, name: &str) {
+        self.write(format!("signals/{name}"), "");
+    }
+}

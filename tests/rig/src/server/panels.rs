@@ -1,0 +1,82 @@
+//! The methods that open panes and start programs in them.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::State;
+use super::terminal::Terminal;
+use crate::model::Answer;
+
+impl State {
+    pub(super) fn create_workspace(&mut self, params: &Value) -> Answer {
+        // A folder that does not exist opens in the home folder, with no error.
+        let home = std::env::var("HOME").unwrap();
+        let cwd = params["cwd"].as_str().filter(|cwd| Path::new(cwd).is_dir()).unwrap_or(&home);
+        let workspace =
+            self.model.add_workspace(params["label"].as_str().or(cwd.rsplit('/').next()).unwrap());
+        Ok(self.open_pane("workspace_created", &workspace, cwd))
+    }
+
+    pub(super) fn open_pane(&mut self, kind: &str, workspace: &str, cwd: &str) -> Value {
+        let key = self.model.add_pane(workspace, cwd);
+        let mut shell = Command::new("/bin/sh");
+        shell.current_dir(cwd).envs(self.variables.clone()).env("TERM", "xterm-256color");
+        shell.env("HERDR_PANE_ID", &self.model.pane(key).id).env("HERDR_WORKSPACE_ID", workspace);
+        self.terminals.insert(key, Terminal::open(&mut shell));
+        json!({ "type": kind, "root_pane": self.model.record(key) })
+    }
+
+    pub(super) fn open_worktree(&mut self, params: &Value) -> Answer {
+        let (listed, path) = (list_worktrees(params)?, params["path"].as_str().ok_or("invalid_request")?);
+        if listed["source"]["repo_root"] != params["cwd"] {
+            return Err("linked_worktree_source");
+        }
+        listed["worktrees"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["path"] == path)
+            .ok_or("worktree_not_found")?;
+        if let Some(root) = self.worktree_panes.get(path).filter(|key| self.terminals.contains_key(key)) {
+            return Ok(
+                json!({ "type": "worktree_opened", "root_pane": self.model.record(*root), "already_open": true }),
+            );
+        }
+        let opened = self.create_workspace(&json!({ "cwd": path }))?;
+        self.worktree_panes.insert(path.to_owned(), self.model.find(&opened["root_pane"]["pane_id"])?);
+        Ok(json!({ "type": "worktree_opened", "root_pane": opened["root_pane"], "already_open": false }))
+    }
+
+    /// Herdr starts an agent by typing its command into the pane's shell.
+    pub(super) fn start_agent(&mut self, params: &Value) -> Answer {
+        let (key, name) = (self.model.find(&params["pane_id"])?, params["name"].as_str().map(str::to_owned));
+        if self.model.panes.iter().any(|pane| pane.name == name) {
+            return Err("agent_name_taken");
+        }
+        let terminal = self
+            .terminals
+            .get_mut(&key)
+            .filter(|terminal| terminal.is_at_prompt())
+            .ok_or("agent_pane_busy")?;
+        let args: Vec<String> = serde_json::from_value(params["args"].clone()).unwrap_or_default();
+        terminal.send(&format!("pi {}\r", args.join(" ")));
+        self.model.pane_mut(key).name = name;
+        Ok(json!({ "type": "agent_started", "agent": self.model.record(key) }))
+    }
+}
+
+pub(super) fn list_worktrees(params: &Value) -> Answer {
+    let cwd = params["cwd"].as_str().filter(|cwd| cwd.starts_with('/')).ok_or("invalid_request")?;
+    let output = Command::new("git").args(["-C", cwd, "worktree", "list", "--porcelain"]).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let describe = |(at, entry): (usize, &str)| {
+        let field =
+            |prefix: &str| entry.lines().find_map(|line| line.strip_prefix(prefix)).map(str::to_owned);
+        json!({ "path": field("worktree "), "branch": field("branch refs/heads/"), "is_linked_worktree": at > 0 })
+    };
+    let worktrees: Vec<Value> = text.split_terminator("\n\n").enumerate().map(describe).collect();
+    let root = &worktrees.first().ok_or("not_git_worktree")?["path"];
+    Ok(json!({ "type": "worktree_list", "source": { "repo_root": root }, "worktrees": worktrees }))
+}
