@@ -100,9 +100,7 @@ async function customize(argument: string, ctx: ExtensionCommandContext): Promis
 
 export function registerCustomize(pi: ExtensionAPI): void {
   pi.registerCommand(COMMAND, {
-    description: "Switch the Herdr sidebar rows and Moshi notifications on or off",
-    getArgumentCompletions: (typed) =>
-      "status".startsWith(typed) && typed ? [{ value: "status", label: "status" }] : null,
+    description: "Switch the Herdr sidebar rows and Moshi notifications on or off; `status` only tells",
     handler: (args, ctx) => customize(args.trim(), ctx),
   });
 }

@@ -133,7 +133,8 @@ function registerTool(pi: ExtensionAPI): void {
     description:
       "Opens a Herdr panel with a new or resumed Pi session in a folder. A linked git worktree gets a worktree " +
       "panel. Unless notify is false, this session is woken once when that one ends.",
-    exposure: "codemode",
+    // Pi has codemode off by default, and a tool exposed only to it could then not be called at all.
+    exposure: pi.getActiveTools().includes("codemode") ? "codemode" : "direct",
     parameters,
     async execute(_id, params, signal, _update, ctx) {
       try {
