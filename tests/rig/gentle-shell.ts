@@ -12,7 +12,7 @@ async function released(name, signal) {
 }
 
 export default function (pi) {
-  let sessionId;
+  let sessionId = "";
   const tasks = new Map();
   const publish = () => {
     if (speaksOnBus)

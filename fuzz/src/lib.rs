@@ -1,0 +1,230 @@
+//! What must hold of each parser for any input. The fuzz targets and the seeded tests both call these.
+
+use gentle_status::consumer::{self, Conditions, Consumer};
+use gentle_status::edit::config::Config;
+use gentle_status::edit::settings::Settings;
+use gentle_status::producer::{self, Producer, Surroundings, Tuning};
+use gentle_status::time::{Boot, Now, Wall};
+use gentle_status::token::style::{Palette, Style};
+use gentle_status::token::{Label, Role, SessionHash, Signal, Signals, Status, Tokens, row};
+use gentle_status::view::agent::Survey;
+use gentle_status::view::board::Board;
+use gentle_status::view::keys::Decoder;
+use gentle_status::wire::fact::Fact;
+use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request, parse_reply};
+use gentle_status::wire::notice::Notice;
+use gentle_status::wire::presence::Header;
+use gentle_status::wire::procfs::{Program, Stat, parse_pid};
+use gentle_status::wire::refresh::{Refresh, pane_line};
+use gentle_status::wire::{ledger, timeline};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use unicode_width::UnicodeWidthStr;
+
+const NOW: Now = Now { wall: Wall(1_800_000_000_000), boot: Boot(1_000_000_000) };
+
+fn lines(input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    input.split(|byte| *byte == b'\n')
+}
+
+fn stored(patch: gentle_status::token::Patch) -> Tokens {
+    patch
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?.as_str().to_owned())))
+        .collect()
+}
+
+/// What parses is written back to something that parses the same; and whatever names a writer is
+/// given, a reader gets its first role and its blocking role back.
+pub fn token_grammar(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    for signal in Signal::ALL {
+        if let Ok(token) = signal.parse(&text) {
+            assert_eq!(signal.parse(&token.to_string()), Ok(token));
+        }
+    }
+    let roles: Vec<Role> = text.split('|').filter_map(Role::of_agent).collect();
+    let names = text.split('|').filter_map(Label::salvage).collect();
+    let status = Status { pending: roles.last().cloned(), roles, names, ..Status::default() };
+    let session = SessionHash::of(&text);
+    let tokens = stored(status.patch(session, NOW.wall));
+    let read = Signals::read(&tokens, Some(session), NOW.wall);
+    assert_eq!((&read.refused[..], read.roles.first()), (&[][..], status.roles.first()));
+    assert_eq!(tokens.contains_key(Signal::Names.name()), !status.names.is_empty());
+    assert!(read.roles.iter().all(|role| status.roles.contains(role)));
+    // Two names that agree in their first 22 characters cannot be told apart on the wire.
+    let start = |role: Option<Role>| role.map(|role| role.as_str().chars().take(22).collect::<String>());
+    assert_eq!(start(read.pending), start(status.pending));
+}
+
+/// Feeds lines to a producer whose Herdr accepts everything. Gives its last tokens and checkpoint.
+fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (Tokens, String) {
+    let config = producer::Config {
+        tuning: Tuning::default(),
+        pane: PaneId::parse("w1:p1"),
+        terminal_session: None,
+        salt: 1,
+    };
+    let mut producer = Producer::new(NOW, config);
+    let (mut tokens, mut checkpoint) = (Tokens::new(), String::new());
+    let opening = [opening.to_string().as_bytes(), br#"{"type":"ready"}"#].map(Fact::parse);
+    let within_the_session =
+        |fact: &Result<Fact, _>| !matches!(fact, Ok(Fact::Start(_) | Fact::Shutdown { .. }));
+    for fact in opening.into_iter().chain(facts.map(Fact::parse).filter(within_the_session)) {
+        producer.handle_line(NOW, fact);
+        for _ in 0..2 {
+            for action in producer.poll(NOW, Surroundings { sidebar_on: true, phone_on: false, server: 0 }) {
+                match action {
+                    producer::Action::Herdr(lane, Request::ProcessInfo(_)) => {
+                        producer.handle_reply(NOW, lane, Ok(Reply::Processes(Processes::default())))
+                    }
+                    producer::Action::Herdr(lane, Request::Tokens(report)) => {
+                        tokens = stored(report.patch);
+                        producer.handle_reply(NOW, lane, Ok(Reply::Ok));
+                    }
+                    producer::Action::Tell(Notice::Checkpoint { state, .. }) => checkpoint = state,
+                    _ => {}
+                }
+            }
+        }
+    }
+    (tokens, checkpoint)
+}
+
+/// Every token that any facts lead to is readable, `done` never stands beside open work, and a
+/// replacement given the checkpoint says the same.
+pub fn fact_stream(input: &[u8]) {
+    let mut opening = json!({ "type": "start", "protocol": 1, "session_id": "s" });
+    let (mut tokens, checkpoint) = produce(&opening, lines(input));
+    let read = Signals::read(&tokens, Some(SessionHash::of("s")), NOW.wall);
+    assert!(read.refused.is_empty() && read.work.is_some(), "{tokens:?}");
+    assert!(
+        read.done.is_none()
+            || (!read.root && read.work == Some(0) && read.ask.is_none() && read.error.is_none())
+    );
+
+    opening["checkpoint"] = json!(checkpoint);
+    tokens.retain(|name, _| !name.starts_with("gentle_changes_"));
+    assert_eq!(produce(&opening, lines(b"")).0, tokens);
+}
+
+/// A list loses no pane; whatever Herdr says, the daemon names only its own tokens and sets one
+/// word at most, and the board stays inside its width with no control character.
+pub fn herdr_wire(input: &[u8]) {
+    let conditions = Conditions { sidebar_on: true, ages: true, ..Conditions::default() };
+    let mut daemon =
+        Consumer::new(consumer::Config::default(), conditions, ledger::Ledger::new(), Vec::new());
+    let mut waiting = Vec::new();
+    for line in lines(input) {
+        if let Ok(Reply::Panes(panes)) = parse_reply(line) {
+            let listed = |json: Value| {
+                Some(json["result"].get("panes").or(json["result"].get("agents"))?.as_array()?.len())
+            };
+            assert!(
+                serde_json::from_slice(line).ok().and_then(listed).is_none_or(|count| count == panes.len())
+            );
+            let mut board = Board::default();
+            board.show(Survey { panes, ..Survey::default() }, NOW.wall);
+            for drawn in board.render(NOW.wall, (60, 8), Palette::None) {
+                assert!(drawn.width() <= 60 && !drawn.contains(char::is_control), "{drawn:?}");
+            }
+        }
+        daemon.handle_event(NOW, Event::parse(line));
+        for _ in 0..2 {
+            waiting.drain(..).for_each(|ticket| daemon.handle_reply(NOW, ticket, parse_reply(line)));
+            for action in daemon.poll(NOW) {
+                let consumer::Action::Herdr(ticket, request) = action else { continue };
+                waiting.push(ticket);
+                if let Request::Tokens(report) = request {
+                    assert!(
+                        report.patch.len() <= 16
+                            && report.patch.iter().all(|(name, _)| row::owned(name).is_some())
+                    );
+                    assert!(
+                        stored(report.patch).keys().filter(|name| name.starts_with("gentle_title_")).count()
+                            <= 1
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// A header vouches for one sequence of bytes and no other, and a list that passes agrees with it.
+pub fn presence_files(input: &[u8]) {
+    let mut parts = input.splitn(2, |byte| *byte == b'\n');
+    let (header, activity) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let header =
+        String::from_utf8_lossy(header).replace("DIGEST", &format!("{:x}", Sha256::digest(activity)));
+    let Ok(parsed) = Header::parse(header.as_bytes(), "hash", NOW.wall) else { return };
+    assert!(Header::parse(header.as_bytes(), "another", NOW.wall).is_err());
+    assert!(Header::parse(header.as_bytes(), "hash", Wall(NOW.wall.0 + 15_001)).is_err());
+    if let Ok(presence) = parsed.verify(activity) {
+        assert!(parsed.verify(&[activity, b" "].concat()[..]).is_err());
+        let generation =
+            serde_json::from_str::<Value>(&header).ok().and_then(|header| header["generation"].as_u64());
+        assert!(generation.is_none_or(|generation| generation == presence.generation));
+    }
+}
+
+/// No name that a process gives itself can forge the fields after it, and no pidfile can name a group.
+pub fn proc_files(input: &[u8]) {
+    let stat = [b"42 (", input, b") T 1 40 30 34816 40 4194560"].concat();
+    assert_eq!(Stat::parse(&stat), Some(Stat { name: input.to_vec(), state: 'T', group: 40, session: 30 }));
+    let holds = |part: &[u8]| part.is_empty() || input.windows(part.len()).any(|window| window == part);
+    assert!(Stat::parse(input).is_none_or(|stat| holds(&stat.name)));
+    assert!(
+        parse_pid(input)
+            .is_none_or(|pid| pid > 1 && i32::try_from(pid).is_ok() && holds(pid.to_string().as_bytes()))
+    );
+    assert!(Program::from_cmdline(input) == Program::Other || (holds(b"gentle-status") && holds(b"\0--run")));
+}
+
+/// The user's other bytes are unchanged, applying twice is applying once, and removal undoes it.
+pub fn config_edit(input: &[u8]) {
+    let Ok(config) = Config::parse(input) else { return };
+    let style = Style::all().nth(input.len() % 6).unwrap();
+    let Ok(applied) = config.apply(style) else { return };
+    let result = Config::parse(applied.as_bytes()).unwrap();
+    assert_eq!((result.style(), result.apply(style).as_ref()), (Some(style), Ok(&applied)));
+    if !config.has_block() {
+        let kept = input.iter().zip(applied.bytes()).take_while(|(before, after)| **before == *after).count();
+        assert!(applied.as_bytes().ends_with(&input[kept..]));
+        assert_eq!(result.remove().unwrap().as_bytes(), input);
+    }
+}
+
+/// Adding the entry changes nothing else that Pi would read, and removal gives back the same bytes.
+pub fn settings_edit(input: &[u8]) {
+    const ENTRY: &str = "-extensions/x.ts";
+    let Ok(settings) = Settings::parse(input) else { return };
+    let added = settings.add(ENTRY);
+    let result = Settings::parse(added.as_bytes()).unwrap();
+    assert!(result.excludes(ENTRY));
+    let read = |bytes: &[u8]| {
+        serde_json::from_str::<Value>(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'))
+    };
+    if let Ok(mut expected) = read(input) {
+        let list = expected.as_object_mut().unwrap().entry("extensions").or_insert(json!([]));
+        list.as_array_mut().unwrap().push(json!(ENTRY));
+        assert_eq!(read(added.as_bytes()).unwrap(), expected);
+        assert_eq!(result.remove(ENTRY, settings.has_empty_list()).unwrap().as_bytes(), input);
+    }
+}
+
+/// Our own files read back as they were written, and keys do not depend on how their bytes arrive.
+pub fn state_files(input: &[u8]) {
+    if let Ok(records) = ledger::parse(input) {
+        assert_eq!(ledger::parse(&ledger::format(&records)), Ok(records));
+    }
+    let entries = timeline::parse(input);
+    assert_eq!(timeline::parse(&timeline::format(&entries)), entries);
+    if let Refresh::Panes(panes) = Refresh::parse(input) {
+        assert_eq!(panes.iter().map(pane_line).collect::<String>().as_bytes(), input);
+    }
+    let mut one_by_one = Decoder::default();
+    assert_eq!(
+        input.iter().flat_map(|byte| one_by_one.feed(&[*byte])).collect::<Vec<_>>(),
+        Decoder::default().feed(input)
+    );
+}

@@ -1,0 +1,109 @@
+//! The order in which agents need the user, and a round of `next`.
+
+use gentle_status::view::agent::Survey;
+use gentle_status::view::round::{Round, Step};
+use rig::facts::*;
+use serde_json::{Value, json};
+
+use crate::sim::Sim;
+
+pub fn survey(sim: &mut Sim) -> Survey {
+    let mut listed = |method, key: &str| sim.herdr.answer(method, &json!({}), 0).unwrap()[key].take();
+    Survey {
+        panes: serde_json::from_value(listed("pane.list", "panes")).unwrap(),
+        workspaces: serde_json::from_value(listed("workspace.list", "workspaces")).unwrap(),
+        timeline: sim.timeline.clone(),
+        ledger: sim.ledger.clone(),
+    }
+}
+
+/// A Pi in a workspace called `name`, a minute before the next.
+pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
+    let pi = sim.add_pi(start(name, "startup"));
+    sim.herdr.workspaces.last_mut().unwrap().1 = name.to_owned();
+    facts.into_iter().for_each(|fact| sim.tell(pi, fact));
+    sim.pass_secs(60);
+    pi
+}
+
+fn waiting(sim: &mut Sim) -> String {
+    let agents = survey(sim).agents(sim.now.wall);
+    agents
+        .iter()
+        .filter(|agent| agent.need().is_some())
+        .map(|agent| agent.workspace.as_str())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn next(sim: &mut Sim, round: &mut Round) -> String {
+    let survey = survey(sim);
+    match round.next(&survey.agents(sim.now.wall), &survey.panes) {
+        Step::Go(agent) => {
+            sim.herdr.answer("pane.focus", &json!({ "pane_id": agent.pane.pane_id }), 0).unwrap();
+            sim.pass_ms(400);
+            agent.workspace.clone()
+        }
+        staying => format!("{staying:?}"),
+    }
+}
+
+#[test]
+fn questions_come_first_then_failures_and_interruptions_then_finishes_the_oldest_first() {
+    let mut sim = Sim::new();
+    add(&mut sim, "old-finish", vec![turn(), settle()]);
+    let crashed = add(&mut sim, "crashed", vec![turn()]);
+    let late = add(&mut sim, "new-question", vec![turn()]);
+    add(&mut sim, "failed", vec![turn(), run_failed(), settle()]);
+    sim.kill_producer(crashed);
+    sim.herdr.detect(sim.pis[crashed].key, None);
+    add(&mut sim, "old-question", vec![asking(true)]);
+    sim.tell(late, asking(true));
+    add(&mut sim, "new-finish", vec![turn(), settle()]);
+    add(&mut sim, "busy", vec![turn()]);
+    assert_eq!(waiting(&mut sim), "old-question new-question failed crashed old-finish new-finish");
+}
+
+#[test]
+fn a_finish_that_herdr_marks_unseen_counts_after_done_has_lapsed_and_keeps_its_age() {
+    let mut sim = Sim::open();
+    sim.play([turn(), settle()]).pass_secs(3600);
+    let agents = survey(&mut sim).agents(sim.now.wall);
+    assert_eq!(
+        (sim.row().as_str(), agents[0].label(), agents[0].age(sim.now.wall).as_str()),
+        ("idle", "done", "1h")
+    );
+    assert_eq!([(); 2].map(|()| next(&mut sim, &mut Round::default())), ["project", "NothingWaiting"]);
+}
+
+#[test]
+fn a_stuck_pane_never_traps_a_round_and_a_new_question_jumps_the_queue() {
+    let mut sim = Sim::new();
+    let stuck = add(&mut sim, "stuck", vec![asking(true)]);
+    add(&mut sim, "failed", vec![turn(), run_failed(), settle()]);
+    add(&mut sim, "finished", vec![turn(), settle()]);
+    let mut round = Round::default();
+    assert_eq!(
+        [(); 5].map(|()| next(&mut sim, &mut round)),
+        ["stuck", "failed", "finished", "stuck", "failed"]
+    );
+
+    add(&mut sim, "unvisited", vec![turn(), settle()]);
+    [asking(false), asking(true)].into_iter().for_each(|fact| sim.tell(stuck, fact));
+    assert_eq!(next(sim.pass_secs(1), &mut round), "stuck");
+    assert_eq!(next(&mut sim, &mut round), "unvisited");
+    assert_eq!(round.origin(&survey(&mut sim).panes).unwrap().pane_id.as_str(), "w1:p1");
+}
+
+#[test]
+fn going_elsewhere_by_hand_begins_a_new_round_from_there() {
+    let mut sim = Sim::new();
+    add(&mut sim, "asking", vec![asking(true)]);
+    let busy = add(&mut sim, "busy", vec![turn()]);
+    let mut round = Round::default();
+    assert_eq!([(); 2].map(|()| next(&mut sim, &mut round)), ["asking", "AlreadyThere"]);
+    sim.ask_about(busy, "pane.focus", json!({}));
+    assert_eq!(next(&mut sim, &mut round), "asking");
+    sim.ask_about(busy, "pane.move", json!({ "destination": { "workspace_id": "w1" } }));
+    assert_eq!(round.origin(&survey(&mut sim).panes).unwrap().pane_id.as_str(), "w1:p2");
+}

@@ -1,0 +1,125 @@
+//! The board's screens and keys.
+
+use gentle_status::token::style::Palette;
+use gentle_status::view::board::{Board, Choice};
+use gentle_status::view::keys::{Decoder, Key};
+use gentle_status::wire::herdr::PaneId;
+use rig::facts::*;
+use unicode_width::UnicodeWidthStr;
+
+use crate::attention::{add, survey};
+use crate::sim::Sim;
+
+fn four_agents() -> (Sim, Board) {
+    let mut sim = Sim::new();
+    add(&mut sim, "idle-one", vec![]);
+    let explorers = [background("1", EXPLORER), background("2", WORKER), background("3", EXPLORER)].concat();
+    add(&mut sim, "api", explorers.into_iter().chain([edit("api", "a", 110, 22)]).collect());
+    add(&mut sim, "日本語のとても長い名前の作業場", vec![turn(), settle()]);
+    add(&mut sim, "web", vec![asking(true)]);
+    let mut board = Board::default();
+    board.show(survey(sim.pass_secs(1)), sim.now.wall);
+    (sim, board)
+}
+
+fn screen(sim: &Sim, board: &mut Board, size: (usize, usize)) -> String {
+    board
+        .render(sim.now.wall, size, Palette::None)
+        .iter()
+        .map(|line| format!("\n{}", line.trim_end()))
+        .collect()
+}
+
+fn press(board: &mut Board, bytes: &str) -> Option<Choice> {
+    Decoder::default().feed(bytes.as_bytes()).into_iter().find_map(|key| board.handle_key(key))
+}
+
+#[test]
+fn at_a_hundred_columns_everything_shows() {
+    let (sim, mut board) = four_agents();
+    let expected = "
+/ type to filter                                                                          2 need you
+  STATE         FOR  WORKSPACE                       AGENT  ROLES            CHANGES   PANE
+▸ ask           1m   web                             pi                                w5:p1
+  done          2m   日本語のとても長い名前の作業場  pi                                w4:p1
+  explorer (3)  3m   api                             pi     explorer,worker  +110 -22  w3:p1
+  idle          4m   idle-one                        pi                                w2:p1
+
+↑↓ move · Enter jump · Esc close";
+    assert_eq!(screen(&sim, &mut board, (100, 8)), expected);
+}
+
+#[test]
+fn at_forty_columns_the_state_its_age_and_the_workspace_stay() {
+    let (sim, mut board) = four_agents();
+    let expected = "
+/ type to filter              2 need you
+  STATE         FOR  WORKSPACE
+▸ ask           1m   web
+  done          2m   日本語のとても長い…
+  explorer (3)  3m   api
+  idle          4m   idle-one
+↑↓ move · Enter jump · Esc close";
+    assert_eq!(screen(&sim, &mut board, (40, 7)), expected);
+}
+
+#[test]
+fn no_size_overflows() {
+    let (sim, mut board) = four_agents();
+    for size in (0..110).flat_map(|width| (0..9).map(move |height| (width, height))) {
+        let lines = board.render(sim.now.wall, size, Palette::None);
+        assert!(
+            lines.len() == size.1 && lines.iter().all(|line| line.width() <= size.0),
+            "{size:?}: {lines:#?}"
+        );
+    }
+}
+
+#[test]
+fn typing_filters_on_any_column_and_enter_jumps_to_the_first_match() {
+    let (sim, mut board) = four_agents();
+    let jump = |pane| PaneId::parse(pane).map(Choice::Jump);
+    assert_eq!(press(&mut board, "WORKER pi\r"), jump("w3:p1"));
+    assert_eq!(press(&mut board, "x\r"), None);
+    assert!(screen(&sim, &mut board, (40, 7)).contains("No agent matches."));
+    assert_eq!(press(&mut board, "\x15名前語\x7f\r"), jump("w4:p1"));
+}
+
+#[test]
+fn the_selection_stays_on_its_pane_when_the_order_changes() {
+    let (mut sim, mut board) = four_agents();
+    press(&mut board, "\x1b[B\x1bOB");
+    sim.tell(0, asking(true));
+    board.show(survey(sim.pass_secs(1)), sim.now.wall);
+    assert_eq!(press(&mut board, "\r"), PaneId::parse("w3:p1").map(Choice::Jump));
+}
+
+#[test]
+fn two_hundred_panes_scroll_with_the_selection() {
+    let mut sim = Sim::new();
+    sim.kill_daemon();
+    (0..200).for_each(|number| _ = sim.add_pi(start(&number.to_string(), "startup")));
+    let mut board = Board::default();
+    board.show(survey(&mut sim), sim.now.wall);
+    for (keys, place, pane) in [
+        ("", "1/200", "w2:p1"),
+        ("\x1b[6~", "22/200", "w17:p1"),
+        ("\x1b[F\x1b[B", "200/200", "wC9:p1"),
+        ("\x1b[H", "1/200", "w2:p1"),
+    ] {
+        press(&mut board, keys);
+        let screen = screen(&sim, &mut board, (80, 24));
+        assert!(
+            screen.contains(place)
+                && screen.lines().any(|line| line.starts_with('▸') && line.ends_with(pane)),
+            "{screen}"
+        );
+    }
+}
+
+#[test]
+fn a_key_split_across_reads_is_one_key_and_a_lone_escape_closes() {
+    let mut decoder = Decoder::default();
+    let keys: Vec<Key> = "\x1b[Aé\x1b[1;5C\x1b".bytes().flat_map(|byte| decoder.feed(&[byte])).collect();
+    assert_eq!((keys, decoder.time_out()), (vec![Key::Up, Key::Char('é')], Some(Key::Close)));
+}

@@ -1,0 +1,81 @@
+//! Tokens and times, one by one.
+
+use gentle_status::time::Wall;
+use gentle_status::token::{Refusal, Role, SessionHash, ShortId, Signal, Signals, Status, Totals, Value};
+
+#[test]
+fn the_hash_is_the_one_that_a_real_session_carried() {
+    assert_eq!(
+        SessionHash::of("/home/user/s/a.jsonl").to_string(),
+        "hAacMtTIBUSxGBWz-CZHkHvLhC9dni6qY-ZDCJs1vKc"
+    );
+}
+
+#[test]
+fn a_refusal_carries_its_reason() {
+    let hash = SessionHash::of("s").to_string();
+    let cases = [
+        (Signal::Work, format!("{hash}:1"), Refusal::FieldCount { expected: 3 }),
+        (Signal::Work, format!("{}:1:1", &hash[..40]), Refusal::BadHash),
+        (Signal::Work, format!("{hash}:01:1"), Refusal::BadCount),
+        (Signal::Work, format!("{hash}:+1:1"), Refusal::BadCount),
+        (Signal::Done, format!("{hash}:{}", "9".repeat(16)), Refusal::BadExpiry),
+        (Signal::Ask, format!("{hash}:{}:1", "q".repeat(65)), Refusal::BadId),
+        (Signal::Pending, format!("{hash}:gentle:1"), Refusal::ReservedRole),
+        (Signal::Roles, "What?,".to_owned(), Refusal::BadRole),
+        (Signal::Roles, "a,".repeat(257), Refusal::ListTooLong),
+        (Signal::Names, "\u{7}".to_owned(), Refusal::BadLabel),
+    ];
+    for (signal, text, refusal) in cases {
+        assert_eq!(signal.parse(&text), Err(refusal), "{text}");
+    }
+    assert!(Signal::Ask.parse(&format!("{hash}:{}:1", "q".repeat(64))).is_ok());
+}
+
+#[test]
+fn nothing_that_herdr_would_change_can_be_a_value() {
+    for text in ["", " a", "a ", "a\tb", &"語".repeat(81)] {
+        assert_eq!(Value::new(text.to_owned()), None);
+    }
+    assert!(Value::new("語".repeat(80)).is_some() && ShortId::parse(&"q".repeat(23)).is_err());
+    assert_eq!(
+        [36, u32::MAX].map(|episode| ShortId::question(episode, 0xab).as_str().to_owned()),
+        ["q10-000000ab", "q1z141z3-000000ab"]
+    );
+}
+
+#[test]
+fn the_largest_status_is_written_whole() {
+    let (id, role) = (ShortId::parse(&"i".repeat(22)).ok(), Role::parse(&"r".repeat(32)).ok());
+    let changes = Some(Totals { files: u64::MAX, added: u64::MAX, deleted: u64::MAX });
+    let status = Status {
+        delegates: u16::MAX,
+        pending: role.clone(),
+        ask: id.clone(),
+        review: id.clone(),
+        error: id,
+        changes,
+        ..Status::default()
+    };
+    let (session, now) = (SessionHash::of("s"), Wall(1_800_000_000_000));
+    let tokens = status
+        .patch(session, now)
+        .into_iter()
+        .filter_map(|(name, it)| Some((name.to_owned(), it?.as_str().to_owned())))
+        .collect();
+    let read = Signals::read(&tokens, Some(session), now);
+    assert_eq!(
+        (tokens.len(), &read.refused[..], read.pending, read.next_expiry),
+        (8, &[][..], role, Some(Wall(now.0 + 55_000)))
+    );
+}
+
+#[test]
+fn times_are_written_as_javascript_writes_them() {
+    let cases = [
+        (0, "1970-01-01T00:00:00.000Z"),
+        (951_868_799_999, "2000-02-29T23:59:59.999Z"),
+        (1_798_189_473_494, "2026-12-25T09:04:33.494Z"),
+    ];
+    assert_eq!(cases.map(|(millis, _)| Wall(millis).iso()), cases.map(|(_, text)| text));
+}

@@ -1,0 +1,29 @@
+//! The pure cores, in virtual time. Nothing here sleeps.
+
+mod attention;
+mod board;
+mod changes;
+mod config;
+mod delegates;
+mod grammar;
+mod house_rules;
+mod opener;
+mod properties;
+mod questions;
+mod recordings;
+mod rows;
+mod settings;
+mod sim;
+mod simulation;
+mod stand_in;
+mod turns;
+
+use serde_json::Value;
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(rig::world::repository().join("tests/fixtures").join(name)).unwrap()
+}
+
+fn ndjson(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

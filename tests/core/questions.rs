@@ -1,0 +1,138 @@
+//! Questions and reviews.
+
+use gentle_status::wire::moshi::Message;
+use rig::facts::*;
+use serde_json::{Value, json};
+
+use crate::sim::Sim;
+
+fn close() -> Value {
+    bare("dialog_close")
+}
+
+fn permission(id: &str, state: &str) -> Value {
+    json!({ "type": "permission", "id": id, "state": state })
+}
+
+fn id_of(sim: &Sim, token: &str) -> String {
+    sim.pane(0).token(token).unwrap().split(':').nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn each_leg_alone_reads_ask_with_native_blocked_and_one_alert() {
+    let herdr = |active: bool| json!({ "type": "blocked", "channel": "herdr:blocked", "active": active });
+    let legs = [
+        (vec![asking(true)], asking(false)),
+        (vec![herdr(true), herdr(true)], herdr(false)),
+        (vec![exec("c", "ask_user_question")], end("c")),
+        (vec![exec("c", "bash"), dialog("confirm")], close()),
+        (vec![permission("1", "waiting")], permission("1", "denied")),
+    ];
+    for (opening, closing) in legs {
+        let mut sim = Sim::after(opening);
+        let id = id_of(&sim, "gentle_ask_v1");
+        assert!(
+            id.starts_with("q1-")
+                && sim.sent.iter().any(|sent| sent.params["message"] == format!("ask:{id}"))
+        );
+        assert_eq!(sim.pass_secs(600).play([closing]).rows(), "idle, ask, idle");
+        assert_eq!(
+            (sim.natives().as_str(), sim.phone().as_str()),
+            ("idle blocked/ask idle", "Question Answered")
+        );
+    }
+}
+
+#[test]
+fn overlapping_legs_make_one_episode_that_lasts_until_the_last_closes() {
+    let mut sim = Sim::after([
+        turn(),
+        exec("a", "ask_user_choice"),
+        asking(true),
+        permission("1", "waiting"),
+        permission("2", "waiting"),
+    ]);
+    let first = id_of(&sim, "gentle_ask_v1");
+    sim.play([asking(false), permission("1", "approved"), with(end("a"), json!({ "failed": true }))]);
+    assert_eq!(id_of(&sim, "gentle_ask_v1"), first);
+    sim.play([permission("2", "denied"), asking(true)]);
+    assert!(id_of(&sim, "gentle_ask_v1").starts_with("q2-"));
+    assert_eq!(
+        (sim.rows().as_str(), sim.phone().as_str()),
+        ("idle, gentle, ask, gentle, ask", "Question Answered Question")
+    );
+    assert!(
+        matches!(&sim.pis[0].phone[1], Message::Question { tool: Some(tool), .. } if tool.as_str() == "ask_user_choice")
+    );
+}
+
+#[test]
+fn a_tools_dialog_outlives_the_tool_and_ends_at_the_first_close() {
+    let mut sim = Sim::after([exec("c", "any"), dialog("select"), dialog("confirm"), end("c")]);
+    assert_eq!((sim.row().as_str(), sim.play([close()]).row().as_str()), ("ask", "idle"));
+}
+
+#[test]
+fn a_proposal_a_panel_and_the_users_own_menu_are_no_question() {
+    let proposal = with(exec("p", "ask_user_question"), bare("tool_call"));
+    let sim = Sim::after([proposal, dialog("select"), close(), exec("c", "any"), dialog("custom")]);
+    assert_eq!(sim.rows(), "idle");
+}
+
+#[test]
+fn a_dialog_that_the_run_goes_past_was_the_users_menu() {
+    for moving_on in [exec("next", "bash"), reply("toolUse")] {
+        let mut sim = Sim::after([
+            turn(),
+            exec("c", "codemode"),
+            dialog("select"),
+            with(exec("c/1", "bash"), json!({ "nested": true })),
+        ]);
+        assert_eq!((sim.row().as_str(), sim.play([moving_on]).row().as_str()), ("ask", "gentle"));
+    }
+}
+
+#[test]
+fn a_background_delegates_dialog_reads_ask_while_the_principal_is_idle() {
+    let listed = |status: &str| tasks("s", &[task("t", WORKER, status)]);
+    let mut sim = Sim::after([turn(), listed("running"), settle(), dialog("input"), listed("waiting")]);
+    assert_eq!((sim.row().as_str(), sim.pane(0).status()), ("ask", "blocked"));
+    assert_eq!(sim.play([listed("running"), close()]).rows(), "idle, gentle, worker, ask, worker");
+}
+
+#[test]
+fn a_question_holds_the_finish_and_reports_blocked_even_over_a_failure() {
+    let mut sim = Sim::after([turn(), asking(true), settle()]);
+    assert_eq!(sim.play([asking(false)]).rows(), "idle, gentle, ask, done");
+    let sim = Sim::after([turn(), run_failed(), settle(), asking(true)]);
+    assert_eq!((sim.row().as_str(), sim.pane(0).status()), ("blocked", "blocked"));
+}
+
+#[test]
+fn only_acknowledged_captures_read_rdd_and_overlapping_ones_share_an_id() {
+    let mut sim = Sim::after([capture("a")]);
+    let id = id_of(&sim, "gentle_review_v1");
+    sim.play([with(capture("b"), json!({ "tool": "gentle_review_capture_group" })), end("a")]);
+    assert_eq!(id_of(&sim, "gentle_review_v1"), id);
+    assert_eq!(
+        (sim.play([end("b")]).rows().as_str(), sim.natives().as_str()),
+        ("idle, rdd, idle", "idle working/gentle idle")
+    );
+
+    let others = [
+        json!({ "acknowledged": false }),
+        json!({ "correction": true }),
+        json!({ "tool": "gentle_review" }),
+        json!({ "tool": "gentle_review_scope" }),
+    ];
+    assert_eq!(Sim::after(others.map(|other| with(capture("c"), other))).rows(), "idle");
+}
+
+#[test]
+fn a_question_asked_while_the_phone_was_off_is_neither_sent_nor_resolved_later() {
+    let mut sim = Sim::open();
+    sim.phone_on = false;
+    sim.play([turn(), asking(true)]).phone_on = true;
+    sim.play([asking(false), settle()]);
+    assert_eq!(sim.pis[0].phone, [Message::Carrier, Message::Carrier, Message::Finished { task: None }]);
+}

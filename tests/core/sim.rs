@@ -1,0 +1,570 @@
+//! The real producer and consumer, wired to the model Herdr in memory. Time jumps to the next
+//! deadline, and a core is polled only when it has input or has asked to be.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use gentle_status::consumer::{self, Conditions, Consumer, GitOutcome, Ticket};
+use gentle_status::producer::{self, Lane, Producer, Surroundings, Tuning};
+use gentle_status::time::{Boot, Now, Wall, earliest};
+use gentle_status::wire::fact::Fact;
+use gentle_status::wire::herdr::{self, Event, Failure, Outcome, PaneId, Request};
+use gentle_status::wire::ledger::Ledger;
+use gentle_status::wire::moshi::Message;
+use gentle_status::wire::notice::Notice;
+use gentle_status::wire::presence::Presence;
+use gentle_status::wire::refresh::Refresh;
+use gentle_status::wire::timeline::Entry;
+use rig::facts::{bare, shutdown, start, with};
+use rig::model::events::Subscriber;
+use rig::model::{Model, envelope};
+use rig::world::row_of;
+use serde_json::{Value, json};
+
+const HOP: Duration = Duration::from_micros(500);
+const HOOK: Duration = Duration::from_millis(5);
+const TICK: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Arrives,
+    /// Never carried out, never answered.
+    Lost,
+    /// Answered `ok`, and not carried out.
+    Ignored,
+    Refused,
+    /// Carried out after this long, whether or not the sender still waits.
+    Late(Duration),
+}
+
+/// The numbers tell a process from its replacement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sender {
+    Daemon(u32, Ticket),
+    Pi(usize, u32, Lane),
+}
+
+pub struct Sent {
+    pub by: Sender,
+    pub at: Boot,
+    pub method: &'static str,
+    pub params: Value,
+}
+
+enum Delivery {
+    Request { answer_to: Option<Sender>, method: &'static str, params: Value, server: u64 },
+    Reply(Sender, Outcome),
+    Refresh(PaneId),
+}
+
+/// A Pi and what its extension remembers.
+#[derive(Default)]
+pub struct Pi {
+    pub key: usize,
+    pub idle: Option<bool>,
+    pub presence: Option<Presence>,
+    pub phone: Vec<Message>,
+    /// Every change of the row, in order.
+    pub rows: Vec<String>,
+    pub stopped: bool,
+    inherited_id: String,
+    producer: Option<Producer>,
+    life: u32,
+    has_input: bool,
+    wakes_at: Option<Boot>,
+    opening: Value,
+    checkpoint: Option<String>,
+    written: u64,
+    uncovered: Vec<(u64, Value)>,
+    evidence: Vec<Value>,
+    unread: Vec<(Lane, Outcome)>,
+}
+
+pub struct Sim {
+    pub now: Now,
+    pub herdr: Model,
+    pub pis: Vec<Pi>,
+    pub fate: Box<dyn FnMut(&Sent) -> Fate>,
+    pub sent: Vec<Sent>,
+    pub tuning: Tuning,
+    pub conditions: Conditions,
+    pub phone_on: bool,
+    pub as_of_0_9: bool,
+    pub ledger: Ledger,
+    pub timeline: Vec<Entry>,
+    daemon: Option<Consumer>,
+    daemon_life: u32,
+    daemon_has_input: bool,
+    subscriber: Option<Subscriber>,
+    tick_at: Option<Boot>,
+    server: u64,
+    queue: BTreeMap<(Boot, u64), Delivery>,
+    serial: u64,
+}
+
+impl Sim {
+    /// A Herdr with the focus on a plain shell, and a daemon.
+    pub fn new() -> Sim {
+        let mut sim = Sim {
+            now: Now { wall: Wall(1_800_000_000_000), boot: Boot(1_000_000_000) },
+            herdr: Model::default(),
+            pis: Vec::new(),
+            fate: Box::new(|_| Fate::Arrives),
+            sent: Vec::new(),
+            tuning: Tuning::default(),
+            conditions: Conditions { sidebar_on: true, ..Conditions::default() },
+            phone_on: true,
+            as_of_0_9: false,
+            ledger: Ledger::new(),
+            timeline: Vec::new(),
+            daemon: None,
+            daemon_life: 0,
+            daemon_has_input: false,
+            subscriber: None,
+            tick_at: None,
+            server: 0,
+            queue: BTreeMap::new(),
+            serial: 0,
+        };
+        sim.add_pane();
+        sim.start_daemon();
+        sim
+    }
+
+    /// With one Pi, whose session is `s`.
+    pub fn open() -> Sim {
+        let mut sim = Sim::new();
+        sim.add_pi(start("s", "startup"));
+        sim.pass_ms(1500);
+        sim
+    }
+
+    pub fn after(facts: impl IntoIterator<Item = Value>) -> Sim {
+        let mut sim = Sim::open();
+        sim.play(facts);
+        sim
+    }
+
+    fn add_pane(&mut self) -> usize {
+        let workspace = self.herdr.add_workspace("project");
+        let key = self.herdr.add_pane(&workspace, "/home/user/project");
+        self.herdr.pane_mut(key).processes = json!({ "shell_pid": key });
+        key
+    }
+
+    pub fn add_pi(&mut self, opening: Value) -> usize {
+        let key = self.add_pane();
+        self.pis.push(Pi { key, ..Pi::default() });
+        self.relaunch(self.pis.len() - 1, opening);
+        self.pis.len() - 1
+    }
+
+    /// A new Pi process in the same pane.
+    pub fn relaunch(&mut self, pi: usize, opening: Value) {
+        let key = self.pis[pi].key;
+        self.herdr.detect(key, None);
+        self.herdr.detect(key, Some("pi"));
+        let it = &mut self.pis[pi];
+        (it.inherited_id, it.opening) = (self.herdr.pane(key).id.clone(), opening);
+        (it.checkpoint, it.uncovered, it.stopped) = (None, Vec::new(), false);
+        self.start_producer(pi);
+    }
+
+    /// `/new`, `/reload` and the like.
+    pub fn switch(&mut self, pi: usize, opening: Value) {
+        self.tell(pi, shutdown(opening["reason"].as_str().unwrap()));
+        self.pass_ms(5);
+        let it = &mut self.pis[pi];
+        it.opening = with(opening, json!({ "predecessor": it.checkpoint.take() }));
+        it.uncovered.clear();
+        self.start_producer(pi);
+    }
+
+    pub fn kill_producer(&mut self, pi: usize) {
+        self.pis[pi].producer = None;
+    }
+
+    fn start_producer(&mut self, pi: usize) {
+        self.serial += 1;
+        let it = &mut self.pis[pi];
+        let (pane, terminal_session) = (PaneId::parse(&it.inherited_id), Some(it.key as u32));
+        it.producer = Some(Producer::new(
+            self.now,
+            producer::Config { tuning: self.tuning, pane, terminal_session, salt: self.serial as u32 },
+        ));
+        (it.life, it.written, it.unread) = (it.life + 1, 0, Vec::new());
+        it.write(self.now, &with(it.opening.clone(), json!({ "checkpoint": it.checkpoint })));
+        let uncovered = std::mem::take(&mut it.uncovered);
+        it.uncovered = uncovered.into_iter().map(|(_, fact)| (it.write(self.now, &fact), fact)).collect();
+        for fact in it.evidence.clone().iter().chain([&bare("ready")]) {
+            it.write(self.now, fact);
+        }
+    }
+
+    pub fn revive_producers(&mut self) {
+        let dead: Vec<usize> = (0..self.pis.len()).filter(|pi| self.pis[*pi].producer.is_none()).collect();
+        dead.into_iter().for_each(|pi| self.start_producer(pi));
+    }
+
+    pub fn revive_daemon(&mut self) {
+        if self.daemon.is_none() {
+            self.start_daemon();
+        }
+    }
+
+    /// Ctrl+Z, or `fg`.
+    pub fn set_stopped(&mut self, pi: usize, stopped: bool) {
+        let it = &mut self.pis[pi];
+        self.herdr.detect(it.key, (!stopped).then_some("pi"));
+        (it.stopped, it.has_input) = (stopped, true);
+        it.producer.iter_mut().filter(|_| !stopped).for_each(|producer| producer.handle_continued(self.now));
+    }
+
+    pub fn kill_daemon(&mut self) {
+        (self.daemon, self.subscriber) = (None, None);
+    }
+
+    pub fn start_daemon(&mut self) {
+        self.kill_daemon();
+        let (conditions, config) = (self.conditions.clone(), consumer::Config::default());
+        self.daemon = Some(Consumer::new(config, conditions, self.ledger.clone(), self.timeline.clone()));
+        (self.daemon_life, self.daemon_has_input) = (self.daemon_life + 1, true);
+    }
+
+    pub fn hand_off(&mut self) {
+        self.herdr.hand_off();
+        self.server += 1;
+        self.hang_up();
+    }
+
+    pub fn hang_up(&mut self) {
+        if let (Some(_), Some(daemon)) = (self.subscriber.take(), &mut self.daemon) {
+            daemon.handle_event(self.now, Err(Failure::NoReply("closed".to_owned())));
+            self.daemon_has_input = true;
+        }
+    }
+
+    /// A request from the user, or from another plugin.
+    pub fn ask_about(&mut self, pi: usize, method: &str, params: Value) {
+        let params = with(params, json!({ "pane_id": self.pane(pi).id }));
+        self.herdr.answer(method, &params, self.now.boot.0 / 1000).unwrap();
+    }
+
+    pub fn suspend(&mut self, span: Duration) {
+        self.now = Now { wall: self.now.wall + span, boot: self.now.boot + span };
+    }
+
+    pub fn step_clock(&mut self, millis: i64) {
+        self.now.wall.0 = self.now.wall.0.saturating_add_signed(millis);
+    }
+
+    pub fn tell(&mut self, pi: usize, fact: Value) {
+        let it = &mut self.pis[pi];
+        let number = it.write(self.now, &fact);
+        if fact["type"] == "change" { it.evidence.push(fact) } else { it.uncovered.push((number, fact)) }
+    }
+
+    /// Tells the first Pi each fact, and lets it be drawn.
+    pub fn play(&mut self, facts: impl IntoIterator<Item = Value>) -> &mut Sim {
+        for fact in facts {
+            self.tell(0, fact);
+            self.pass_ms(300);
+        }
+        self
+    }
+
+    pub fn pass_secs(&mut self, seconds: u64) -> &mut Sim {
+        self.pass_ms(seconds * 1000)
+    }
+
+    pub fn pass_ms(&mut self, millis: u64) -> &mut Sim {
+        let end = self.now.boot + Duration::from_millis(millis);
+        let mut turns_at_this_instant = 0;
+        loop {
+            self.turn();
+            let next = self.next_wake().unwrap_or(end).clamp(self.now.boot, end);
+            if self.now.boot == end && self.next_wake().is_none_or(|at| at > end) {
+                return self;
+            }
+            turns_at_this_instant = if next == self.now.boot { turns_at_this_instant + 1 } else { 0 };
+            assert!(turns_at_this_instant < 1000, "a core asks to be polled again and again");
+            self.now =
+                Now { wall: Wall(self.now.wall.0 + next.0 / 1000 - self.now.boot.0 / 1000), boot: next };
+        }
+    }
+
+    pub fn pane(&self, pi: usize) -> &rig::model::Pane {
+        self.herdr.pane(self.pis[pi].key)
+    }
+
+    pub fn row(&self) -> String {
+        row_of(self.pane(0).tokens())
+    }
+
+    /// The first Pi's rows so far.
+    pub fn rows(&self) -> String {
+        self.pis[0].rows.join(", ")
+    }
+
+    /// The first Pi's tokens in short, such as `n=2 principal roles=explorer`.
+    pub fn tokens(&self) -> String {
+        let pane = self.pane(0);
+        let middle = |name: &str| {
+            pane.token(name)
+                .map(|value| value.split_once(':').unwrap().1.rsplit_once(':').map_or("", |it| it.0))
+        };
+        let marks = ["orchestrating", "principal", "done", "ask", "review", "error"];
+        let marks = marks.into_iter().filter(|name| pane.token(&format!("gentle_{name}_v1")).is_some());
+        let values = [
+            ("pending", middle("gentle_pending_v1")),
+            ("roles", pane.token("gentle_roles_v1")),
+            ("names", pane.token("gentle_names_v1")),
+        ];
+        let valued = |(name, value): (&str, Option<&str>)| Some(format!("{name}={}", value?));
+        let all = valued(("n", middle("gentle_work_v1")))
+            .into_iter()
+            .chain(marks.map(|it| it.replace("orchestrating", "root")));
+        all.chain(values.into_iter().filter_map(valued)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Every native state that was reported, as `state/message`.
+    pub fn natives(&self) -> String {
+        let states = self.sent.iter().filter(|sent| sent.method == "pane.report_agent");
+        let short = |sent: &Sent| {
+            ["state", "message"]
+                .iter()
+                .filter_map(|key| sent.params[key].as_str()?.split(':').next())
+                .collect::<Vec<_>>()
+                .join("/")
+        };
+        states.map(short).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The first Pi's phone messages, by kind.
+    pub fn phone(&self) -> String {
+        let kind = |message: &Message| format!("{message:?}").split(' ').next().unwrap().to_owned();
+        self.pis[0]
+            .phone
+            .iter()
+            .filter(|message| **message != Message::Carrier)
+            .map(kind)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// The methods that the daemon, or else the producers, have called since this was last asked.
+    pub fn take_calls(&mut self, daemons: bool) -> Vec<&'static str> {
+        self.sent
+            .drain(..)
+            .filter(|sent| matches!(sent.by, Sender::Daemon(..)) == daemons)
+            .map(|sent| sent.method)
+            .collect()
+    }
+
+    fn next_wake(&self) -> Option<Boot> {
+        let running = self.pis.iter().filter(|pi| pi.producer.is_some() && !pi.stopped);
+        let pis = running.map(|pi| if pi.has_input { Some(self.now.boot) } else { pi.wakes_at });
+        let daemon = self
+            .daemon
+            .as_ref()
+            .and_then(|it| if self.daemon_has_input { Some(self.now.boot) } else { it.deadline() });
+        let expiry = self.herdr.next_expiry().map(|ms| Boot(ms * 1000));
+        earliest(pis.chain([daemon, expiry, self.tick_at, self.queue.keys().next().map(|(at, _)| *at)]))
+    }
+
+    fn turn(&mut self) {
+        let now = self.now.boot;
+        self.herdr.expire(now.0 / 1000);
+        while let Some(entry) = self.queue.first_entry().filter(|entry| entry.key().0 <= now) {
+            let delivery = entry.remove();
+            self.deliver(delivery);
+        }
+        for (_, data) in std::mem::take(&mut self.herdr.hookable)
+            .into_iter()
+            .filter(|(kind, _)| kind.starts_with("pane.agent_"))
+        {
+            self.post(HOOK, Delivery::Refresh(PaneId::parse(data["pane_id"].as_str().unwrap()).unwrap()));
+        }
+        if self.tick_at.take_if(|at| *at <= now).is_some()
+            && let (Some(subscriber), Some(daemon)) = (&mut self.subscriber, &mut self.daemon)
+        {
+            for line in self.herdr.history.tick(subscriber) {
+                daemon.handle_event(self.now, Event::parse(line.to_string().as_bytes()));
+                self.daemon_has_input = true;
+            }
+        }
+        (0..self.pis.len()).for_each(|pi| self.run_producer(pi));
+        self.run_daemon();
+        if self.tick_at.is_none()
+            && self.subscriber.as_ref().is_some_and(|it| self.herdr.history.has_more_for(it))
+        {
+            self.tick_at = Some(now + TICK);
+        }
+        for pi in &mut self.pis {
+            let pane = self.herdr.pane(pi.key);
+            let row = row_of(pane.tokens());
+            assert!(
+                pane.tokens().filter(|(name, _)| name.starts_with("gentle_title_")).count() <= 1,
+                "two words: {row}"
+            );
+            if pi.rows.last().map_or("", String::as_str) != row {
+                pi.rows.push(row);
+            }
+        }
+    }
+
+    fn post(&mut self, after: Duration, delivery: Delivery) {
+        self.serial += 1;
+        self.queue.insert((self.now.boot + after, self.serial), delivery);
+    }
+
+    fn send(&mut self, by: Sender, request: &Request) {
+        let params = serde_json::from_slice::<Value>(&request.line()).unwrap()["params"].take();
+        let sent = Sent { by, at: self.now.boot, method: request.method(), params };
+        let (method, server) = (sent.method, self.server);
+        let request =
+            |answer_to| Delivery::Request { answer_to, method, params: sent.params.clone(), server };
+        let timed_out = || Delivery::Reply(by, Err(Failure::NoReply("timed out".to_owned())));
+        match (self.fate)(&sent) {
+            Fate::Arrives => self.post(HOP, request(Some(by))),
+            Fate::Late(after) if after < TIMEOUT => self.post(after, request(Some(by))),
+            Fate::Late(after) => {
+                self.post(after, request(None));
+                self.post(TIMEOUT, timed_out());
+            }
+            Fate::Lost => self.post(TIMEOUT, timed_out()),
+            Fate::Ignored => self.post(HOP, Delivery::Reply(by, Ok(herdr::Reply::Ok))),
+            Fate::Refused => self.post(
+                HOP,
+                Delivery::Reply(by, Err(Failure::Refused { code: "busy".into(), message: String::new() })),
+            ),
+        }
+        self.sent.push(sent);
+    }
+
+    fn deliver(&mut self, delivery: Delivery) {
+        match delivery {
+            Delivery::Request { answer_to, method, params, server } => {
+                let outcome = if server != self.server {
+                    Err(Failure::NoReply("closed".to_owned()))
+                } else if method == "plugin.list" {
+                    Ok(herdr::Reply::Plugins(Vec::new()))
+                } else {
+                    let answer = self.herdr.answer(method, &params, self.now.boot.0 / 1000);
+                    herdr::parse_reply(envelope(&json!("x"), answer).to_string().as_bytes())
+                };
+                answer_to
+                    .into_iter()
+                    .for_each(|sender| self.post(HOP, Delivery::Reply(sender, outcome.clone())));
+            }
+            Delivery::Reply(Sender::Pi(pi, life, lane), outcome) if self.pis[pi].life == life => {
+                self.pis[pi].unread.push((lane, outcome));
+                self.pis[pi].has_input = true;
+            }
+            Delivery::Reply(Sender::Daemon(life, ticket), outcome) if self.daemon_life == life => {
+                if let Some(daemon) = &mut self.daemon {
+                    daemon.handle_conditions(self.conditions.clone());
+                    daemon.handle_reply(self.now, ticket, outcome);
+                    self.daemon_has_input = true;
+                }
+            }
+            Delivery::Reply(..) => {}
+            Delivery::Refresh(pane) => {
+                self.daemon
+                    .iter_mut()
+                    .for_each(|daemon| daemon.handle_refresh(Refresh::Panes(vec![pane.clone()])));
+                self.daemon_has_input = true;
+            }
+        }
+    }
+
+    fn run_producer(&mut self, pi: usize) {
+        let (now, it) = (self.now, &mut self.pis[pi]);
+        let due = !it.stopped
+            && (std::mem::take(&mut it.has_input) || it.wakes_at.is_some_and(|at| at <= now.boot));
+        let Some(producer) = it.producer.as_mut().filter(|_| due) else { return };
+        it.unread.drain(..).for_each(|(lane, outcome)| producer.handle_reply(now, lane, outcome));
+        let surroundings = Surroundings {
+            sidebar_on: self.conditions.sidebar_on,
+            phone_on: self.phone_on,
+            server: self.server,
+        };
+        let actions = producer.poll(now, surroundings);
+        it.wakes_at = producer.deadline(now);
+        for action in actions {
+            let it = &mut self.pis[pi];
+            match action {
+                producer::Action::Herdr(lane, request) => {
+                    self.send(Sender::Pi(pi, self.pis[pi].life, lane), &request)
+                }
+                producer::Action::Refresh(pane) => self.post(Duration::ZERO, Delivery::Refresh(pane)),
+                producer::Action::Tell(Notice::Checkpoint { lines, state }) => {
+                    it.checkpoint = Some(state);
+                    it.uncovered.retain(|(number, _)| *number > lines);
+                }
+                producer::Action::Tell(Notice::Probe) => {
+                    self.tell(pi, json!({ "type": "host", "idle": self.pis[pi].idle }))
+                }
+                producer::Action::ReadPresence { .. } => {
+                    it.producer.as_mut().unwrap().handle_presence(now, it.presence.as_ref());
+                    it.has_input = true;
+                }
+                producer::Action::Phone(message, _) => {
+                    it.phone.push(message);
+                    it.producer.as_mut().unwrap().handle_phone_sent();
+                    it.has_input = true;
+                }
+                producer::Action::Exit => it.producer = None,
+                producer::Action::Log(reason) => panic!("{reason}"),
+                producer::Action::Tell(Notice::Hello { .. }) | producer::Action::CheckDaemon => {}
+            }
+        }
+    }
+
+    fn run_daemon(&mut self) {
+        let (now, has_input) = (self.now, std::mem::take(&mut self.daemon_has_input));
+        let Some(daemon) =
+            self.daemon.as_mut().filter(|it| has_input || it.deadline().is_some_and(|at| at <= now.boot))
+        else {
+            return;
+        };
+        for action in daemon.poll(now) {
+            let daemon = self.daemon.as_mut().unwrap();
+            match action {
+                consumer::Action::Herdr(ticket, request) => {
+                    self.send(Sender::Daemon(self.daemon_life, ticket), &request)
+                }
+                consumer::Action::Subscribe => {
+                    let request: Value = serde_json::from_slice(&herdr::subscribe_line()).unwrap();
+                    self.subscriber = Some(self.herdr.history.subscribe(&request["params"], self.as_of_0_9));
+                    daemon.handle_event(now, Ok(Event::Subscribed));
+                }
+                consumer::Action::Git { folder, .. } => {
+                    daemon.handle_git(now, &folder, GitOutcome::Exited(Vec::new()))
+                }
+                consumer::Action::Stamp { folder, .. } => daemon.handle_stamp(now, &folder, 0),
+                consumer::Action::FindStoppedPi { pane, shell_pid } => {
+                    daemon.handle_stopped_pi(
+                        &pane,
+                        self.pis.iter().any(|pi| pi.stopped && Some(pi.key as u32) == shell_pid),
+                    );
+                }
+                consumer::Action::SaveLedger(ledger) => self.ledger = ledger,
+                consumer::Action::SaveTimeline(timeline) => self.timeline = timeline,
+                consumer::Action::Exit(reason) => panic!("the daemon left: {reason:?}"),
+                consumer::Action::Registered(_) | consumer::Action::Frame(_) | consumer::Action::Log(_) => {}
+            }
+            self.daemon_has_input = true;
+        }
+    }
+}
+
+impl Pi {
+    fn write(&mut self, now: Now, fact: &Value) -> u64 {
+        let Some(producer) = &mut self.producer else { return u64::MAX };
+        producer.handle_line(now, Fact::parse(fact.to_string().as_bytes()));
+        (self.written, self.has_input) = (self.written + 1, true);
+        self.written
+    }
+}

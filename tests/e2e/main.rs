@@ -1,0 +1,53 @@
+//! The real binary and the real Pi, in throwaway homes. With `HERDR_BIN` set the Herdr is real too,
+//! except in tests that need faults put into it.
+
+mod attention;
+mod commands;
+mod daemon;
+mod diagnosis;
+mod files;
+mod opener;
+mod phone;
+mod pi;
+mod producer;
+mod setup;
+
+use rig::world::{World, real_herdr, stand_in_herdr};
+use serde_json::{Value, json};
+
+const PRODUCT: &str = env!("CARGO_BIN_EXE_gentle-status");
+const CONFIG: &str = ".config/herdr/config.toml";
+const SETTINGS: &str = ".pi/agent/settings.json";
+
+/// Nothing is installed, and Herdr is not running.
+fn empty() -> World {
+    World::new(PRODUCT, &real_herdr().unwrap_or_else(stand_in_herdr))
+}
+
+fn stand_in() -> World {
+    World::new(PRODUCT, &stand_in_herdr())
+}
+
+/// Herdr runs, `setup` has been run, and the focus is on a plain shell.
+fn set_up(world: World) -> World {
+    world.start_herdr().gentle(&["setup"]).ok();
+    world.pane("shell");
+    world
+}
+
+fn installed() -> World {
+    set_up(empty())
+}
+
+fn fault(world: &World, kind: &str, matching: &str, times: u32) {
+    world.call("stand_in.fault", json!({ "kind": kind, "matching": matching, "times": times }));
+}
+
+fn ledger(world: &World) -> Value {
+    serde_json::from_str(&world.read(world.state("gentle-interruptions.json")))
+        .unwrap_or(json!({ "panes": {} }))
+}
+
+fn log(world: &World) -> String {
+    world.read(world.state("gentle-status.err"))
+}

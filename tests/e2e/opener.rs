@@ -1,0 +1,142 @@
+//! `open` and the `herdr_session_open` tool, starting the real Pi.
+
+use std::io::{BufRead, BufReader, Lines};
+use std::process::{Child, ChildStdout, Stdio};
+
+use rig::world::{Pane, World};
+use serde_json::{Value, json};
+
+use crate::pi::{open_pi, with_pi};
+use crate::*;
+
+const AWKWARD: &str = "-a dir; $(touch pwned) 'ñ'";
+
+struct Waiting(Child, Lines<BufReader<ChildStdout>>);
+
+impl Waiting {
+    fn open<'a>(world: &'a World, path: &str) -> (Waiting, Value, Pane<'a>) {
+        let mut child = world
+            .command(PRODUCT)
+            .args(["open", "--wait", "--json", "--", path])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut waiting = Waiting(child, lines);
+        let opened = waiting.line();
+        let pane =
+            Pane { world, id: opened["paneId"].as_str().unwrap_or_else(|| panic!("{opened}")).to_owned() };
+        pane.wait_loaded(1);
+        (waiting, opened, pane)
+    }
+
+    fn line(&mut self) -> Value {
+        serde_json::from_str(&self.1.next().unwrap().unwrap()).unwrap()
+    }
+
+    fn outcome(mut self) -> (Value, Option<i32>) {
+        (self.line()["outcome"].clone(), self.0.wait().unwrap().code())
+    }
+}
+
+#[test]
+fn a_plain_folder_opens_a_normal_panel_whatever_its_name_and_wait_tells_a_finish_from_a_failure() {
+    let (world, model) = with_pi(empty());
+    std::fs::create_dir(world.path(AWKWARD)).unwrap();
+    let (waiting, opened, pane) = Waiting::open(&world, AWKWARD);
+    assert_eq!((&opened["kind"], &opened["agentName"]), (&json!("generic"), &json!("a-dir-touch-pwned")));
+    assert_eq!(
+        (&pane.record()["cwd"], &pane.record()["focused"]),
+        (&json!(world.path(AWKWARD)), &json!(false))
+    );
+    pane.enter("hello");
+    model.asked().say("Done.");
+    assert_eq!(waiting.outcome(), (json!("finished"), Some(0)));
+    assert!(
+        pane.record()["agent_session"]["value"]
+            .as_str()
+            .unwrap()
+            .ends_with(&format!("_{}.jsonl", opened["sessionId"].as_str().unwrap()))
+    );
+    assert_eq!(world.sh("find . -name pwned"), "");
+
+    let (waiting, opened, pane) = Waiting::open(&world, AWKWARD);
+    assert_eq!(opened["agentName"], "a-dir-touch-pwned-2");
+    pane.focus();
+    pane.enter("hello");
+    model.asked().fail(401);
+    assert_eq!(waiting.outcome(), (json!("failed"), Some(1)));
+}
+
+#[test]
+fn a_linked_worktree_opens_one_worktree_panel_by_any_path_and_a_quit_reads_vanished() {
+    let (world, _model) = with_pi(empty());
+    world.sh("git init -q repo; git -C repo commit -q --allow-empty -m one; git -C repo worktree add -qb 7/Fix ../tree; ln -s tree link");
+    let (waiting, first, pane) = Waiting::open(&world, "link");
+    assert_eq!(
+        (&first["kind"], &first["branch"], &first["agentName"]),
+        (&json!("worktree"), &json!("7/Fix"), &json!("p7-fix"))
+    );
+    assert_eq!(first["path"], json!(world.path("tree")));
+
+    let beside = world.gentle(&["open", "tree", "--json", "--name", "second"]).json();
+    assert!(beside["workspaceId"] == first["workspaceId"] && beside["paneId"] != first["paneId"], "{beside}");
+    pane.send("\x04");
+    assert_eq!(waiting.outcome(), (json!("vanished"), Some(1)));
+    let reused = world.gentle(&["open", "tree"]).ok();
+    assert!(
+        reused.contains("panel: worktree\n") && reused.contains(&format!("pane: {}\n", pane.id)),
+        "{reused}"
+    );
+
+    world.set("GENTLE_HERDR_SESSION_WATCH_GRACE_MS", "1");
+    let primary = world.gentle(&["open", "repo", "--wait"]);
+    assert!(
+        primary.code == 1
+            && primary.out.contains("panel: normal\n")
+            && primary.out.ends_with("result: never-started\n"),
+        "{primary:?}"
+    );
+}
+
+#[test]
+fn a_bad_path_is_refused_before_anything_opens() {
+    let world = installed();
+    let panes = || world.call("pane.list", json!({}))["panes"].as_array().unwrap().len();
+    for (path, cause) in [("missing", "No such file"), (".gitconfig", "not a folder")] {
+        let ran = world.gentle(&["open", path, "--json"]);
+        assert!(ran.code == 1 && ran.json()["error"].as_str().unwrap().contains(cause), "{ran:?}");
+    }
+    assert_eq!(panes(), 1);
+}
+
+#[test]
+fn the_tool_opens_a_session_and_wakes_its_caller_once_even_across_a_reload() {
+    let (world, model) = with_pi(empty());
+    world.sh("mkdir -p project/sub");
+    let caller = open_pi(&world);
+    caller.enter("delegate");
+    model.asked().call(&[("a", "herdr_session_open", json!({ "path": "sub", "name": "helper" }))]);
+    let after_the_call = model.asked();
+    assert!(
+        after_the_call.body.contains("outcome: opened") && after_the_call.body.contains("agent: helper"),
+        "{}",
+        caller.screen()
+    );
+    after_the_call.say("Opened.");
+    caller.wait_row("done");
+    caller.enter_and_reload("/reload");
+
+    let agents = world.call("agent.list", json!({}))["agents"].clone();
+    let id = agents.as_array().unwrap().iter().find(|agent| agent["name"] == "helper").unwrap()["pane_id"]
+        .as_str()
+        .unwrap();
+    let helper = Pane { world: &world, id: id.to_owned() };
+    helper.wait_loaded(1);
+    helper.enter("work");
+    model.asked().say("Worked.");
+    let woken = model.asked();
+    assert_eq!(woken.body.matches("Pi session helper").count(), 1);
+    assert!(woken.body.contains("has finished"));
+    rig::world::wait_for(0, || world.running("open").len());
+}

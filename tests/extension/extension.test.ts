@@ -1,0 +1,213 @@
+// The extension against producers that misbehave, and the parts of the panel that a pty hides.
+
+import assert from "node:assert/strict";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { afterEach, beforeEach, test } from "node:test";
+import { visibleWidth } from "@earendil-works/pi-tui";
+import { Panel } from "../../extensions/panel.ts";
+import { load, until } from "./fake-pi.ts";
+
+const folder = mkdtempSync(`${tmpdir()}/gentle-extension-`);
+process.on("exit", () => rmSync(folder, { recursive: true }));
+process.env.HERDR_ENV = "1";
+
+let pi = load();
+let record = "";
+let serial = 0;
+const recorded = () => (existsSync(record) ? readFileSync(record, "utf8") : "");
+const facts = () =>
+  recorded()
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+const types = () =>
+  facts()
+    .map((fact) => fact.type)
+    .join(" ");
+
+function binary(script) {
+  process.env.GENTLE_STATUS_BIN = `${record}.sh`;
+  writeFileSync(`${record}.sh`, `#!/bin/sh\nRECORD=${record}\n${script}\n`, { mode: 0o755 });
+}
+
+async function start(script) {
+  binary(script);
+  await pi.fire("session_start", { reason: "startup" });
+}
+
+async function startRecording() {
+  await start('cat >>"$RECORD"');
+  await until(() => types() === "start ready");
+}
+
+beforeEach(() => {
+  record = `${folder}/${++serial}`;
+  globalThis[Symbol.for("herdr-gentle-shell.session.v1")].warned = false;
+  pi = load();
+});
+afterEach(() => pi.fire("session_shutdown", { reason: "quit" }));
+
+test("no prompt, answer, tool output or dialog title leaves Pi", async () => {
+  await startRecording();
+  const details = {
+    gentleAgents: { taskId: "t", agent: "a", status: "queued", label: "SECRET", lastStep: "SECRET" },
+  };
+  const content = [{ type: "text", text: "SECRET" }];
+  await pi.fire("tool_execution_start", {
+    toolCallId: "1",
+    toolName: "subagent_run",
+    args: { agent: "a", task: "SECRET" },
+  });
+  await pi.fire("tool_execution_start", {
+    toolCallId: "2",
+    toolName: "other",
+    args: { label: "SECRET", agent: "SECRET" },
+  });
+  await pi.fire("tool_execution_end", {
+    toolCallId: "1",
+    toolName: "subagent_run",
+    result: { content, details },
+  });
+  await pi.fire("message_end", {
+    message: { role: "assistant", content, stopReason: "error", errorMessage: "SECRET" },
+  });
+  await pi.fire("message_end", {
+    message: { role: "custom", customType: "gentle-agents.result", content, details },
+  });
+  await pi.fire("ui_prompt_start", { kind: "confirm", title: "SECRET" });
+  pi.events.emit("gentle-pi:herdr-desktop:tasks", { sessionId: "s", tasks: [{ id: "t", label: "SECRET" }] });
+  pi.events.emit("gentle-ai:jobs-sidebar", { sessionId: "s", snapshot: { jobs: [{ label: "SECRET" }] } });
+  pi.events.emit("pi-permission-system:permission-request", {
+    requestId: "r",
+    state: "waiting",
+    message: "SECRET",
+  });
+  pi.events.emit("herdr:blocked", { active: true, label: "SECRET" });
+  await until(() => types().includes("blocked"));
+  assert.equal(
+    types(),
+    "start ready tool_start tool_start tool_end assistant_message task_message dialog_open tasks jobs permission blocked",
+  );
+  assert.doesNotMatch(recorded(), /SECRET/);
+});
+
+test("odd payloads from other extensions throw nothing and make valid lines", async () => {
+  await startRecording();
+  const hostile = new Proxy({}, { get: () => assert.fail("stale") });
+  for (const data of [undefined, null, 7, "x", [], hostile, { tasks: 1, snapshot: null, active: "yes" }]) {
+    for (const channel of ["gentle-pi:herdr-desktop:tasks", "gentle-ai:jobs-sidebar", "herdr:blocked"])
+      pi.events.emit(channel, data);
+  }
+  const args = { agent: `${"x".repeat(127)}😀`, reviewerRunAcknowledged: "true" };
+  await pi.fire("tool_execution_start", { toolCallId: "1", toolName: "subagent_run", args });
+  await pi.fire("tool_execution_start", { toolCallId: "2", toolName: "gentle_review_capture", args });
+  await until(() => types() === "start ready tool_start tool_start");
+  assert.equal(facts()[2].agent, `${"x".repeat(127)}\ufffd`);
+  assert.equal(facts()[3].acknowledged, true);
+});
+
+test("a replacement gets the last checkpoint, the facts since, and all of the evidence again", async () => {
+  const entry = {
+    type: "custom",
+    customType: "gentle-pi.session-change/v1",
+    data: { sessionId: "s", evidence: { id: "e" } },
+  };
+  pi.session.entries.push(entry);
+  await pi.fire("agent_start");
+  await pi.fire("ui_prompt_end");
+  await start(`[ -e "$RECORD.once" ] && exec cat >>"$RECORD"
+    touch "$RECORD.once"; echo '{"type":"checkpoint","lines":2,"state":"opaque"}'`);
+  await until(() => types().includes("ready"));
+  assert.equal(types(), "start dialog_close change ready");
+  assert.equal(facts()[0].checkpoint, "opaque");
+  assert.equal(pi.session.notices.length, 1);
+});
+
+test("a producer of another version earns one notice that names the fix", async () => {
+  await start(`echo {} >>"$RECORD"; echo '{"type":"hello","protocol":99}'; exec cat >/dev/null`);
+  await until(() => facts().length >= 3);
+  assert.deepEqual(
+    pi.session.notices.map((notice) => /different versions.*gentle-status setup/.test(notice)),
+    [true],
+  );
+});
+
+test("a producer that never reads costs Pi a bounded amount of memory, and does not hold up a quit", async () => {
+  await start('echo {} >>"$RECORD"; exec sleep 600');
+  await until(() => facts().length === 1);
+  const used = () => {
+    globalThis.gc();
+    const { heapUsed, external } = process.memoryUsage();
+    return heapUsed + external;
+  };
+  const before = used();
+  for (let call = 0; call < 50_000; call++) {
+    await pi.fire("tool_execution_start", { toolCallId: `${call}`.padEnd(2000, "x"), toolName: "bash" });
+  }
+  await until(() => facts().length === 2);
+  assert.ok(used() - before < 24 << 20, "of the 100 MB that were sent, too much is held");
+  await pi.fire("session_shutdown", { reason: "quit" });
+});
+
+test("four megabytes of evidence go through as the producer makes room", async () => {
+  const after = { kind: "text", text: "line\n".repeat(3000) };
+  for (let id = 0; id < 256; id++) {
+    pi.session.entries.push({
+      type: "custom",
+      customType: "gentle-pi.session-change/v1",
+      data: { evidence: { id: `${id}`, after } },
+    });
+  }
+  await start('cat >>"$RECORD"');
+  await until(() => recorded().endsWith('{"type":"ready"}\n'));
+  assert.equal(types(), `start ${"change ".repeat(256)}ready`);
+});
+
+test("without a panel, two menus flip the same switch, and cancelling writes nothing", async () => {
+  binary(
+    `echo "$*" >>"$RECORD"; echo '{"code":0,"message":"Gentle sidebar is enabled (ours; fine).","enabled":false}'`,
+  );
+  const changes = () =>
+    recorded()
+      .split("\n")
+      .filter((line) => line && !line.includes("status"));
+  for (const [answers, expected] of [
+    [[undefined], []],
+    [[1, undefined], []],
+    [[1, 0], ["moshi enable --json"]],
+  ]) {
+    await load({ select: async (_title, options) => options[answers.shift()] }).command(
+      "herdr-gentle:customize",
+      "",
+    );
+    assert.deepEqual(changes(), expected);
+  }
+  await pi.command("herdr-gentle:customize", "bogus");
+  assert.match(pi.session.notices[0], /^Usage/);
+});
+
+test("the panel fits every width, stacks when narrow, and a drag applies nothing", () => {
+  const theme = { fg: (_colour, text) => text, bold: (text) => text };
+  const one = {
+    category: "Herdr Sidebar",
+    setting: "Sidebar agent rows",
+    effect: "show the rows",
+    state: "unknown",
+  };
+  const chosen = [];
+  const panel = new Panel([one, { ...one, category: "Moshi notifications" }], theme, (it) => chosen.push(it));
+  for (let width = 1; width <= 120; width++) {
+    for (const line of panel.render(width)) assert.equal(visibleWidth(line), width);
+  }
+  assert.match(panel.render(78)[2], /Herdr Sidebar +│ +Sidebar agent rows {2}● Unknown/);
+  const narrow = panel.render(40);
+  assert.match(narrow.at(-2), /Tab · ↑\/↓ · Enter apply · Esc close/);
+  const y = narrow.findIndex((line) => line.includes("● Unknown"));
+  for (const type of ["press", "drag", "release"])
+    panel.handleMouse({ type, button: "left", x: 5, y, width: 40 });
+  panel.handleMouse({ type: "click", button: "left", x: 5, y: narrow.length - 2, width: 40 });
+  assert.deepEqual(chosen, []);
+  panel.handleMouse({ type: "click", button: "left", x: 5, y, width: 40 });
+  assert.deepEqual(chosen, [one]);
+});

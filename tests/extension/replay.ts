@@ -1,0 +1,24 @@
+// Plays a recording of Pi's events into the real extension: replay.ts RECORDING FACTS
+// The producer is whatever GENTLE_STATUS_BIN names, and is expected to copy its input to FACTS.
+
+import { readFileSync } from "node:fs";
+import { load, until } from "./fake-pi.ts";
+
+const [recording, facts] = process.argv.slice(2);
+const readyCount = () => readFileSync(facts, "utf8").split('"ready"').length - 1;
+
+let pi = load();
+let sessions = 0;
+for (const line of readFileSync(recording, "utf8").trim().split("\n")) {
+  const { src, name, data, ctx } = JSON.parse(line);
+  if (src === "probe" && name === "factory") pi = load();
+  if (src === "bus") pi.events.emit(name, data);
+  if (src !== "pi") continue;
+  if (name === "session_start")
+    Object.assign(pi.session, { id: ctx.sessionId, file: ctx.sessionFile, mode: ctx.mode });
+  pi.session.idle = ctx?.idle ?? pi.session.idle;
+  await pi.fire(name, data);
+  if (name === "session_start" && ctx.mode === "tui" && ++sessions)
+    await until(() => readyCount() === sessions);
+}
+process.exit(0);
