@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use crate::sys::child::{Child, Output};
 use crate::sys::clock;
-use crate::sys::poll::{self, Interest, Pending, Ready};
+use crate::sys::poll::{self, InFlight, Interest, Pending, Ready};
 use crate::sys::socket::{Afterwards, Connection, Exchange};
-use crate::time::Boot;
+use crate::time::{Boot, take_due};
 use crate::wire::herdr::{
     Event, Failure, MAX_REPLY_BYTES, Outcome, Pane, Reply, Request, parse_reply, subscribe_line,
 };
@@ -21,6 +21,13 @@ const CLI: Duration = Duration::from_secs(3);
 
 /// For requests that make Herdr run git, start a shell or read its config.
 const SLOW: Duration = Duration::from_secs(60);
+
+/// If a request has not arrived when Herdr first looks, Herdr sleeps 100 ms before it looks again.
+/// That takes our being descheduled between the connect and the write, which shows in how long the
+/// two took. If no answer then comes soon, the request is sent again on a new connection.
+const DESCHEDULED_IF_OVER: Duration = Duration::from_micros(50);
+const RESEND_AFTER: Duration = Duration::from_millis(3);
+const MAX_COPIES: u8 = 3;
 
 /// An event holds one pane's record.
 const MAX_EVENT_BYTES: usize = 1 << 20;
@@ -48,12 +55,19 @@ impl Herdr {
             | Request::StartPi { .. } => SLOW,
             _ => PROMPT,
         };
-        let stage =
-            match Connection::open(&self.socket, request.line(), MAX_REPLY_BYTES, Afterwards::StayOpen) {
-                Ok(connection) => Stage::Socket(Exchange { connection, deadline: clock::boot() + limit }),
-                Err(error) => Stage::Unconnected(connect_failure(&error)),
-            };
-        Call { herdr: self.clone(), request, stage }
+        let mut call = Call {
+            herdr: self.clone(),
+            copies_left: if request.may_be_doubled() { MAX_COPIES } else { 1 },
+            request,
+            deadline: clock::boot() + limit,
+            resend_at: None,
+            stage: Stage::Socket(InFlight::default()),
+            may_use_cli: true,
+        };
+        if let Err(error) = call.send() {
+            call.stage = Stage::Unconnected(connect_failure(&error));
+        }
+        call
     }
 
     /// For commands, which can wait.
@@ -100,7 +114,7 @@ fn connect_failure(error: &io::Error) -> Failure {
 }
 
 enum Stage {
-    Socket(Exchange),
+    Socket(InFlight<(), Exchange>),
     Unconnected(Failure),
     /// With how the socket failed, which is what is reported if the CLI does no better.
     Cli(Child, Failure),
@@ -109,7 +123,29 @@ enum Stage {
 pub struct Call {
     herdr: Herdr,
     request: Request,
+    deadline: Boot,
+    copies_left: u8,
+    resend_at: Option<Boot>,
     stage: Stage,
+    may_use_cli: bool,
+}
+
+impl Call {
+    /// Gives up at once if nothing listens on the socket.
+    pub fn only_if_connected(self) -> Call {
+        Call { may_use_cli: !matches!(self.stage, Stage::Unconnected(_)), ..self }
+    }
+
+    fn send(&mut self) -> io::Result<()> {
+        let Stage::Socket(copies) = &mut self.stage else { return Ok(()) };
+        let connection =
+            Connection::open(&self.herdr.socket, self.request.line(), MAX_REPLY_BYTES, Afterwards::StayOpen)?;
+        self.copies_left -= 1;
+        let may_have_lost = connection.opening_took > DESCHEDULED_IF_OVER && self.copies_left > 0;
+        self.resend_at = may_have_lost.then(|| clock::boot() + RESEND_AFTER);
+        copies.push((), Exchange { connection, deadline: self.deadline });
+        Ok(())
+    }
 }
 
 impl Pending for Call {
@@ -117,7 +153,10 @@ impl Pending for Call {
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         match &self.stage {
-            Stage::Socket(exchange) => exchange.interest(interest),
+            Stage::Socket(copies) => {
+                copies.interest(interest);
+                interest.until(self.resend_at);
+            }
             Stage::Unconnected(_) => interest.until(Some(Boot(0))),
             Stage::Cli(child, _) => child.interest(interest),
         }
@@ -125,9 +164,14 @@ impl Pending for Call {
 
     fn advance(&mut self, ready: &Ready, now: Boot) -> Option<Outcome> {
         let failure = match &mut self.stage {
-            Stage::Socket(exchange) => match exchange.advance(ready, now)? {
-                Ok(line) => return Some(parse_reply(&line)),
-                Err(error) => Failure::NoReply(error.to_string()),
+            Stage::Socket(copies) => match copies.advance(ready, now).into_iter().next() {
+                Some(((), Ok(line))) => return Some(parse_reply(&line)),
+                Some(((), Err(error))) => Failure::NoReply(error.to_string()),
+                None => {
+                    // The first copy is still out, so a second that cannot be sent costs nothing.
+                    let _ = take_due(&mut self.resend_at, now).then(|| self.send());
+                    return None;
+                }
             },
             Stage::Unconnected(failure) => failure.clone(),
             Stage::Cli(child, failure) => {
@@ -140,7 +184,9 @@ impl Pending for Call {
                 );
             }
         };
-        let Some(args) = self.request.cli_args() else { return Some(Err(failure)) };
+        let Some(args) = self.request.cli_args().filter(|_| self.may_use_cli) else {
+            return Some(Err(failure));
+        };
         self.stage = Stage::Cli(Child::spawn(self.herdr.command().args(args), CLI, MAX_REPLY_BYTES), failure);
         None
     }

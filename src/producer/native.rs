@@ -15,6 +15,9 @@ const ANNOUNCEMENTS_TO_REPAIR: u8 = 2;
 /// Long enough for Herdr's stock extension, if it is loaded too, to have had its say.
 const SECOND_LOOK_AFTER: Duration = Duration::from_secs(1);
 
+/// A native change makes Herdr run every plugin's hooks, which would stand in the way of the word.
+const HEAD_START: Duration = Duration::from_millis(25);
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Native {
     pub state: NativeState,
@@ -38,6 +41,7 @@ pub struct NativePublisher {
     first_source: Option<StartSource>,
     read_back_due: bool,
     second_look_at: Option<Boot>,
+    not_before: Option<Boot>,
     /// Binding fires no event, so the daemon has to be told once it is confirmed.
     confirmed: bool,
     in_flight: Option<Step>,
@@ -60,6 +64,9 @@ impl NativePublisher {
             self.announcements_due = self.announcements_due.max(1);
         }
         if wanted != self.wanted {
+            // Leaving `blocked` cannot wait: by itself it reads `ask`.
+            let can_wait = self.wanted.as_ref().is_some_and(|it| it.state != NativeState::Blocked);
+            self.not_before = can_wait.then(|| self.not_before.unwrap_or(now + HEAD_START));
             self.wanted = wanted;
             self.retry.reset();
         }
@@ -79,13 +86,14 @@ impl NativePublisher {
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.retry.deadline(), self.second_look_at])
+        earliest([self.retry.deadline(), self.second_look_at, self.not_before])
     }
 
     pub fn poll(&mut self, now: Now, pane: &PaneId, session: &SessionRef) -> Option<Request> {
         self.read_back_due |= take_due(&mut self.second_look_at, now.boot);
+        take_due(&mut self.not_before, now.boot);
         // After a session change Herdr accepts reports out of order, so only one is ever in flight.
-        if !self.retry.is_ready(now.boot) || self.in_flight.is_some() {
+        if !self.retry.is_ready(now.boot) || self.in_flight.is_some() || self.not_before.is_some() {
             return None;
         }
         let (pane, session) = (pane.clone(), session.clone());

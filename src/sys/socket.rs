@@ -3,10 +3,12 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SendFlags, Shutdown, SocketAddrUnix, SocketFlags, SocketType};
 
+use super::clock;
 use super::lines::{Lines, TooLong};
 use super::poll::{Interest, Pending, Ready};
 use crate::time::Boot;
@@ -16,6 +18,8 @@ pub struct Connection {
     unsent: Vec<u8>,
     afterwards: Afterwards,
     lines: Lines,
+    /// From just before the connect to just after the first write.
+    pub opening_took: Duration,
 }
 
 /// What the peer is to see after the message.
@@ -37,9 +41,12 @@ impl Connection {
         let flags = SocketFlags::NONBLOCK | SocketFlags::CLOEXEC;
         let socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
         let lines = Lines::new(max_line_bytes);
-        let mut connection = Connection { socket, unsent: message, afterwards, lines };
+        let mut connection =
+            Connection { socket, unsent: message, afterwards, lines, opening_took: Duration::ZERO };
+        let began = clock::boot();
         net::connect(&connection.socket, &SocketAddrUnix::new(path)?)?;
         connection.send()?;
+        connection.opening_took = clock::boot().since(began);
         Ok(connection)
     }
 

@@ -126,6 +126,12 @@ impl Request {
         self.call().0
     }
 
+    /// Whether a second copy may be sent while the first is still on its way: it is a small read, or
+    /// Herdr drops whichever copy comes later by its `seq`.
+    pub fn may_be_doubled(&self) -> bool {
+        matches!(self, Self::GetPane(_) | Self::ProcessInfo(_) | Self::Tokens(_))
+    }
+
     /// The same request for the `herdr` command, where running it a second time does no harm.
     pub fn cli_args(&self) -> Option<Vec<String>> {
         let words = |words: &[&str]| Some(words.iter().map(|word| (*word).to_owned()).collect());
