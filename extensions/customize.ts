@@ -88,14 +88,16 @@ async function customize(argument: string, ctx: ExtensionCommandContext): Promis
   const choice = await choose(ctx, switches);
   if (!choice) return;
   const { ok, message, json } = await ask(choice.chosen.command, choice.on ? "enable" : "disable");
-  const mustReload = field(json, "reload") === true;
-  // Pi refuses to reload during a run.
-  const canReload = mustReload && ctx.isIdle();
-  ctx.ui.notify(
-    mustReload && !canReload ? `${message} Run /reload once Pi is idle.` : message,
-    ok ? "info" : "error",
-  );
-  if (canReload) await ctx.reload();
+  if (field(json, "reload") !== true) return ctx.ui.notify(message, ok ? "info" : "error");
+  // Pi refuses to reload during a run, and a reload makes Gentle Shell cancel all background work.
+  const reload =
+    ctx.isIdle() &&
+    (await ctx.ui.confirm(
+      "Reload Pi now?",
+      `${message} A reload completes that, and stops any background delegate or job.`,
+    ));
+  if (reload) await ctx.reload();
+  else ctx.ui.notify(`${message} Run /reload when it suits you.`, "info");
 }
 
 export function registerCustomize(pi: ExtensionAPI): void {

@@ -3,7 +3,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { findBinary, guarded, inHerdr, NOT_FOUND } from "./binary.ts";
 import { field } from "./facts.ts";
@@ -12,6 +12,7 @@ const NAME = "herdr_session_open";
 const MAX_WATCHERS = 128;
 /** Longer than all of the binary's own waits together. */
 const OPEN_WITHIN_MS = 300_000;
+const RETRY_MS = 500;
 
 const parameters = Type.Object({
   path: Type.String({ description: "The folder to work in; relative to this session's folder." }),
@@ -30,32 +31,47 @@ const OUTCOMES: Record<string, string> = {
   "timed-out": "has not finished in the time allowed, and is no longer watched",
 };
 
-/** Watchers outlive a `/reload`, after which only the new instance's `pi` may be used. */
-interface Lasting {
+/** A session that has asked to be woken. It outlives a `/reload`; `deliver` is the new instance's. */
+interface Caller {
   watchers: Set<ChildProcess>;
   undelivered: Details[];
-  deliver?: (details: Details) => void;
+  /** Returns false if Pi cannot take a message now. */
+  deliver?: (details: Details) => boolean;
 }
-const LASTING = Symbol.for("herdr-gentle-shell.opener.v1");
-const globals = globalThis as { [LASTING]?: Lasting };
-globals[LASTING] ??= { watchers: new Set(), undelivered: [] };
-const lasting = globals[LASTING];
+const CALLERS = Symbol.for("herdr-gentle-shell.opener.v1");
+const globals = globalThis as { [CALLERS]?: Map<string, Caller> };
+globals[CALLERS] ??= new Map();
+const callers = globals[CALLERS];
 
-function flush(): void {
-  const { deliver } = lasting;
-  if (deliver) for (const details of lasting.undelivered.splice(0)) guarded(() => deliver(details));
+function callerOf(ctx: ExtensionContext): Caller {
+  const id = ctx.sessionManager.getSessionId();
+  const caller = callers.get(id) ?? { watchers: new Set(), undelivered: [] };
+  callers.set(id, caller);
+  return caller;
+}
+
+function flush(caller: Caller): void {
+  const { deliver } = caller;
+  if (!deliver) return;
+  caller.undelivered = caller.undelivered.filter((details) => guarded(() => deliver(details)) === false);
+  if (caller.undelivered.length > 0) setTimeout(flush, RETRY_MS, caller).unref();
 }
 
 /** Resolves with the first line of output. With `--wait`, the second is the outcome. */
-async function open(params: Static<typeof parameters>, cwd: string, signal?: AbortSignal): Promise<Details> {
+async function open(
+  params: Static<typeof parameters>,
+  ctx: ExtensionContext,
+  signal?: AbortSignal,
+): Promise<Details> {
+  const caller = callerOf(ctx);
   const watching = params.notify !== false;
-  if (lasting.watchers.size >= MAX_WATCHERS)
+  if (caller.watchers.size >= MAX_WATCHERS)
     throw new Error(`${MAX_WATCHERS} sessions are being watched already.`);
   const options = (["session", "name"] as const).flatMap((key) =>
     params[key] ? [`--${key}=${params[key]}`] : [],
   );
   const args = ["open", "--json", ...(watching ? ["--wait"] : []), ...options, "--", params.path];
-  const child = spawn(await findBinary(), args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(await findBinary(), args, { cwd: ctx.cwd, stdio: ["ignore", "pipe", "pipe"] });
 
   return new Promise((resolve, reject) => {
     const stop = (): void => void child.kill("SIGKILL");
@@ -67,13 +83,13 @@ async function open(params: Static<typeof parameters>, cwd: string, signal?: Abo
       signal?.removeEventListener("abort", stop);
     };
     const wake = (outcome: Details): void => {
-      if (!lasting.watchers.delete(child) || !watching || !opened) return;
+      if (!caller.watchers.delete(child) || !watching || !opened) return;
       const { path, kind, branch, paneId, workspaceId, sessionId, agentName } = opened;
-      lasting.undelivered.push({ path, kind, branch, paneId, workspaceId, sessionId, agentName, ...outcome });
-      flush();
+      caller.undelivered.push({ path, kind, branch, paneId, workspaceId, sessionId, agentName, ...outcome });
+      flush(caller);
     };
 
-    lasting.watchers.add(child);
+    caller.watchers.add(child);
     child.on("error", () => {
       complaint = NOT_FOUND;
     });
@@ -138,7 +154,7 @@ function registerTool(pi: ExtensionAPI): void {
     parameters,
     async execute(_id, params, signal, _update, ctx) {
       try {
-        const opened = await open(params, ctx.cwd, signal);
+        const opened = await open(params, ctx, signal);
         const { outcome: _outcome, ...details } = opened;
         return {
           content: [{ type: "text", text: rows(opened) }],
@@ -152,30 +168,38 @@ function registerTool(pi: ExtensionAPI): void {
   });
 }
 
+function deliver(pi: ExtensionAPI, ctx: ExtensionContext, details: Details): boolean {
+  // Busy with no run is a compaction, and Pi would start the turn on top of it.
+  if (!ctx.isIdle() && !ctx.signal) return false;
+  const what = OUTCOMES[String(details.outcome)] ?? "has ended";
+  const content = printable(
+    `Pi session ${details.agentName} (pane ${details.paneId}, in ${details.path}) ${what}.`,
+  );
+  pi.sendMessage(
+    { customType: "herdr-agent-sessions.finished", content, display: true, details },
+    { deliverAs: "followUp", triggerTurn: true },
+  );
+  return true;
+}
+
 export function registerOpener(pi: ExtensionAPI): void {
-  pi.on("session_start", () => {
+  pi.on("session_start", (_event, ctx) => {
     guarded(() => {
+      const caller = callerOf(ctx);
+      caller.deliver = (details) => deliver(pi, ctx, details);
+      setImmediate(flush, caller);
       // Registered late and only if free, since the Node plugin's package may still hold the name.
       if (inHerdr() && !pi.getAllTools().some((tool) => tool.name === NAME)) registerTool(pi);
     });
-    lasting.deliver = (details) => {
-      const what = OUTCOMES[String(details.outcome)] ?? "has ended";
-      const content = printable(
-        `Pi session ${details.agentName} (pane ${details.paneId}, in ${details.path}) ${what}.`,
-      );
-      pi.sendMessage(
-        { customType: "herdr-agent-sessions.finished", content, display: true, details },
-        { deliverAs: "followUp", triggerTurn: true },
-      );
-    };
-    setImmediate(flush);
   });
-  pi.on("session_shutdown", ({ reason }) => {
-    lasting.deliver = undefined;
-    if (reason === "reload") return;
-    // The session that asked has gone, and another must not be woken in its place.
-    for (const child of lasting.watchers) child.kill("SIGKILL");
-    lasting.watchers.clear();
-    lasting.undelivered = [];
+  pi.on("session_shutdown", ({ reason }, ctx) => {
+    guarded(() => {
+      const caller = callerOf(ctx);
+      caller.deliver = undefined;
+      if (reason === "reload") return;
+      for (const child of caller.watchers) child.kill("SIGKILL");
+      caller.watchers.clear();
+      callers.delete(ctx.sessionManager.getSessionId());
+    });
   });
 }

@@ -35,6 +35,7 @@ pub struct Attention {
     /// Bus channels whose last word was `active`. Some repeat it, so they are never counted.
     channels: Vec<Key>,
     permissions: Vec<Key>,
+    permissions_outlive_run: bool,
     dialog: Dialog,
     salt: u32,
     episodes: u32,
@@ -76,10 +77,14 @@ impl Attention {
         }
     }
 
-    /// No call outlives its run, and no permission prompt does unless a delegate raised it.
-    pub fn run_ended(&mut self, delegates_remain: bool) {
+    pub fn run_ended(&mut self) {
         self.calls.clear();
-        if !delegates_remain {
+        self.permissions_outlive_run = !self.permissions.is_empty();
+    }
+
+    /// A permission prompt that is still open after its run can only be a delegate's.
+    pub fn no_delegate_remains(&mut self) {
+        if std::mem::take(&mut self.permissions_outlive_run) {
             self.permissions.clear();
         }
     }

@@ -196,6 +196,13 @@ impl Producer {
     pub fn handle_end_of_input(&mut self, now: Now) {
         if !matches!(self.phase, Phase::Leaving { .. }) {
             self.phone.push(Message::Closed);
+        }
+        self.handle_terminated(now);
+    }
+
+    /// We are told to go while Pi stays, so a replacement will carry the session on.
+    pub fn handle_terminated(&mut self, now: Now) {
+        if !matches!(self.phase, Phase::Leaving { .. }) {
             self.phase = Phase::Leaving { by: now.boot + FAREWELL, clearing: false };
         }
     }

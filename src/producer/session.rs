@@ -69,16 +69,24 @@ impl Session {
                 self.attention.run_moved_on();
             }
             Fact::BeforeSettle { outcome } => self.turn.about_to_settle(outcome.as_deref()),
-            Fact::Settled { host, .. } if host.idle == Some(false) => {}
-            Fact::Settled { aborted, .. } => {
-                let ending = self.turn.settle(aborted);
-                self.run_ended(ending, (!aborted).then(|| now + tuning.launch_hold));
+            // Another extension may have begun a compaction at this settle, or a new run may follow.
+            Fact::Settled { aborted, host } if host.idle == Some(false) => {
+                self.turn.unconfirmed_settle = Some(aborted)
+            }
+            Fact::Settled { aborted, .. } => self.settle(now, tuning, aborted),
+            Fact::Host(host) if host.idle == Some(true) && self.turn.unconfirmed_settle.is_some() => {
+                self.confirm_settle(now, tuning)
             }
             Fact::Host(host) if self.turn.missed_its_end(host.idle) => {
                 self.run_ended(Some(Ending::Aborted), None)
             }
-            Fact::CompactStart { reason } => self.turn.compacting = reason.as_deref() == Some("manual"),
-            Fact::CompactEnd => self.turn.compacting = false,
+            Fact::CompactStart { reason } => {
+                self.turn.compacting = reason.as_deref() == Some("manual") || !self.turn.running
+            }
+            Fact::CompactEnd => {
+                self.turn.compacting = false;
+                self.confirm_settle(now, tuning);
+            }
             Fact::ToolStart(call) => {
                 self.attention.call_started(&call);
                 self.delegates.call_started(now, &call);
@@ -120,6 +128,9 @@ impl Session {
         self.delegates.update(now.boot);
         take_due(&mut self.jobs_until, now.boot);
         self.update_background(now.boot);
+        if !self.delegates.any_unfinished() {
+            self.attention.no_delegate_remains();
+        }
         let question = self.attention.update(self.delegates.any_waiting());
         question.into_iter().chain(self.update_finish(now.wall, tuning))
     }
@@ -187,9 +198,20 @@ impl Session {
         self.turn.running || self.background.is_some() || self.delegates.any_launching()
     }
 
+    fn settle(&mut self, now: Boot, tuning: &Tuning, aborted: bool) {
+        let ending = self.turn.settle(aborted);
+        self.run_ended(ending, (!aborted).then(|| now + tuning.launch_hold));
+    }
+
+    fn confirm_settle(&mut self, now: Boot, tuning: &Tuning) {
+        if let Some(aborted) = self.turn.unconfirmed_settle {
+            self.settle(now, tuning, aborted);
+        }
+    }
+
     fn run_ended(&mut self, ending: Option<Ending>, hold_until: Option<Boot>) {
         self.delegates.run_ended(hold_until);
-        self.attention.run_ended(self.delegates.any_unfinished());
+        self.attention.run_ended();
         match ending {
             Some(Ending::Finished) => self.finish = Finish::Owed,
             // A later finish must not be named after a task of this run.

@@ -15,11 +15,13 @@ pub enum Ending {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub running: bool,
-    /// `/compact` keeps Pi busy, but is not a run.
+    /// A compaction outside a run keeps Pi busy too, and is no finish.
     pub compacting: bool,
     pub failed: bool,
     /// Whether Pi has ever said if it is busy.
     pub known: bool,
+    /// A settle that came while Pi still said it was busy, and whether it was an abort.
+    pub unconfirmed_settle: Option<bool>,
     /// Stands in for `agent_before_settle` on a Pi that does not send it.
     last_attempt_failed: bool,
     idle_readings: u8,
@@ -47,7 +49,7 @@ impl Turn {
 
     /// `None` for a settle that no run led up to.
     pub fn settle(&mut self, aborted: bool) -> Option<Ending> {
-        self.known = true;
+        (self.known, self.unconfirmed_settle) = (true, None);
         if !std::mem::take(&mut self.running) {
             return None;
         }

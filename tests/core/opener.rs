@@ -96,3 +96,12 @@ fn any_branch_or_folder_gives_a_free_name_that_herdr_takes() {
     }
     assert_eq!(SessionId::from_random([0xff; 16]).as_str(), "ffffffff-ffff-4fff-bfff-ffffffffffff");
 }
+
+#[test]
+fn a_silence_and_then_a_blink_of_the_agent_is_not_a_vanishing() {
+    let mut sim = Sim::open();
+    let mut watch = Watch::new(sim.now.boot, Patience::default());
+    let verdicts = [Look::NoAnswer, Look::NoAnswer, Look::Gone, Look::Gone];
+    let verdicts = verdicts.map(|look| watch.look(sim.pass_secs(1).now, look));
+    assert_eq!(verdicts, [None, None, None, Some(Verdict::Vanished)]);
+}

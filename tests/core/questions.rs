@@ -136,3 +136,11 @@ fn a_question_asked_while_the_phone_was_off_is_neither_sent_nor_resolved_later()
     sim.play([asking(false), settle()]);
     assert_eq!(sim.pis[0].phone, [Message::Carrier, Message::Carrier, Message::Finished { task: None }]);
 }
+
+#[test]
+fn a_permission_prompt_that_is_never_closed_lasts_only_while_someone_could_have_raised_it() {
+    assert_eq!(Sim::after([turn(), permission("1", "waiting"), abort()]).row(), "idle");
+    let mut sim = Sim::after([turn(), message("t", WORKER, "running"), permission("1", "waiting"), settle()]);
+    assert_eq!(sim.row(), "ask");
+    assert_eq!(sim.play([message("t", WORKER, "cancelled")]).pass_secs(1).row(), "done");
+}

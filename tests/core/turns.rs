@@ -262,3 +262,14 @@ fn after_a_restart_what_was_open_is_open_and_nothing_is_announced_twice() {
     assert_eq!(sim.rows(), "idle, gentle, gentle · +2, ask · +2, worker · +2, done · +2");
     assert_eq!(sim.phone(), "Question Answered Finished");
 }
+
+#[test]
+fn a_compaction_just_before_or_just_after_a_run_reads_gentle_and_costs_no_finish() {
+    let begins = json!({ "type": "compact_start", "reason": "threshold" });
+    let mut sim = Sim::after([begins.clone()]);
+    assert_eq!(sim.row(), "gentle");
+    let busy_settle = with(settle(), json!({ "host": { "idle": false } }));
+    sim.play([bare("compact_end"), turn(), busy_settle, begins]);
+    assert_eq!((sim.row().as_str(), sim.play([bare("compact_end")]).row().as_str()), ("gentle", "done"));
+    assert_eq!(sim.phone(), "Finished");
+}

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStdout, Stdio};
 
-use rig::world::{Pane, World};
+use rig::world::{Pane, World, wait_for};
 use serde_json::{Value, json};
 
 use crate::pi::{open_pi, with_pi};
@@ -111,7 +111,7 @@ fn a_bad_path_is_refused_before_anything_opens() {
 }
 
 #[test]
-fn the_tool_opens_a_session_and_wakes_its_caller_once_even_across_a_reload() {
+fn the_tool_opens_a_session_and_wakes_its_caller_once_even_across_a_reload_and_a_compaction() {
     let (world, model) = with_pi(empty());
     world.sh("mkdir -p project/sub");
     let caller = open_pi(&world);
@@ -133,10 +133,14 @@ fn the_tool_opens_a_session_and_wakes_its_caller_once_even_across_a_reload() {
         .unwrap();
     let helper = Pane { world: &world, id: id.to_owned() };
     helper.wait_loaded(1);
+    caller.enter("/compact");
+    let compaction = model.asked();
     helper.enter("work");
     model.asked().say("Worked.");
+    wait_for(0, || world.running("open").len());
+    assert!(!caller.screen().contains("Pi session helper"), "a turn began during the compaction");
+    compaction.say("A summary.");
     let woken = model.asked();
     assert_eq!(woken.body.matches("Pi session helper").count(), 1);
     assert!(woken.body.contains("has finished"));
-    rig::world::wait_for(0, || world.running("open").len());
 }

@@ -296,7 +296,7 @@ fn a_killed_or_hung_producer_is_replaced_with_one_notice_and_the_question_stays_
     let question = || pane.record()["tokens"]["gentle_ask_v1"].as_str().unwrap().to_owned();
     let before = question();
 
-    the_producer(&world).signal(Signal::SIGKILL);
+    the_producer(&world).signal(Signal::SIGTERM);
     let after = wait_until("the replacement's beat", question, |now| *now != before);
     assert_eq!(after.rsplit_once(':').unwrap().0, before.rsplit_once(':').unwrap().0);
     assert_eq!(pane.row(), "ask · +1");
@@ -354,6 +354,7 @@ fn the_repository_works_as_a_pi_package_even_beside_the_copy_from_setup() {
 fn the_customize_panel_flips_each_switch_by_key_and_by_click() {
     let (world, _model) = with_pi(empty());
     world.script("bin/moshi-hook", r#"echo '{"paired":true}'"#);
+    world.write(".pi/agent/extensions/moshi-hooks.ts", "export default function () {}");
     let pane = world.pane("project");
     pane.start_pi("env -u HERDR_ENV pi");
     pane.enter("/herdr-gentle:customize status");
@@ -386,6 +387,9 @@ fn the_customize_panel_flips_each_switch_by_key_and_by_click() {
     };
     click(open_panel("○ On  ● Off"), "Moshi notifications");
     click(pane.wait_screen("Moshi notifications · 1/1"), "○ On");
-    pane.wait_screen("Moshi notifications enabled.");
+    pane.wait_screen("Reload Pi now?");
+    pane.send("\r");
+    pane.wait_loaded(2);
+    assert!(world.read(SETTINGS).contains("-extensions/moshi-hooks.ts"));
     assert_eq!(world.gentle(&["moshi", "status", "--json"]).json()["enabled"], true);
 }

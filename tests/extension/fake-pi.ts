@@ -5,7 +5,15 @@ import extension from "../../extensions/index.ts";
 
 export function load(overrides = {}) {
   const [handlers, listeners, commands] = [[], [], new Map()];
-  const session = { id: "s", file: "/home/user/s.jsonl", idle: true, mode: "tui", entries: [], notices: [] };
+  const session = {
+    id: "s",
+    file: "/home/user/s.jsonl",
+    idle: true,
+    mode: "tui",
+    entries: [],
+    notices: [],
+    read: () => session.entries,
+  };
   const ctx = {
     cwd: "/home/user/project",
     get mode() {
@@ -15,7 +23,7 @@ export function load(overrides = {}) {
     sessionManager: {
       getSessionId: () => session.id,
       getSessionFile: () => session.file,
-      getEntries: () => session.entries.filter((entry) => entry.type !== "session"),
+      getEntries: () => session.read(),
     },
     ui: { notify: (message) => session.notices.push(message), ...overrides },
   };

@@ -43,7 +43,7 @@ struct Driver<'a> {
     outbox: Outbox,
     continued: SignalPipe,
     ending: SignalPipe,
-    stop_reading_at: Option<Boot>,
+    terminated_at: Option<Boot>,
     exit_by: Option<Boot>,
     calls: InFlight<Lane, Call>,
     revival: InFlight<(), Child>,
@@ -70,7 +70,7 @@ pub fn run(env: &Env) -> Done {
         outbox: Outbox::new(),
         continued: SignalPipe::new(&[SIGCONT])?,
         ending: SignalPipe::new(&[SIGTERM, SIGHUP, SIGINT])?,
-        stop_reading_at: None,
+        terminated_at: None,
         exit_by: None,
         calls: InFlight::default(),
         revival: InFlight::default(),
@@ -103,7 +103,7 @@ impl Driver<'_> {
             let at_once = std::mem::take(&mut self.poll_again).then_some(Boot(0));
             interest.until(self.exit_by.or(earliest([
                 at_once,
-                self.stop_reading_at,
+                self.terminated_at,
                 self.producer.deadline(now),
             ])));
             let ready = poller.wait(interest)?;
@@ -124,9 +124,12 @@ impl Driver<'_> {
             self.producer.handle_continued(now);
         }
         if self.ending.raised(ready) {
-            self.stop_reading_at.get_or_insert(now.boot + AFTER_SIGNAL);
+            self.terminated_at.get_or_insert(now.boot + AFTER_SIGNAL);
         }
         self.read_input(now, ready);
+        if take_due(&mut self.terminated_at, now.boot) {
+            self.producer.handle_terminated(now);
+        }
         for (lane, outcome) in self.calls.advance(ready, now.boot) {
             if let Err(failure) = &outcome {
                 self.log.debug(|| format!("{lane:?}: {failure}"));
@@ -146,8 +149,8 @@ impl Driver<'_> {
         while let Some(line) = lines.next_line() {
             self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
         }
-        if !open || take_due(&mut self.stop_reading_at, now.boot) {
-            (self.input, self.stop_reading_at) = (None, None);
+        if !open {
+            self.input = None;
             self.producer.handle_end_of_input(now);
         }
     }
