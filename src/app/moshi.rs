@@ -113,6 +113,8 @@ fn enable(env: &Env) -> Result<Switched, Failed> {
     homes.retain(|home| home.has_our_extension() && MOSHI_HOOK.target_exists(home));
     let standings = homes.iter().map(|home| MOSHI_HOOK.standing(home)).collect::<Result<Vec<_>, _>>()?;
     adopt_node_plugins_entry(env)?;
+    // The flag first: if an exclusion then fails, the phone rings twice rather than never.
+    record(env, true)?;
     let mut sentences = vec!["Moshi notifications enabled.".to_owned()];
     for (home, standing) in homes.iter().zip(&standings) {
         match standing {
@@ -121,7 +123,6 @@ fn enable(env: &Env) -> Result<Switched, Failed> {
             Standing::Present => {}
         }
     }
-    record(env, true)?;
     Ok(switched(sentences, standings.contains(&Standing::Absent)))
 }
 
@@ -130,11 +131,13 @@ pub fn switch_off(env: &Env) -> Result<Removed, Failed> {
     adopt_node_plugins_entry(env)?;
     let mut reachable = env.state.moshi().enabled;
     for path in closing_lines(env) {
-        let exchange = state::read_small(&path).filter(|_| reachable).and_then(|line| send(env, line));
-        // One timeout is enough to know that Moshi is hung.
-        reachable = exchange
-            .and_then(|it| poll::finish(it).ok())
-            .is_some_and(|answer| !answer.is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut));
+        if let Some(exchange) =
+            state::read_small(&path).filter(|_| reachable).and_then(|line| send(env, line))
+        {
+            // One timeout is enough to know that Moshi is hung.
+            reachable =
+                !poll::finish(exchange)?.is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut);
+        }
         let _ = file::remove(&path);
     }
     if env.state.shared(MOSHI).exists() {

@@ -98,6 +98,9 @@ impl<'a> Config<'a> {
     }
 
     pub fn apply(&self, style: Style) -> Result<String, Refusal> {
+        if let Some(tidied) = self.without_strays() {
+            return Config::parse(tidied.as_bytes())?.apply(style);
+        }
         let in_block = |offset| self.block.as_ref().is_some_and(|block| block.contains(&offset));
         if let Some(offset) = self.offset(&PI_ROWS).filter(|offset| !in_block(*offset)) {
             let problem = "rows_by_agent.pi is set outside our block";
@@ -117,11 +120,11 @@ impl<'a> Config<'a> {
 
     /// Gives back the bytes from before [`Config::apply`].
     pub fn remove(&self) -> Result<String, Refusal> {
-        let Some(block) = self.block.clone() else { return Ok(self.text.to_owned()) };
-        let mut before = &self.text[..block.start];
-        if let Some(rest) = strip_newline(before).filter(|rest| rest.ends_with('\n')) {
-            before = rest;
+        if let Some(tidied) = self.without_strays() {
+            return Config::parse(tidied.as_bytes())?.remove();
         }
+        let Some(block) = self.block.clone() else { return Ok(self.text.to_owned()) };
+        let mut before = without_blank_line(&self.text[..block.start]);
         if !self.text[block.clone()].ends_with('\n') {
             before = strip_newline(before).unwrap_or(before);
         }
@@ -129,6 +132,23 @@ impl<'a> Config<'a> {
         let candidates =
             [[before, &self.text[block.end..]].concat(), self.splice(block, &[HEADER.to_owned()])];
         candidates.into_iter().find_map(|edited| self.vet(edited, None)).ok_or_else(|| self.explain_failure())
+    }
+
+    /// Herdr's settings screen adds a key just above the next header, which can be ours. This moves
+    /// such keys up out of the block, where they mean the same.
+    fn without_strays(&self) -> Option<String> {
+        let block = self.block.as_ref()?;
+        let header = self.table_header().filter(|header| block.contains(header))?;
+        let opening = &self.text[block.start..self.text[..header].rfind('\n')? + 1];
+        let is_comment = |line: &&str| line.trim_ascii().is_empty() || line.trim_ascii().starts_with('#');
+        let (comments, strays) =
+            opening.split_at(opening.split_inclusive('\n').take_while(is_comment).map(str::len).sum());
+        let before = without_blank_line(&self.text[..block.start]);
+        let (blank, rest) =
+            (&self.text[before.len()..block.start], &self.text[block.start + opening.len()..]);
+        let tidied = [before, strays, blank, comments, rest].concat();
+        let is_same = |other: Config<'_>| other.everything_else() == self.everything_else();
+        (!strays.is_empty() && Config::parse(tidied.as_bytes()).is_ok_and(is_same)).then_some(tidied)
     }
 
     fn item(&self, path: &[&str]) -> Option<&Item> {
@@ -264,6 +284,10 @@ fn find_block(text: &str) -> Result<Option<Range<usize>>, Refusal> {
 
 fn line_end(text: &str, offset: usize) -> usize {
     text.bytes().skip(offset).position(|byte| byte == b'\n').map_or(text.len(), |length| offset + length + 1)
+}
+
+fn without_blank_line(text: &str) -> &str {
+    strip_newline(text).filter(|rest| rest.ends_with('\n')).unwrap_or(text)
 }
 
 fn strip_newline(text: &str) -> Option<&str> {

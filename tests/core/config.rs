@@ -145,3 +145,16 @@ fn every_light_colour_reaches_four_and_a_half_to_one_on_herdrs_light_themes() {
         assert!(worst >= 4.5, "{hue:?} reaches only {worst}");
     }
 }
+
+#[test]
+fn a_setting_that_herdr_adds_above_our_header_is_kept() {
+    for (original, added) in
+        [("[theme]\nname = 'nord'\n", "auto_switch = true\n"), ("", "onboarding = false\n")]
+    {
+        let touched = apply(original).replace(TABLE, &format!("{added}{TABLE}"));
+        assert_eq!(parse(&touched).style(), Some(Style::default()));
+        assert_eq!(parse(&touched).remove().unwrap(), format!("{original}{added}"));
+        let roomy = parse(&touched).apply(Style { layout: Layout::Roomy, ..Style::default() }).unwrap();
+        assert_eq!(parse(&roomy).remove().unwrap(), format!("{original}{added}"));
+    }
+}

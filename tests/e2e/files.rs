@@ -119,7 +119,6 @@ fn kill_at(
 ) -> bool {
     // SAFETY: between fork and exec this makes one system call and allocates nothing.
     unsafe { command.pre_exec(|| Ok(ptrace::traceme()?)) };
-    #[expect(clippy::zombie_processes, reason = "waitpid reaps it")]
     let pid = Pid::from_raw(
         command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().id().cast_signed(),
     );

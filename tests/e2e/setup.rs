@@ -301,3 +301,26 @@ fn the_node_producers_tokens_are_drawn() {
     world.write(world.state("gentle-status.refresh"), expiry.to_string());
     pane.wait_row("explorer (3) · +110 · -22");
 }
+
+#[test]
+fn the_users_own_links_under_our_names_survive_setup_and_removal() {
+    let world = empty();
+    world.write("checkout/index.ts", "mine");
+    world.script(".cargo/bin/gentle-status", "mine");
+    world.sh("mkdir -p .local/bin .pi/agent/extensions; ln -s ~/.cargo/bin/gentle-status .local/bin
+              ln -s ~/checkout .pi/agent/extensions/herdr-gentle-shell");
+    let before = users_files(&world);
+    assert!(world.gentle(&["setup"]).ok().contains("is your own, so it was left as it is"));
+    world.gentle(&["uninstall"]).ok();
+    assert_eq!(users_files(&world), before);
+}
+
+#[test]
+fn setup_finishes_without_a_state_folder_and_uninstall_without_herdr() {
+    let world = empty();
+    world.write(".local/state/herdr/plugins/herdr-gentle-agents", "");
+    assert!(world.gentle(&["setup"]).ok().contains("writable and run setup again"));
+    world.set("HERDR_BIN_PATH", "/nonexistent/herdr");
+    assert!(world.gentle(&["uninstall"]).ok().contains("Herdr was not found"));
+    assert!(!world.path(".local/share/herdr-gentle-shell").exists() && world.read(CONFIG) == BASE_CONFIG);
+}

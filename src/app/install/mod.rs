@@ -5,7 +5,7 @@ mod setup;
 mod uninstall;
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use self::payload::{BINARY, Payload};
@@ -15,7 +15,7 @@ use super::env::Env;
 use super::out::{Done, Failed, say};
 use super::state;
 use crate::sys::child;
-use crate::wire::herdr::{Plugin, Reply, Request};
+use crate::wire::herdr::{PLUGIN_ID, Plugin, Reply, Request};
 
 pub const OLDEST_HERDR: [u64; 3] = [0, 8, 2];
 
@@ -35,6 +35,15 @@ pub fn plugins(env: &Env) -> Result<Vec<Plugin>, Failed> {
         Ok(_) => Err(Failed::new("cannot list Herdr's plugins: its answer could not be read")),
         Err(failure) => Err(Failed::new(format!("cannot list Herdr's plugins: {failure}"))),
     }
+}
+
+/// Whether the command link leads into a copy of this plugin, rather than somewhere the user chose.
+fn is_our_link(target: &Path) -> bool {
+    target.ends_with(BINARY)
+        && target
+            .ancestors()
+            .take(5)
+            .any(|it| it.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PLUGIN_ID)))
 }
 
 /// Returns what it printed.

@@ -55,6 +55,11 @@ impl Payload {
         })
     }
 
+    /// An extension of the user's own under our name, such as a link to a checkout.
+    pub fn is_foreign_extension(&self) -> bool {
+        self.folder.join("index.ts").exists() && !self.folder.join(BINARY_POINTER).exists()
+    }
+
     pub fn is_current(&self) -> bool {
         self.outdated().next().is_none()
     }

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{BINARY, HOMES, OLDEST_HERDR, Payload, plugins, run_herdr, say_what_is_left, unregister};
+use super::{
+    BINARY, HOMES, OLDEST_HERDR, Payload, is_our_link, plugins, run_herdr, say_what_is_left, unregister,
+};
 use crate::app::configure::{self, Wish};
 use crate::app::daemon::{claim, control};
 use crate::app::env::Env;
@@ -11,7 +13,7 @@ use crate::app::exclusion::{STOCK, Standing};
 use crate::app::out::{Done, Failed, say, shown};
 use crate::app::pi_home::{self, PiHome};
 use crate::app::sidebar::{self, RELOAD_PI};
-use crate::app::state;
+use crate::app::state::{self, STOCK_OWNERSHIP};
 use crate::sys::file::{self, Durability};
 use crate::wire::herdr::{PLUGIN_ID, STORED_ID, parse_version};
 
@@ -150,7 +152,7 @@ fn plan_plugin<'a>(env: &'a Env, plan: &mut Plan<'a>) -> Result<PathBuf, Failed>
 fn plan_command_link<'a>(env: &Env, plan: &mut Plan<'a>, binary: &Path) {
     let (link, binary) = (env.command_link(), binary.to_owned());
     let is_free = link.symlink_metadata().is_err()
-        || std::fs::read_link(&link).is_ok_and(|it| it != binary && it.ends_with(BINARY));
+        || std::fs::read_link(&link).is_ok_and(|it| it != binary && is_our_link(&it));
     if env.find_program("gentle-status").is_none()
         && !link.parent().is_some_and(|folder| env.is_on_path(folder))
     {
@@ -174,6 +176,10 @@ fn plan_extensions<'a>(env: &'a Env, plan: &mut Plan<'a>, homes: &[PiHome], bina
             plan.left.push(format!("Remove the Node plugin's Pi package: {}", home.removal_command(&source)));
         }
         let payload = Payload::extension(home.extension(), binary);
+        if payload.is_foreign_extension() {
+            plan.left.push(format!("{} is your own, so it was left as it is.", shown(&payload.folder)));
+            continue;
+        }
         if payload.is_current() || (home.our_package().is_some() && !payload.folder.exists()) {
             continue;
         }
@@ -201,6 +207,12 @@ fn plan_sidebar<'a>(env: &'a Env, plan: &mut Plan<'a>, homes: Vec<PiHome>) -> Do
         match STOCK.standing(&home)? {
             Standing::Present => {}
             Standing::ReadOnly => plan.left.push(STOCK.by_hand(&home)),
+            Standing::Absent if !file::is_replaceable(&env.state.shared(STOCK_OWNERSHIP)) => {
+                let state = shown(&env.state.root);
+                plan.left.push(format!(
+                    "Make {state} writable and run setup again, to exclude Herdr's stock Pi extension."
+                ));
+            }
             Standing::Absent => {
                 plan.pi_must_reload = true;
                 let what = format!("exclude Herdr's stock Pi extension in {}", shown(&home.settings()));

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{BINARY, HOMES, Payload, plugins, say_what_is_left, unregister};
-use crate::app::daemon::control;
+use super::{HOMES, Payload, is_our_link, plugins, say_what_is_left, unregister};
+use crate::app::daemon::{claim, control};
 use crate::app::env::Env;
 use crate::app::exclusion::{Removed, STOCK};
 use crate::app::out::{Done, Failed, complain, say, shown};
@@ -40,9 +40,13 @@ pub fn uninstall(env: &Env) -> Done {
 }
 
 fn remove_registration(env: &Env, tally: &mut Tally) -> Done {
-    // With Herdr and its registry both gone there is nothing to ask, and nothing to remove.
-    let registered = plugins(env)
-        .or_else(|failed| if env.plugin_registry().exists() { Err(failed) } else { Ok(Vec::new()) })?;
+    if !env.has_herdr() {
+        let by_hand =
+            format!("Herdr was not found. If it comes back, run: herdr plugin uninstall {PLUGIN_ID}");
+        tally.left.extend(env.plugin_registry().exists().then_some(by_hand));
+        return Ok(());
+    }
+    let registered = plugins(env)?;
     if registered.iter().any(|plugin| plugin.plugin_id == PLUGIN_ID) {
         unregister(env, PLUGIN_ID)?;
         tally.done.push("remove the Herdr plugin".to_owned());
@@ -53,6 +57,8 @@ fn remove_registration(env: &Env, tally: &mut Tally) -> Done {
 fn stop_daemons(env: &Env, tally: &mut Tally) -> Done {
     for server in env.all_servers() {
         tally.done.extend(control::stop(&server)?.map(|pid| format!("stop the daemon (pid {pid})")));
+        // Nobody holds the locks now, and one of them is in a folder of Herdr's.
+        claim::lock_paths(&server).iter().for_each(|lock| drop(file::remove(lock)));
         if server.herdr.is_running() && !control::sweep(&server, true)? {
             tally.left.push("Some rows could not be cleared; they expire within ten minutes.".to_owned());
         }
@@ -86,7 +92,8 @@ fn restored(what: &str, Removed { from, left }: Removed, tally: &mut Tally) {
 
 fn remove_extensions(env: &Env, tally: &mut Tally) -> Done {
     for home in pi_home::find_all(env) {
-        if Payload::extension(home.extension(), Path::new("")).remove()? {
+        let payload = Payload::extension(home.extension(), Path::new(""));
+        if !payload.is_foreign_extension() && payload.remove()? {
             tally.pi_must_reload = true;
             tally.done.push(format!("remove the Pi extension from {}", shown(&home.0)));
         }
@@ -104,7 +111,7 @@ fn remove_plugin_files(env: &Env, tally: &mut Tally) -> Done {
     if Payload::plugin(folder.clone(), Vec::new()).remove()? {
         tally.done.push(format!("remove {}", shown(&folder)));
     }
-    if std::fs::read_link(&link).is_ok_and(|target| target.ends_with(BINARY) && !target.exists()) {
+    if std::fs::read_link(&link).is_ok_and(|target| is_our_link(&target) && !target.exists()) {
         file::remove(&link).map_err(|error| Failed::file("remove", &link, error))?;
     }
     Ok(())
