@@ -127,6 +127,11 @@ impl Env {
         process::find_on_path(&var("PATH")?, name)
     }
 
+    pub fn has_herdr(&self) -> bool {
+        process::is_executable(Path::new(&self.herdr.binary))
+            || self.find_program(&self.herdr.binary.to_string_lossy()).is_some()
+    }
+
     pub fn is_on_path(&self, folder: &Path) -> bool {
         std::env::split_paths(&var("PATH").unwrap_or_default()).any(|entry| entry == folder)
     }

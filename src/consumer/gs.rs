@@ -92,7 +92,7 @@ impl GsLabel {
             .collect()
     }
 
-    pub fn request_failed(&mut self) {
+    pub fn requests_were_dropped(&mut self) {
         (self.released, self.renew_at) = (false, Boot(0));
     }
 

@@ -31,7 +31,7 @@ pub use self::reduce::{Row, Rule};
 pub use self::render::{Extras, Picture, project, shown_behind};
 pub use self::subscription::Subscription;
 pub use self::throttle::{FLOOR, Throttle};
-use self::tracked::{Errand, Tracked};
+use self::tracked::Tracked;
 use crate::time::{Boot, ClockWatch, Now, earliest, take_due};
 use crate::wire::herdr::{Event, Failure, MAX_PANES, Pane, PaneId, Request, Sequence};
 use crate::wire::ledger::Ledger;
@@ -118,7 +118,8 @@ pub enum Action {
         folder: String,
         args: &'static [&'static str],
     },
-    /// Answer with [`Consumer::handle_stamp`] and a number that changes when any of the files does.
+    /// Answer with [`Consumer::handle_stamp`] and a number that changes when any of the files does,
+    /// or `None` if they must not be looked at.
     Stamp {
         folder: String,
         files: Vec<PathBuf>,
@@ -275,7 +276,7 @@ impl Consumer {
         }
     }
 
-    pub fn handle_stamp(&mut self, now: Now, folder: &str, stamp: u64) {
+    pub fn handle_stamp(&mut self, now: Now, folder: &str, stamp: Option<u64>) {
         if self.pull.handle_stamp(now.boot, folder, stamp, &mut self.actions) {
             self.redraw_folder(folder);
         }
@@ -433,10 +434,7 @@ impl Consumer {
 
     /// Saving waits for the word to be drawn, and for the floor.
     fn timeline_at(&self) -> Option<Boot> {
-        let drawing = self
-            .panes
-            .iter()
-            .any(|it| matches!(it.in_flight, Some((_, Errand::Write, _))) && !it.outbox_can_wait);
+        let drawing = self.panes.iter().any(|it| it.is_writing() && !it.outbox_can_wait);
         let opens_at = self.timeline_saved_at.map_or(Boot(0), |at| at + FLOOR);
         (self.unsaved.timeline && !self.config.once && !drawing).then_some(opens_at)
     }

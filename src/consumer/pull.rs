@@ -46,7 +46,7 @@ struct Folder {
     /// `None` until git has first answered.
     behind: Option<u64>,
     checkout: Option<Checkout>,
-    stamp: u64,
+    stamp: Option<u64>,
     trusted_until: Boot,
     failures: u32,
 }
@@ -73,7 +73,7 @@ impl Pull {
             if self.folders.len() < MAX_FOLDERS && path.starts_with('/') {
                 let (step, trusted_until) = (Step::Queued, Boot(0));
                 let folder =
-                    Folder { step, behind: None, checkout: None, stamp: 0, trusted_until, failures: 0 };
+                    Folder { step, behind: None, checkout: None, stamp: None, trusted_until, failures: 0 };
                 self.folders.insert(path.to_owned(), folder);
             }
             return;
@@ -82,7 +82,7 @@ impl Pull {
         if until > now && !(changed && folder.failures == 0) {
             return;
         }
-        match folder.checkout.as_ref().filter(|_| now < folder.trusted_until) {
+        match folder.checkout.as_ref().filter(|_| now < folder.trusted_until && folder.stamp.is_some()) {
             Some(checkout) => {
                 folder.step = Step::Comparing;
                 actions.push(stamp(path, checkout.witnesses.clone()));
@@ -111,7 +111,13 @@ impl Pull {
     }
 
     /// Says whether the folder's figure changed.
-    pub fn handle_stamp(&mut self, now: Boot, path: &str, stamp: u64, actions: &mut Vec<Action>) -> bool {
+    pub fn handle_stamp(
+        &mut self,
+        now: Boot,
+        path: &str,
+        stamp: Option<u64>,
+        actions: &mut Vec<Action>,
+    ) -> bool {
         let Some(folder) = self.folders.get_mut(path) else { return false };
         let unchanged = std::mem::replace(&mut folder.stamp, stamp) == stamp;
         match folder.step {

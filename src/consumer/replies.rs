@@ -15,7 +15,13 @@ impl Consumer {
         self.watch_clock(now);
         if let Some(failure) = outcome.as_ref().err().filter(|failure| !failure.is_pane_gone()) {
             self.actions.push(Action::Log(failure.to_string()));
-            self.cadence.hurry(now.boot);
+            // The fast poll runs out by itself while Herdr stays away.
+            if self
+                .unreachable_since
+                .is_none_or(|since| now.boot.since(since) < self.config.polling.fast_window)
+            {
+                self.cadence.hurry(now.boot);
+            }
         }
         if let Some((_, began)) = self.frame_in_flight.take_if(|(frame, _)| *frame == ticket) {
             self.handle_list(now, ticket, began, outcome);
@@ -64,7 +70,6 @@ impl Consumer {
 
     fn handle_failed_list(&mut self, now: Boot, unreachable: bool) {
         self.list_failed = true;
-        self.cadence.hurry(now);
         // A Herdr that accepts connections and says nothing is hung, not gone.
         self.unreachable_since = unreachable.then(|| self.unreachable_since.unwrap_or(now));
         if self
@@ -126,7 +131,6 @@ impl Consumer {
             (Errand::Write, Ok(_)) => tracked.unsure = false,
             (Errand::Write, Err(failure)) => {
                 tracked.unsure |= !matches!(failure, Failure::Refused { .. });
-                tracked.gs.request_failed();
                 tracked.abandon_writes();
             }
             (Errand::CheckSuspect, Ok(Reply::Processes(processes))) => {

@@ -126,6 +126,7 @@ impl Tracked {
 
     pub fn abandon_writes(&mut self) {
         self.outbox.clear();
+        self.gs.requests_were_dropped();
         self.lease = Lease::default();
     }
 

@@ -67,6 +67,7 @@ pub struct Watch {
     /// With a producer, only its finish counts: the native state also goes idle on an abort.
     has_producer: bool,
     missing_since: Option<Boot>,
+    silent_since: Option<Boot>,
     pub seen_working: bool,
 }
 
@@ -78,26 +79,28 @@ impl Watch {
             session: None,
             has_producer: false,
             missing_since: None,
+            silent_since: None,
             seen_working: false,
         }
     }
 
     pub fn look(&mut self, now: Now, look: Look<'_>) -> Option<Verdict> {
+        let is_missing =
+            matches!(look, Look::Gone) || matches!(look, Look::Pane(pane) if pane.agent.is_none());
+        self.missing_since = is_missing.then(|| self.missing_since.unwrap_or(now.boot));
+        self.silent_since = matches!(look, Look::NoAnswer).then(|| self.silent_since.unwrap_or(now.boot));
+        let lasted =
+            |since: Option<Boot>, allowed| since.is_some_and(|since| now.boot.since(since) >= allowed);
+        let vanished =
+            lasted(self.missing_since, AGENT_MAY_BLINK) || lasted(self.silent_since, HERDR_MAY_BLINK);
         let verdict = match look {
             Look::Pane(pane) if pane.agent.is_some() => self.judge(now, pane),
-            Look::Stopped => self.missing_since.take().and(None),
-            Look::Pane(_) | Look::Gone => self.missing(now.boot, AGENT_MAY_BLINK),
-            Look::NoAnswer => self.missing(now.boot, HERDR_MAY_BLINK),
+            _ => vanished.then_some(Verdict::Vanished),
         };
         verdict.or((now.boot.since(self.began) >= self.patience.limit).then_some(Verdict::TimedOut))
     }
 
-    fn missing(&mut self, now: Boot, allowed: Duration) -> Option<Verdict> {
-        (now.since(*self.missing_since.get_or_insert(now)) >= allowed).then_some(Verdict::Vanished)
-    }
-
     fn judge(&mut self, now: Now, pane: &Pane) -> Option<Verdict> {
-        self.missing_since = None;
         if pane.session().is_some_and(|bound| self.session.get_or_insert_with(|| bound.to_owned()) != bound) {
             return Some(Verdict::Vanished);
         }

@@ -155,6 +155,7 @@ fn done_waits_to_be_seen_then_stays_five_seconds_and_does_not_come_back() {
     sim.pass_secs(2).ask_about(0, "pane.move", json!({ "destination": { "workspace_id": "w1" } }));
     assert_eq!((sim.pass_ms(2900).row().as_str(), sim.pass_ms(300).row().as_str()), ("done", "idle"));
     sim.pass_secs(1).start_daemon();
+    sim.pass_secs(1).step_clock(-30_000);
     assert_eq!(sim.pass_secs(60).rows(), "idle, gentle, done, idle");
     assert_eq!(sim.play([turn(), settle()]).row(), "done");
 }
@@ -250,4 +251,23 @@ fn subscribing_again_backs_off_to_a_minute() {
         tried
     });
     assert_eq!(attempts.collect::<Vec<u64>>(), [1, 2, 4, 8, 16, 32, 64, 124, 184, 244]);
+}
+
+#[test]
+fn every_gs_claim_is_released_when_the_sidebar_goes_off_however_slow_herdr_is() {
+    let mut sim = Sim::new();
+    for _ in 0..5 {
+        let key = sim.herdr.add_pane("w1", "/home/user/project");
+        let launcher = json!({ "pid": key, "name": "node", "argv": ["node", "../gs/bin/shell.mjs"], "cwd": "/home/user/project" });
+        sim.herdr.pane_mut(key).processes = json!({ "foreground_processes": [launcher] });
+    }
+    let claims = |sim: &mut Sim| {
+        sim.pass_secs(30).herdr.panes.iter().filter(|pane| pane.agent() == Some("gs")).count()
+    };
+    sim.conditions.gs_root = Some("/home/user/gs".into());
+    assert_eq!(claims(&mut sim), 5);
+    sim.fate =
+        Box::new(|sent| Fate::Late(Duration::from_millis(if sent.method == "pane.list" { 1 } else { 200 })));
+    sim.conditions.sidebar_on = false;
+    assert_eq!(claims(&mut sim), 0);
 }

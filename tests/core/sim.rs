@@ -543,7 +543,7 @@ impl Sim {
                 consumer::Action::Git { folder, .. } => {
                     daemon.handle_git(now, &folder, GitOutcome::Exited(Vec::new()))
                 }
-                consumer::Action::Stamp { folder, .. } => daemon.handle_stamp(now, &folder, 0),
+                consumer::Action::Stamp { folder, .. } => daemon.handle_stamp(now, &folder, Some(0)),
                 consumer::Action::FindStoppedPi { pane, shell_pid } => {
                     daemon.handle_stopped_pi(
                         &pane,

@@ -70,6 +70,7 @@ fn a_second_run_is_refused_and_stop_returns_once_the_daemon_has_gone() {
     assert_eq!(world.start_herdr().gentle(&[]).ok(), "gentle-status: daemon started\n");
     let pid = the_daemon(&world);
     assert_eq!(world.gentle(&[]).ok(), format!("gentle-status: already running (pid {pid})\n"));
+    assert!(world.sh(&format!("GENTLE_STATUS_STATE_DIR=elsewhere {PRODUCT}")).contains("already running"));
     let second = world.gentle(&["--run"]);
     assert_eq!(
         (second.code, second.err.as_str()),

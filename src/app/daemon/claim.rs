@@ -17,8 +17,9 @@ use crate::wire::procfs::{Program, Stat, parse_pid};
 const EXIT_WITHIN: Duration = Duration::from_secs(4);
 pub const START_WITHIN: Duration = Duration::from_secs(5);
 
-/// The second is for a state folder that cannot be written. Herdr can write beside its socket.
-fn lock_paths(env: &Env) -> [PathBuf; 2] {
+/// The one beside the socket holds when the state folder cannot be written, and when two starters
+/// disagree about where that folder is.
+pub fn lock_paths(env: &Env) -> [PathBuf; 2] {
     [env.state.own(LOCK), file::with_suffix(&env.herdr.socket, ".gentle-lock")]
 }
 
@@ -48,6 +49,9 @@ pub fn node_daemon(env: &Env) -> Option<u32> {
 
 /// Returns once the process has gone. It is checked again before each signal.
 pub fn terminate(pid: u32) -> Done {
+    if pid == 0 {
+        return Err(Failed::new("the daemon runs outside this container or sandbox; stop it from there"));
+    }
     let has_gone = || {
         process::read(pid, "stat").and_then(|stat| Stat::parse(&stat)).is_none_or(|stat| stat.state == 'Z')
     };
@@ -77,24 +81,33 @@ pub fn take_turn(env: &Env) -> Option<Lock> {
 }
 
 pub struct Claim {
-    lock: Lock,
+    locks: Vec<Lock>,
+    /// Herdr's folder, if it was not there yet to put a lock in.
+    awaited: Option<PathBuf>,
     pidfile: PathBuf,
 }
 
 impl Claim {
-    /// `None` if another daemon runs.
+    /// Takes each lock that can be made, and needs one. `None` if another daemon runs.
     pub fn take(env: &Env) -> io::Result<Option<Claim>> {
-        if holder(env).is_some() {
-            return Ok(None);
+        let [in_state, by_socket] = lock_paths(env);
+        let awaited = by_socket.parent().filter(|folder| !folder.exists()).map(PathBuf::from);
+        let mut claim = Claim { locks: Vec::new(), awaited, pidfile: env.state.own(PID) };
+        let mut error = None;
+        for path in [&in_state, &by_socket] {
+            let take = || Lock::try_take(path);
+            match if *path == in_state { state::in_folder(path, take) } else { take() } {
+                Ok(Some(lock)) => claim.locks.push(lock),
+                Err(cause) if lock::holder(path).is_none() => error = error.or(Some(cause)),
+                Ok(None) | Err(_) => return Ok(None),
+            }
         }
-        let [usual, fallback] = lock_paths(env);
-        let lock = state::in_folder(&usual, || Lock::try_take(&usual))
-            .or_else(|error| Lock::try_take(&fallback).or(Err(error)))?;
-        Ok(lock.map(|lock| Claim { lock, pidfile: env.state.own(PID) }))
+        error.filter(|_| claim.locks.is_empty()).map_or(Ok(Some(claim)), Err)
     }
 
+    /// If not, taking the claim afresh would give a better one.
     pub fn is_intact(&self) -> bool {
-        self.lock.is_intact()
+        self.locks.iter().all(Lock::is_intact) && !self.awaited.as_ref().is_some_and(|folder| folder.exists())
     }
 
     /// Writes the pidfile unless it is right already.

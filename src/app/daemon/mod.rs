@@ -8,6 +8,7 @@ mod records;
 mod successor;
 
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -211,7 +212,10 @@ impl Daemon<'_> {
                     self.keep_house();
                 }
                 self.log.debug(|| format!("request {}", request.method()));
-                self.calls.push(ticket, self.env.herdr.call(request));
+                let call = self.env.herdr.call(request);
+                // Waiting for Herdr can take days, and must not cost a process at each poll.
+                let is_waiting = self.mode == Mode::Supervised;
+                self.calls.push(ticket, if is_waiting { call.only_if_connected() } else { call });
             }
             Action::Subscribe => match self.env.herdr.subscribe() {
                 Ok(events) => self.events = Some(events),
@@ -225,7 +229,9 @@ impl Daemon<'_> {
                 self.gits.push(folder, child);
             }
             Action::Stamp { folder, files } => {
-                self.consumer.handle_stamp(now, &folder, file::stamp(files));
+                // Even a `stat` can hang on a network mount, so there only git, which we can kill, looks.
+                let stamp = file::is_local(Path::new(&folder)).then(|| file::stamp(files));
+                self.consumer.handle_stamp(now, &folder, stamp);
                 self.poll_again = true;
             }
             Action::FindStoppedPi { pane, shell_pid } => {
@@ -263,7 +269,7 @@ impl Daemon<'_> {
     /// Once a full frame.
     fn keep_house(&mut self) {
         let Some(claim) = &self.claim else { return };
-        // Starting over takes a new lock and a new watch, if someone has deleted the state folder.
+        // Starting over takes new locks and a new watch, for example after the state folder was deleted.
         let again = (!claim.is_intact()).then(|| self.successor.own_binary());
         if let Some(binary) = self.successor.newer().or(again) {
             let mode = match self.mode {

@@ -208,11 +208,10 @@ impl Doctor<'_> {
         }
         for home in &homes {
             self.check = "extension";
-            let name = shown(&home.0);
+            let (name, payload) = (shown(&home.0), Payload::extension(home.extension(), binary));
             if !home.has_our_extension() {
                 self.fault(Level::Warn, format!("the extension is not installed in {name}"), SETUP);
-            } else if home.extension().exists() && !Payload::extension(home.extension(), binary).is_current()
-            {
+            } else if payload.folder.exists() && !payload.is_foreign_extension() && !payload.is_current() {
                 self.fault(Level::Warn, format!("the extension in {name} is not this version's"), SETUP);
             } else {
                 self.note(Level::Pass, format!("the extension is installed in {name}"));
