@@ -170,7 +170,10 @@ pub fn presence_files(input: &[u8]) {
 /// No name that a process gives itself can forge the fields after it, and no pidfile can name a group.
 pub fn proc_files(input: &[u8]) {
     let stat = [b"42 (", input, b") T 1 40 30 34816 40 4194560"].concat();
-    assert_eq!(Stat::parse(&stat), Some(Stat { name: input.to_vec(), state: 'T', group: 40, session: 30 }));
+    assert_eq!(
+        Stat::parse(&stat),
+        Some(Stat { name: input.to_vec(), state: 'T', group: 40, session: 30, foreground: Some(40) })
+    );
     let holds = |part: &[u8]| part.is_empty() || input.windows(part.len()).any(|window| window == part);
     assert!(Stat::parse(input).is_none_or(|stat| holds(&stat.name)));
     assert!(

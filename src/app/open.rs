@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::daemon::has_stopped_pi;
+use super::daemon::has_living_pi;
 use super::env::Env;
 use super::out::{Done, Failed, say, say_json, shown};
 use crate::sys::poll::{Interest, Poller, wait_for};
@@ -268,5 +268,5 @@ fn watch(env: &Env, mut pane_id: PaneId) -> Result<Ended, Failed> {
 }
 
 fn is_stopped(env: &Env, pane: &PaneId) -> bool {
-    matches!(env.herdr.ask(Request::ProcessInfo(pane.clone())), Ok(Reply::Processes(it)) if it.shell_pid.is_some_and(has_stopped_pi))
+    matches!(env.herdr.ask(Request::ProcessInfo(pane.clone())), Ok(Reply::Processes(it)) if it.shell_pid.is_some_and(has_living_pi))
 }

@@ -124,8 +124,8 @@ pub enum Action {
         folder: String,
         files: Vec<PathBuf>,
     },
-    /// Answer with [`Consumer::handle_stopped_pi`] before the next `poll`.
-    FindStoppedPi {
+    /// Answer with [`Consumer::handle_living_pi`] before the next `poll`.
+    FindLivingPi {
         pane: PaneId,
         shell_pid: Option<u32>,
     },

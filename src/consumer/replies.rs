@@ -37,8 +37,8 @@ impl Consumer {
         }
     }
 
-    /// The answer to [`Action::FindStoppedPi`].
-    pub fn handle_stopped_pi(&mut self, pane: &PaneId, found: bool) {
+    /// The answer to [`Action::FindLivingPi`].
+    pub fn handle_living_pi(&mut self, pane: &PaneId, found: bool) {
         let Some(tracked) = self.panes.iter_mut().find(|tracked| tracked.id == *pane) else { return };
         if let Some(record) = tracked.suspect.take().filter(|_| !found) {
             self.ledger.insert(pane.clone(), record);
@@ -135,7 +135,7 @@ impl Consumer {
             }
             (Errand::CheckSuspect, Ok(Reply::Processes(processes))) => {
                 self.actions
-                    .push(Action::FindStoppedPi { pane: tracked.id.clone(), shell_pid: processes.shell_pid });
+                    .push(Action::FindLivingPi { pane: tracked.id.clone(), shell_pid: processes.shell_pid });
             }
             (Errand::CheckSuspect, _) => {
                 tracked.suspect.take_if(|suspect| now.wall.since(suspect.interrupted_at) >= SUSPICION_LASTS);

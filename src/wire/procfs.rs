@@ -8,6 +8,8 @@ pub struct Stat {
     pub group: u32,
     /// Zero when the session's leader is outside this PID namespace.
     pub session: u32,
+    /// The group that has its terminal, if it has one.
+    pub foreground: Option<u32>,
 }
 
 impl Stat {
@@ -19,12 +21,16 @@ impl Stat {
         let mut fields = std::str::from_utf8(bytes.get(close + 1..)?).ok()?.split_ascii_whitespace();
         let state = fields.next()?.parse().ok()?;
         let group = fields.nth(1)?.parse().ok()?;
-        Some(Stat { name, state, group, session: fields.next()?.parse().ok()? })
+        let session = fields.next()?.parse().ok()?;
+        Some(Stat { name, state, group, session, foreground: fields.nth(1)?.parse().ok() })
     }
 
-    /// Whether this is a Pi, or its producer, that was stopped on the terminal of `shell_pid`.
-    pub fn is_stopped_pi(&self, shell_pid: u32) -> bool {
-        self.state == 'T' && self.session == shell_pid && matches!(&self.name[..], b"pi" | b"gentle-status")
+    /// Whether this shows that the Pi on the terminal of `shell_pid` is only stopped, or has been
+    /// brought back by `fg` since. A delegate that a crashed Pi left running is neither.
+    pub fn is_living_pi(&self, shell_pid: u32) -> bool {
+        let stopped = self.state == 'T' && matches!(&self.name[..], b"pi" | b"gentle-status");
+        let resumed = self.state != 'Z' && self.name == b"pi" && self.foreground == Some(self.group);
+        self.session == shell_pid && (stopped || resumed)
     }
 }
 

@@ -6,6 +6,7 @@ use gentle_status::consumer::{Action, Assessment, Conditions, Config, Consumer, 
 use gentle_status::time::{Boot, Now, Wall};
 use gentle_status::token::{SessionHash, row};
 use gentle_status::wire::herdr::{Failure, Pane};
+use gentle_status::wire::procfs::Stat;
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -232,6 +233,24 @@ fn only_a_pi_that_dies_with_work_unfinished_is_an_interruption() {
     let mut sim = Sim::after([turn()]);
     sim.kill_producer(0);
     assert_eq!((sim.pass_secs(120).ledger.len(), sim.row().as_str()), (0, "idle"));
+}
+
+#[test]
+fn a_pi_that_is_stopped_or_already_back_is_no_crash_but_a_delegate_left_behind_hides_none() {
+    // After the state: parent, group, session, terminal, foreground group. The pane's shell is 30.
+    let processes = [
+        ("40 (pi) T 30 40 30 34816 30", true),
+        ("41 (gentle-status) T 40 40 30 34816 30", true),
+        ("40 (pi) S 30 40 30 34816 40", true),
+        ("40 (pi) Z 30 40 30 34816 40", false),
+        ("41 (gentle-status) S 1 40 30 34816 40", false),
+        ("42 (pi) S 1 40 30 34816 30", false),
+        ("42 (pi) S 1 42 42 0 -1", false),
+        ("50 (pi) T 31 50 31 34817 31", false),
+    ];
+    for (stat, living) in processes {
+        assert_eq!(Stat::parse(stat.as_bytes()).unwrap().is_living_pi(30), living, "{stat}");
+    }
 }
 
 #[test]

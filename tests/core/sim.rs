@@ -544,8 +544,8 @@ impl Sim {
                     daemon.handle_git(now, &folder, GitOutcome::Exited(Vec::new()))
                 }
                 consumer::Action::Stamp { folder, .. } => daemon.handle_stamp(now, &folder, Some(0)),
-                consumer::Action::FindStoppedPi { pane, shell_pid } => {
-                    daemon.handle_stopped_pi(
+                consumer::Action::FindLivingPi { pane, shell_pid } => {
+                    daemon.handle_living_pi(
                         &pane,
                         self.pis.iter().any(|pi| pi.stopped && Some(pi.key as u32) == shell_pid),
                     );

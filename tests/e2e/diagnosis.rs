@@ -72,7 +72,8 @@ fn trace_says_why_a_row_reads_as_it_does_and_why_each_token_was_dropped() {
     let other = "A".repeat(43);
     pi.set_tokens("test", json!({ "gentle_ask_v1": "junk", "gentle_error_v1": format!("{other}:x:1"), "gentle_done_v1": format!("{hash}:1") }));
 
-    let traced = world.gentle(&["trace", &pi.id]);
+    let traced =
+        wait_until("its age", || world.gentle(&["trace", &pi.id]), |it| it.json()["since"].is_number());
     let keys: Vec<&str> =
         traced.out.lines().filter_map(|line| line.strip_prefix("  \"")?.split('"').next()).take(15).collect();
     let compatible = "ok pane_id workspace_id workspace agent agent_status display label roles count owned freshness session_hash interruption snapshot_at";

@@ -234,8 +234,8 @@ impl Daemon<'_> {
                 self.consumer.handle_stamp(now, &folder, stamp);
                 self.poll_again = true;
             }
-            Action::FindStoppedPi { pane, shell_pid } => {
-                self.consumer.handle_stopped_pi(&pane, shell_pid.is_some_and(has_stopped_pi));
+            Action::FindLivingPi { pane, shell_pid } => {
+                self.consumer.handle_living_pi(&pane, shell_pid.is_some_and(has_living_pi));
                 self.poll_again = true;
             }
             Action::SaveLedger(ledger) => self.records.as_mut()?.save_ledger(ledger, &mut self.log),
@@ -303,8 +303,8 @@ fn git(folder: &str) -> Command {
 }
 
 /// Herdr cannot tell Ctrl+Z from an exit; the process table can.
-pub fn has_stopped_pi(shell_pid: u32) -> bool {
+pub fn has_living_pi(shell_pid: u32) -> bool {
     process::all_pids()
         .filter_map(|pid| Stat::parse(&process::read(pid, "stat")?))
-        .any(|stat| stat.is_stopped_pi(shell_pid))
+        .any(|stat| stat.is_living_pi(shell_pid))
 }
