@@ -130,12 +130,14 @@ impl Pane<'_> {
     /// Types into Pi's editor. Enter goes separately, or Pi would take it for part of a paste.
     #[track_caller]
     pub fn enter(&self, text: &str) {
-        let before = self.screen().matches(text).count();
+        // Herdr's screen has no spaces at the end of a line.
+        let echo = text.trim_end();
+        let before = self.screen().matches(echo).count();
         self.send(text);
         wait_until(
             &format!("Pi to echo {text:?}"),
             || self.screen(),
-            |screen| screen.matches(text).count() > before,
+            |screen| screen.matches(echo).count() > before,
         );
         self.send("\r");
     }
