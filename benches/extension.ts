@@ -1,5 +1,6 @@
 // What the extension's handlers cost Pi, with the real producer reading and Pi's own session store.
 
+import { spawn } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { load } from "../tests/extension/fake-pi.ts";
@@ -13,14 +14,14 @@ pi.session.read = () => store.getEntries();
 await pi.fire("session_start", { reason: "startup" });
 await pause(500);
 
-async function measure(what, events) {
+async function measure(what, actions) {
   const micros = [];
   for (let round = 0; round < 500; round++) {
-    for (const [type, event] of events) {
+    for (const action of actions) {
       append();
       await pause(2);
       const began = performance.now();
-      pi.fire(type, event);
+      action();
       micros.push((performance.now() - began) * 1000);
     }
   }
@@ -29,13 +30,18 @@ async function measure(what, events) {
   console.log(`  ${what}: median ${at(0.5)} µs, p95 ${at(0.95)} µs`);
 }
 
+const event = (type, fields) => () => pi.fire(type, fields);
 const call = { toolCallId: "call_1", toolName: "bash", args: { command: "ls" }, result: { details: {} } };
-await measure("an event that nothing handles", [["turn_start", {}]]);
+const reader = spawn("cat", { stdio: ["pipe", "ignore", "ignore"] });
+
+await measure("floor, an event that nothing handles", [event("turn_start", {})]);
+await measure("floor, one line written to cat", [() => reader.stdin.write('{"type":"agent_start"}\n')]);
 await measure("extension, a forwarded event", [
-  ["message_end", { message: { role: "assistant", stopReason: "toolUse" } }],
-  ["tool_execution_start", call],
-  ["tool_result", call],
-  ["tool_execution_end", call],
+  event("message_end", { message: { role: "assistant", stopReason: "toolUse" } }),
+  event("tool_execution_start", call),
+  event("tool_result", call),
+  event("tool_execution_end", call),
 ]);
-await measure("extension, the scan of 10,000 entries", [["turn_end", {}]]);
+await measure("extension, the scan of 10,000 entries", [event("turn_end", {})]);
+reader.stdin.end();
 await pi.fire("session_shutdown", { reason: "quit" });

@@ -118,6 +118,8 @@ fn latency(world: &World, pi: &ScriptedPi<'_>) {
 }
 
 fn requests(world: &World, pi: &ScriptedPi<'_>) {
+    // A hook for the last change would start a daemon that logs nothing.
+    sleep(Duration::from_secs(2));
     world.gentle(&["--stop"]).ok();
     Ran::of(world.command(PRODUCT).env("GENTLE_STATUS_DEBUG", "1")).ok();
     sleep(Duration::from_secs(3));
@@ -129,6 +131,7 @@ fn requests(world: &World, pi: &ScriptedPi<'_>) {
         let before = count();
         pi.say([change_of_turn(sample).0]);
         sleep(2 * GAP);
+        assert!(count() > before, "the daemon logs no requests");
         count() - before
     };
     println!(
@@ -198,7 +201,8 @@ fn cpu(world: &World, pis: &[ScriptedPi<'_>]) {
         pids.iter().zip(before).map(|(pid, before)| cpu_ms(*pid) - before).collect::<Vec<_>>()
     };
     let (daemon, herdr) = (world.daemons()[0].pid, world.herdr_pid());
-    sleep(Duration::from_secs(15));
+    // The tokens that each producer wrote as it started lapse after a minute, at one read each.
+    sleep(Duration::from_secs(70));
     let idle = a_minute_of(&[daemon])[0];
     pis.iter().for_each(|pi| pi.say([turn()]));
     sleep(Duration::from_secs(15));

@@ -1,5 +1,7 @@
 //! What must hold of each parser for any input. The fuzz targets and the seeded tests both call these.
 
+use std::collections::BTreeMap;
+
 use gentle_status::consumer::{self, Conditions, Consumer};
 use gentle_status::edit::config::Config;
 use gentle_status::edit::settings::Settings;
@@ -27,7 +29,7 @@ fn lines(input: &[u8]) -> impl Iterator<Item = &[u8]> {
     input.split(|byte| *byte == b'\n')
 }
 
-fn stored(patch: gentle_status::token::Patch) -> Tokens {
+fn stored(patch: gentle_status::token::Patch) -> BTreeMap<String, String> {
     patch
         .into_iter()
         .filter_map(|(name, value)| Some((name.to_owned(), value?.as_str().to_owned())))
@@ -47,10 +49,10 @@ pub fn token_grammar(input: &[u8]) {
     let names = text.split('|').filter_map(Label::salvage).collect();
     let status = Status { pending: roles.last().cloned(), roles, names, ..Status::default() };
     let session = SessionHash::of(&text);
-    let tokens = stored(status.patch(session, NOW.wall));
+    let tokens = Tokens::from(stored(status.patch(session, NOW.wall)));
     let read = Signals::read(&tokens, Some(session), NOW.wall);
     assert_eq!((&read.refused[..], read.roles.first()), (&[][..], status.roles.first()));
-    assert_eq!(tokens.contains_key(Signal::Names.name()), !status.names.is_empty());
+    assert_eq!(tokens.get(Signal::Names.name()).is_some(), !status.names.is_empty());
     assert!(read.roles.iter().all(|role| status.roles.contains(role)));
     // Two names that agree in their first 22 characters cannot be told apart on the wire.
     let start = |role: Option<Role>| role.map(|role| role.as_str().chars().take(22).collect::<String>());
@@ -58,7 +60,7 @@ pub fn token_grammar(input: &[u8]) {
 }
 
 /// Feeds lines to a producer whose Herdr accepts everything. Gives its last tokens and checkpoint.
-fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (Tokens, String) {
+fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTreeMap<String, String>, String) {
     let config = producer::Config {
         tuning: Tuning::default(),
         pane: PaneId::parse("w1:p1"),
@@ -66,7 +68,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (Token
         salt: 1,
     };
     let mut producer = Producer::new(NOW, config);
-    let (mut tokens, mut checkpoint) = (Tokens::new(), String::new());
+    let (mut tokens, mut checkpoint) = (BTreeMap::new(), String::new());
     let opening = [opening.to_string().as_bytes(), br#"{"type":"ready"}"#].map(Fact::parse);
     let within_the_session =
         |fact: &Result<Fact, _>| !matches!(fact, Ok(Fact::Start(_) | Fact::Shutdown { .. }));
@@ -96,7 +98,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (Token
 pub fn fact_stream(input: &[u8]) {
     let mut opening = json!({ "type": "start", "protocol": 1, "session_id": "s" });
     let (mut tokens, checkpoint) = produce(&opening, lines(input));
-    let read = Signals::read(&tokens, Some(SessionHash::of("s")), NOW.wall);
+    let read = Signals::read(&tokens.clone().into(), Some(SessionHash::of("s")), NOW.wall);
     assert!(read.refused.is_empty() && read.work.is_some(), "{tokens:?}");
     assert!(
         read.done.is_none()

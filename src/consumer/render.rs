@@ -3,7 +3,7 @@
 use super::reduce::Row;
 use crate::text;
 use crate::token::row::{self, State, VISIBLE_SLOTS};
-use crate::token::{self, Id, LEAN_SIGNALS, PANE_SLOTS, Patch, REPORT_SLOTS, Signal, Tokens, Totals, Value};
+use crate::token::{Id, LEAN_SIGNALS, PANE_SLOTS, Patch, REPORT_SLOTS, Signal, Tokens, Totals, Value};
 use crate::wire::herdr::Pane;
 
 type Cells = Vec<(&'static str, Value)>;
@@ -43,8 +43,8 @@ impl Picture {
     /// Slots are shared with other plugins. The unwired names give way first, then the cells beside
     /// the word from the last; the word never does.
     pub fn of(pane: &Pane, row: &Row, extras: &Extras) -> Picture {
-        let ours = PANE_SLOTS.saturating_sub(token::foreign_count(&pane.tokens));
-        let signals = pane.tokens.keys().filter(|name| Signal::named(name).is_some()).count();
+        let ours = PANE_SLOTS.saturating_sub(pane.tokens.slots_of_others());
+        let signals = pane.tokens.names().filter(|name| Signal::named(name).is_some()).count();
         let room = ours.saturating_sub(signals.max(LEAN_SIGNALS)).max(1);
 
         let word = (row.state.family().title, row.label.clone());
@@ -71,7 +71,7 @@ impl Picture {
     }
 
     pub fn word_is_shown(&self, held: &Tokens) -> bool {
-        let agrees = |title| held.get(title).map(String::as_str) == self.value(title).map(Value::as_str);
+        let agrees = |title| held.get(title) == self.value(title).map(Value::as_str);
         State::ALL.into_iter().all(|state| agrees(state.family().title))
     }
 
@@ -88,7 +88,7 @@ impl Picture {
         let mut patch = self.differences(held, renew);
         if unsure {
             let titles = State::ALL.map(|state| state.family().title).into_iter();
-            let unheld = titles.filter(|title| !held.contains_key(*title) && self.value(title).is_none());
+            let unheld = titles.filter(|title| held.get(title).is_none() && self.value(title).is_none());
             patch.extend(unheld.map(|title| (title, None)));
         }
         // Clears go ahead of the unwired names, to free their slots.
@@ -101,11 +101,9 @@ impl Picture {
     }
 
     fn differences(&self, held: &Tokens, renew: bool) -> Patch {
-        let stale = held.keys().filter(|name| self.value(name).is_none()).filter_map(|name| row::owned(name));
-        let changed = self
-            .cells
-            .iter()
-            .filter(|(name, value)| renew || held.get(*name).is_none_or(|it| it != value.as_str()));
+        let stale = held.names().filter(|name| self.value(name).is_none()).filter_map(row::owned);
+        let changed =
+            self.cells.iter().filter(|(name, value)| renew || held.get(name) != Some(value.as_str()));
         stale
             .map(|name| (name, None))
             .chain(changed.map(|(name, value)| (*name, Some(value.clone()))))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::retry::Retry;
 use crate::time::{Boot, Now};
 use crate::token::row::VISIBLE_SLOTS;
-use crate::token::{self, LIFETIME, PANE_SLOTS, Patch, SessionHash, Signal, Status};
+use crate::token::{LIFETIME, PANE_SLOTS, Patch, SessionHash, Signal, Status};
 use crate::wire::herdr::{Outcome, Pane, PaneId, Request, Sequence, TokenReport};
 
 const SOURCE: &str = "gentle:v1";
@@ -61,7 +61,7 @@ impl TokenPublisher {
     }
 
     pub fn handle_read_back(&mut self, pane: &Pane) {
-        let short = token::foreign_count(&pane.tokens) + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS;
+        let short = pane.tokens.slots_of_others() + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS;
         if short && !self.short_of_slots {
             self.distrust();
         }

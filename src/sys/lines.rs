@@ -54,4 +54,14 @@ impl Lines {
         }
         overflowed.then_some(Err(TooLong))
     }
+
+    /// For a source of one line, which can be large: hands the buffer over rather than a copy.
+    pub fn take_only_line(&mut self) -> Option<Result<Vec<u8>, TooLong>> {
+        let length = self.next_line()?.map(<[u8]>::len);
+        let mut line = std::mem::replace(self, Lines::new(self.max_bytes)).buffer;
+        Some(length.map(|length| {
+            line.truncate(length);
+            line
+        }))
+    }
 }

@@ -100,10 +100,8 @@ impl Pending for Exchange {
 
     fn advance(&mut self, ready: &Ready, now: Boot) -> Option<io::Result<Vec<u8>>> {
         let pumped = self.connection.pump(ready);
-        match (self.connection.next_line(), pumped) {
-            (Some(line), _) => {
-                Some(line.map(<[u8]>::to_vec).map_err(|TooLong| io::Error::other("the answer is too long")))
-            }
+        match (self.connection.lines.take_only_line(), pumped) {
+            (Some(line), _) => Some(line.map_err(|TooLong| io::Error::other("the answer is too long"))),
             (None, Err(error)) => Some(Err(error)),
             (None, Ok(())) => (now >= self.deadline).then(|| Err(io::ErrorKind::TimedOut.into())),
         }

@@ -1,6 +1,7 @@
 //! The grammar of every `gentle_*` token. The producer and the daemon meet here and nowhere else.
 
 mod field;
+mod held;
 mod role;
 pub mod row;
 mod signal;
@@ -8,16 +9,12 @@ mod signals;
 mod status;
 pub mod style;
 
-use std::collections::BTreeMap;
-
 pub use field::{Id, Label, Refusal, SessionHash, ShortId, Value};
+pub use held::Tokens;
 pub use role::Role;
 pub use signal::{Body, Claim, MAX_FINISH_LIFETIME, Signal, Token, Totals};
 pub use signals::Signals;
 pub use status::{LEAN_SIGNALS, LIFETIME, Status};
-
-/// What Herdr holds for one pane, from all plugins.
-pub type Tokens = BTreeMap<String, String>;
 
 /// Names to set, or to clear with `None`.
 pub type Patch = Vec<(&'static str, Option<Value>)>;
@@ -27,8 +24,3 @@ pub const PANE_SLOTS: usize = 32;
 
 /// Herdr refuses a report that names more tokens than this, clears included.
 pub const REPORT_SLOTS: usize = 16;
-
-/// How many of a pane's slots other plugins hold.
-pub fn foreign_count(tokens: &Tokens) -> usize {
-    tokens.keys().filter(|name| Signal::named(name).is_none() && row::owned(name).is_none()).count()
-}

@@ -1,5 +1,7 @@
 //! Tokens and times, one by one.
 
+use std::collections::BTreeMap;
+
 use gentle_status::time::Wall;
 use gentle_status::token::{Refusal, Role, SessionHash, ShortId, Signal, Signals, Status, Totals, Value};
 
@@ -62,10 +64,11 @@ fn the_largest_status_is_written_whole() {
         .patch(session, now)
         .into_iter()
         .filter_map(|(name, it)| Some((name.to_owned(), it?.as_str().to_owned())))
-        .collect();
+        .collect::<BTreeMap<_, _>>()
+        .into();
     let read = Signals::read(&tokens, Some(session), now);
     assert_eq!(
-        (tokens.len(), &read.refused[..], read.pending, read.next_expiry),
+        (tokens.slots_used(), &read.refused[..], read.pending, read.next_expiry),
         (8, &[][..], role, Some(Wall(now.0 + 55_000)))
     );
 }

@@ -17,7 +17,7 @@ use crate::sys::{clock, process};
 use crate::text::harmless;
 use crate::token::row::VISIBLE_SLOTS;
 use crate::token::style::Hue;
-use crate::token::{self, PANE_SLOTS, Refusal, Signal};
+use crate::token::{PANE_SLOTS, Refusal, Signal};
 use crate::view::paint::paint;
 use crate::wire::herdr::{PLUGIN_ID, Pane, Reply, Request, parse_version};
 use crate::wire::stored::SidebarMode;
@@ -310,7 +310,7 @@ impl Doctor<'_> {
 
     fn tokens(&mut self, pane: &Pane) {
         self.check = "tokens";
-        let (id, foreign) = (&pane.pane_id, token::foreign_count(&pane.tokens));
+        let (id, foreign) = (&pane.pane_id, pane.tokens.slots_of_others());
         if foreign + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS {
             let message = format!(
                 "token slots are running out: other plugins hold {foreign} of the {PANE_SLOTS} in {id}"
@@ -321,7 +321,7 @@ impl Doctor<'_> {
                 format!("herdr pane get {id}, then: herdr plugin disable <the plugin that writes them>"),
             );
         }
-        if pane.tokens.keys().any(|name| {
+        if pane.tokens.names().any(|name| {
             name == "pi_subagents_work_v1" || name.starts_with("title_") || name.starts_with("state_")
         }) {
             self.note(

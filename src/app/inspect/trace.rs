@@ -85,12 +85,11 @@ fn describe<'a>(env: &Env, agent: &'a Agent, now: Wall) -> Trace<'a> {
         }
         (None, _) => (None, None, "no Pi runs in this pane, so it gets no row from us"),
     };
-    let drawn =
-        State::ALL.into_iter().find_map(|state| pane.tokens.get(state.family().title)).map(String::as_str);
+    let drawn = State::ALL.into_iter().find_map(|state| pane.tokens.get(state.family().title));
     let not_drawn_because = (drawn != row.map(|row| row.label.as_str())).then(|| match claim::holder(env) {
         _ if !env.state.mode().is_on() => "the sidebar is switched off",
         None => "the daemon is not running",
-        Some(_) if pane.tokens.len() >= PANE_SLOTS => "the pane has no free token slot",
+        Some(_) if pane.tokens.slots_used() >= PANE_SLOTS => "the pane has no free token slot",
         Some(_) => "the daemon has not caught up yet",
     });
     let dropped = |(signal, refusal): &(token::Signal, token::Refusal)| json!({ "token": signal.name(), "reason": refusal.to_string() });
@@ -126,6 +125,6 @@ fn describe<'a>(env: &Env, agent: &'a Agent, now: Wall) -> Trace<'a> {
         drawn,
         not_drawn_because,
         dropped: signals.refused.iter().map(dropped).collect(),
-        slots: json!({ "used": pane.tokens.len(), "by_others": token::foreign_count(&pane.tokens), "limit": PANE_SLOTS }),
+        slots: json!({ "used": pane.tokens.slots_used(), "by_others": pane.tokens.slots_of_others(), "limit": PANE_SLOTS }),
     }
 }

@@ -1,0 +1,54 @@
+//! What Herdr holds for one pane, from all plugins.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use super::row;
+use super::signal::Signal;
+
+/// Names and values share one string: as maps, a hundred panes' tokens were half of the daemon's heap.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "BTreeMap<String, String>")]
+pub struct Tokens {
+    text: String,
+    /// Where each name and its value are, in order of name.
+    places: Vec<[Range<usize>; 2]>,
+}
+
+impl From<BTreeMap<String, String>> for Tokens {
+    fn from(map: BTreeMap<String, String>) -> Tokens {
+        let mut text = String::with_capacity(map.iter().map(|(name, value)| name.len() + value.len()).sum());
+        let mut append = |part: String| {
+            text.push_str(&part);
+            text.len() - part.len()..text.len()
+        };
+        let places = map.into_iter().map(|(name, value)| [append(name), append(value)]).collect();
+        Tokens { text, places }
+    }
+}
+
+impl Tokens {
+    pub fn get(&self, wanted: &str) -> Option<&str> {
+        let found = self.places.binary_search_by_key(&wanted, |[name, _]| self.part(name)).ok()?;
+        let [_, value] = &self.places[found];
+        Some(self.part(value))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.places.iter().map(|[name, _]| self.part(name))
+    }
+
+    pub fn slots_used(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn slots_of_others(&self) -> usize {
+        self.names().filter(|name| Signal::named(name).is_none() && row::owned(name).is_none()).count()
+    }
+
+    fn part(&self, place: &Range<usize>) -> &str {
+        &self.text[place.clone()]
+    }
+}
