@@ -43,6 +43,7 @@ pub enum Command {
     Back,
     Board { json: bool },
     BoardPopup,
+    Remark,
 }
 
 /// What was typed. A command takes what it knows; anything left over is an error.
@@ -171,6 +172,7 @@ fn command(name: Option<&str>, words: &mut Words) -> Result<Command, String> {
         Some("open") => Command::Open(open_options(words)?),
         Some("next") => Command::Next,
         Some("back") => Command::Back,
+        Some("remark") => Command::Remark,
         Some("board") if words.flag("popup") => Command::BoardPopup,
         Some("board") => Command::Board { json: words.flag("json") },
         _ if words.flag("version") => Command::Print(format!("{PROGRAM} {}", env!("CARGO_PKG_VERSION"))),

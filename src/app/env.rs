@@ -13,7 +13,7 @@ use crate::producer::Tuning;
 use crate::sys::{file, process, terminal};
 use crate::token::MAX_FINISH_LIFETIME;
 use crate::view::verdict::Patience;
-use crate::wire::herdr::{PLUGIN_ID, PaneId};
+use crate::wire::herdr::{PLUGIN_ID, PaneId, REMARK_VARIABLE};
 use crate::wire::moshi::Terminal;
 use crate::wire::refresh;
 
@@ -149,6 +149,10 @@ impl Env {
     /// An action's output goes only to Herdr's plugin log.
     pub fn is_plugin_action(&self) -> bool {
         var("HERDR_PLUGIN_ACTION_ID").is_some()
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        text(REMARK_VARIABLE)
     }
 
     fn expand(&self, typed: &Path) -> Option<PathBuf> {

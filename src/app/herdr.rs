@@ -104,12 +104,10 @@ impl Herdr {
 }
 
 fn connect_failure(error: &io::Error) -> Failure {
-    // A full backlog means that Herdr is there, and stuck.
-    let cause = error.kind().to_string();
-    if error.kind() == io::ErrorKind::WouldBlock {
-        Failure::NoReply(cause)
-    } else {
-        Failure::Unreachable(cause)
+    match error.kind() {
+        io::ErrorKind::WouldBlock => Failure::NoReply("it accepts no more connections".to_owned()),
+        io::ErrorKind::NotFound => Failure::Unreachable("there is no socket".to_owned()),
+        kind => Failure::Unreachable(kind.to_string()),
     }
 }
 

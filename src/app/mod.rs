@@ -17,6 +17,7 @@ mod out;
 mod pi_home;
 mod produce;
 mod refresh;
+mod remark;
 mod sidebar;
 mod state;
 
@@ -53,5 +54,6 @@ fn run(command: Command, env: &Env) -> Done {
         Command::Back => next::back(env),
         Command::Board { json } => board::command(env, json),
         Command::BoardPopup => board::open_popup(env),
+        Command::Remark => remark::show(env),
     }
 }

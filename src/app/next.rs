@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::env::Env;
 use super::inspect::survey;
 use super::out::{Done, Failed, say};
+use super::remark;
 use super::state::{self, ROUND};
 use crate::sys::clock;
 use crate::sys::file::{self, Durability};
@@ -69,10 +70,9 @@ pub fn focus(env: &Env, pane: &PaneId) -> Done {
         .map_err(|failure| Failed::new(format!("cannot focus {pane}: {failure}")))
 }
 
-/// Someone who pressed a key sees no output, so Herdr is asked to show it.
 fn stay(env: &Env, message: &str) -> Done {
     if env.is_plugin_action() {
-        let _ = env.herdr.ask(Request::Notify(message.to_owned()));
+        remark::make(env, message);
     }
     say(message)
 }

@@ -138,3 +138,34 @@ fn an_open_board_asks_herdr_nothing_while_only_beats_go_by() {
     };
     wait_for(0, reads_during_ten_beats);
 }
+
+#[test]
+fn the_actions_jump_open_the_board_and_say_on_screen_when_nobody_waits() {
+    let world = installed();
+    let invoke = |action: &str| {
+        world.call("plugin.action.invoke", json!({ "plugin_id": "herdr-gentle-shell", "action_id": action }))
+    };
+    // The popup is soon gone, so each look presses the key again.
+    let remarks = || {
+        let shown: Vec<String> = world.running("remark").iter().flat_map(|it| it.list("environ")).collect();
+        if shown.is_empty() {
+            invoke("next");
+        }
+        shown
+    };
+    let expected = "GENTLE_STATUS_REMARK=No agent is waiting for you.".to_owned();
+    wait_until("the remark", remarks, |variables| variables.contains(&expected));
+    wait_for(0, || world.running("next").len() + world.running("remark").len());
+
+    let _pi = pi_that(&world, "asking", vec![turn(), asking(true)], "ask");
+    invoke("next");
+    wait_for("asking", || focused(&world));
+    invoke("back");
+    wait_for("shell", || focused(&world));
+    invoke("board");
+    wait_until(
+        "the board",
+        || world.running("board"),
+        |all| all.iter().any(|it| it.list("cmdline").len() == 2),
+    );
+}

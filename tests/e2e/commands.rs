@@ -12,7 +12,7 @@ fn every_command_has_help_and_a_bad_argument_exits_2_having_touched_nothing() {
     let files = || world.sh("find . -printf '%p %T@\\n' | sort");
     let before = files();
     let commands =
-        "setup uninstall configure sidebar moshi doctor trace whois perf open next back board produce";
+        "setup uninstall configure sidebar moshi doctor trace whois perf open next back board produce remark";
     for command in commands.split(' ') {
         assert!(
             world.gentle(&[command, "--help"]).ok().starts_with(&format!("Usage: gentle-status {command}"))

@@ -19,6 +19,9 @@ pub const STORED_ID: &str = "herdr-gentle-agents";
 /// The name that Herdr shows for an isolated Gentle Shell.
 pub const GS_LABEL: &str = "gs";
 
+/// Carries a remark to its popup, whose arguments the manifest fixes.
+pub const REMARK_VARIABLE: &str = "GENTLE_STATUS_REMARK";
+
 /// A list takes about 2 kB a pane.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
 

@@ -23,6 +23,7 @@ pub enum Reply {
     Plugins(Vec<Plugin>),
     Workspaces(Vec<Workspace>),
     Worktrees(Worktrees),
+    NotificationsOff,
     /// The call succeeds even when the reload failed; only `status` tells.
     Reloaded {
         status: String,
@@ -145,6 +146,7 @@ struct Fields {
     workspaces: Option<Vec<Workspace>>,
     source: Option<WorktreeSource>,
     worktrees: Option<Vec<Checkout>>,
+    reason: Option<String>,
     status: Option<String>,
     #[serde(default)]
     diagnostics: Vec<String>,
@@ -162,6 +164,7 @@ impl Fields {
             "worktree_list" => {
                 Reply::Worktrees(Worktrees { repository: self.source?.repo_root, checkouts: self.worktrees? })
             }
+            "notification_show" if self.reason.as_deref() == Some("disabled") => Reply::NotificationsOff,
             "config_reload" => Reply::Reloaded { status: self.status?, diagnostics: self.diagnostics },
             _ => self.pane.map_or(Reply::Ok, Reply::Pane),
         })

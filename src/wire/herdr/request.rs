@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value as Json, json};
 
 use super::pane::{PaneId, SessionRef};
-use super::{GS_LABEL, PLUGIN_ID};
+use super::{GS_LABEL, PLUGIN_ID, REMARK_VARIABLE};
 use crate::time::Boot;
 use crate::token::Patch;
 use crate::wire::json_line;
@@ -94,6 +94,7 @@ pub enum Request {
     ReloadConfig,
     Notify(String),
     OpenBoard,
+    OpenRemark(String),
     ListWorktrees {
         cwd: String,
     },
@@ -214,9 +215,8 @@ impl Request {
             Self::Focus(pane) => ("pane.focus", json!({ "pane_id": pane })),
             Self::ReloadConfig => ("server.reload_config", json!({})),
             Self::Notify(title) => ("notification.show", json!({ "title": title })),
-            Self::OpenBoard => {
-                ("plugin.pane.open", json!({ "plugin_id": PLUGIN_ID, "entrypoint": "board", "focus": true }))
-            }
+            Self::OpenBoard => popup("board", &json!({})),
+            Self::OpenRemark(remark) => popup("remark", &json!({ REMARK_VARIABLE: remark })),
             Self::ListWorktrees { cwd } => ("worktree.list", json!({ "cwd": cwd })),
             Self::OpenWorktree { repository, path } => {
                 ("worktree.open", json!({ "cwd": repository, "path": path, "focus": false }))
@@ -243,6 +243,13 @@ fn native_params(pane: &PaneId, session: &SessionRef, seq: u64) -> Json {
         SessionRef::Id(_) => "agent_session_id",
     };
     json!({ "pane_id": pane, "source": NATIVE_SOURCE, "agent": "pi", "seq": seq, field: session.value() })
+}
+
+fn popup(entrypoint: &str, variables: &Json) -> (&'static str, Json) {
+    (
+        "plugin.pane.open",
+        json!({ "plugin_id": PLUGIN_ID, "entrypoint": entrypoint, "focus": true, "env": variables }),
+    )
 }
 
 /// The CLI's flags are the socket's parameter names. It takes `--flag value`, never `--flag=value`.

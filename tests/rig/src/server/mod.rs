@@ -31,6 +31,7 @@ struct State {
     variables: Vec<(&'static str, String)>,
     terminals: HashMap<usize, Terminal>,
     worktree_panes: HashMap<String, usize>,
+    popup: Option<Terminal>,
     started: Instant,
     /// Subscriptions end when this changes.
     epoch: u64,
@@ -51,6 +52,7 @@ pub fn serve(socket: &Path) -> ! {
         variables,
         terminals: HashMap::new(),
         worktree_panes: HashMap::new(),
+        popup: None,
         started: Instant::now(),
         epoch: 0,
         requests: Vec::new(),
@@ -172,7 +174,10 @@ impl State {
             "stand_in.heal" => self.faults.clear(),
             "stand_in.hang_up" => self.epoch += 1,
             "stand_in.requests" => return Ok(json!(std::mem::take(&mut self.requests))),
-            "notification.show" | "plugin.pane.open" => {}
+            "notification.show" => {
+                return Ok(json!({ "type": "notification_show", "shown": false, "reason": "disabled" }));
+            }
+            "plugin.pane.open" => return self.open_popup(params),
             "plugin.list" => return Ok(json!({ "type": "plugin_list", "plugins": plugins::registered() })),
             "plugin.action.invoke" => {
                 let variables =

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::State;
 use super::terminal::Terminal;
+use super::{State, plugins};
 use crate::model::Answer;
 
 impl State {
@@ -26,6 +26,25 @@ impl State {
         shell.env("HERDR_PANE_ID", &self.model.pane(key).id).env("HERDR_WORKSPACE_ID", workspace);
         self.terminals.insert(key, Terminal::open(&mut shell));
         json!({ "type": kind, "root_pane": self.model.record(key) })
+    }
+
+    pub(super) fn open_popup(&mut self, params: &Value) -> Answer {
+        if self.popup.as_mut().is_some_and(|popup| !popup.has_exited()) {
+            return Err("plugin_pane_open_failed");
+        }
+        let plugin = plugins::registered().into_iter().find(|it| it["plugin_id"] == params["plugin_id"]);
+        let root = plugin.ok_or("plugin_not_found")?["plugin_root"].as_str().unwrap().to_owned();
+        let panes = plugins::manifest(&root).unwrap()["panes"].take();
+        let pane = panes.as_array().unwrap().iter().find(|pane| pane["id"] == params["entrypoint"]);
+        let argv: Vec<String> =
+            serde_json::from_value(pane.ok_or("plugin_pane_not_found")?["command"].clone()).unwrap();
+        // Any other relative path is looked for on PATH.
+        let program = argv[0].strip_prefix("./").ok_or("plugin_pane_open_failed")?;
+        let mut command = Command::new(Path::new(&root).join(program));
+        let given = params["env"].as_object().into_iter().flatten();
+        command.args(&argv[1..]).current_dir(&root).envs(self.variables.clone());
+        self.popup = Some(Terminal::open(command.envs(given.map(|(name, it)| (name, it.as_str().unwrap())))));
+        Ok(json!({ "type": "ok" }))
     }
 
     pub(super) fn open_worktree(&mut self, params: &Value) -> Answer {
