@@ -50,8 +50,10 @@ impl<'a> Config<'a> {
         let text = utf8(bytes)?;
         let block = find_block(text)?;
         let document = ImDocument::parse(text).map_err(|error| {
-            let problem = format!("this is not valid TOML ({})", error.message().trim().replace('\n', ": "));
             let offset = error.span().map_or(0, |span| span.start);
+            let cause =
+                unseen_character(text, offset).unwrap_or_else(|| error.message().trim().replace('\n', ": "));
+            let problem = format!("this is not valid TOML ({cause})");
             Refusal::at(bytes, offset, problem, "Herdr cannot read it either; correct that line")
         })?;
         Ok(Config { text, document, block })
@@ -280,6 +282,17 @@ fn find_block(text: &str) -> Result<Option<Range<usize>>, Refusal> {
         offset += line.len();
     }
     open.map_or(Ok(block), |start| Err(damaged(start, "this BEGIN marker has no END")))
+}
+
+/// Names what the user would not find by looking at the line.
+fn unseen_character(text: &str, offset: usize) -> Option<String> {
+    let rest = text.get(offset..).filter(|rest| !rest.starts_with("\r\n"))?;
+    match rest.chars().next()? {
+        ' ' | '\t' | '\n' => None,
+        '\r' => Some("a carriage return with no line feed after it".to_owned()),
+        c => (c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}'))
+            .then(|| format!("an invisible character, U+{:04X}", u32::from(c))),
+    }
 }
 
 fn line_end(text: &str, offset: usize) -> usize {
