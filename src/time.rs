@@ -98,7 +98,7 @@ pub struct ClockStep {
 }
 
 /// Notices the wall clock being set, by comparing it with the boot clock.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ClockWatch {
     offset_ms: Option<i64>,
 }

@@ -142,7 +142,8 @@ impl Consumer {
 
         let tracked = &mut self.panes[at];
         (tracked.folder, tracked.shown_behind) = (folder.map(str::to_owned), picture.behind());
-        let reports = picture.reports(&pane.tokens, tracked.lease.wants_renewal(now.boot), tracked.unsure);
+        let unsure = tracked.unsure || (!tracked.has_written && !picture.is_empty());
+        let reports = picture.reports(&pane.tokens, tracked.lease.wants_renewal(now.boot), unsure);
         let ttl = Lease::ttl(state.unwrap_or(State::Idle));
         if picture.is_empty() {
             tracked.lease = Lease::default();

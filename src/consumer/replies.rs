@@ -128,7 +128,7 @@ impl Consumer {
                 }));
             }
             (Errand::Read, _) => {}
-            (Errand::Write, Ok(_)) => tracked.unsure = false,
+            (Errand::Write, Ok(_)) => (tracked.unsure, tracked.has_written) = (false, true),
             (Errand::Write, Err(failure)) => {
                 tracked.unsure |= !matches!(failure, Failure::Refused { .. });
                 tracked.abandon_writes();

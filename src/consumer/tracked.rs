@@ -50,6 +50,8 @@ pub struct Tracked {
     pub known_as_of: Ticket,
     /// A write went unanswered, and may still land.
     pub unsure: bool,
+    /// Until a write of ours has landed, the last one of the daemon before us still can.
+    pub has_written: bool,
 }
 
 impl Tracked {
@@ -74,6 +76,7 @@ impl Tracked {
             outbox_can_wait: false,
             known_as_of: Ticket(0),
             unsure: false,
+            has_written: false,
         }
     }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::phone::Phone;
 use super::session::Session;
+use crate::time::ClockWatch;
 
 /// More than the reports that can follow a checkpoint before the next one.
 const SEQ_MARGIN: u64 = 1000;
@@ -13,12 +14,14 @@ pub struct Saving<'a> {
     pub seq: u64,
     pub session: &'a Session,
     pub phone: &'a Phone,
+    pub clock: ClockWatch,
 }
 
 #[derive(Deserialize)]
 pub struct Saved {
     pub session: Session,
     pub phone: Phone,
+    pub clock: ClockWatch,
 }
 
 impl Saving<'_> {

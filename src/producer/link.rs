@@ -23,10 +23,14 @@ impl Link {
         Link { session: SessionRef::Id(String::new()), hash: SessionHash::of(""), seat, tokens, native }
     }
 
-    pub fn bind(&mut self, session: SessionRef, source: StartSource, seq_floor: u64) {
+    /// `earlier_seq` is that of a producer that this Pi had before.
+    pub fn bind(&mut self, now: Boot, session: SessionRef, source: StartSource, earlier_seq: Option<u64>) {
         self.hash = SessionHash::of(session.value());
         self.session = session;
-        self.native.seq.next_from(seq_floor);
+        if let Some(seq) = earlier_seq {
+            self.native.seq.next_from(seq);
+            self.native.expect_stragglers(now);
+        }
         self.native.bind(source);
         self.tokens.distrust();
     }

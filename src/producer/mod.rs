@@ -283,7 +283,11 @@ impl Producer {
             _ => StartSource::Resume,
         };
         (self.session, self.phone) = match saved {
-            Some(Saved { session, phone }) => (session, phone),
+            Some(Saved { session, phone, clock }) => {
+                // The next look at the clock then finds a step that came after the checkpoint.
+                self.clock = clock;
+                (session, phone)
+            }
             None => (Session::new(start.host.idle, self.config.salt), Phone::default()),
         };
         (self.phase, self.changes, self.said) = (Phase::CatchingUp, Changes::default(), None);
@@ -295,7 +299,7 @@ impl Producer {
             let session =
                 file.clone().map_or_else(|| SessionRef::Id(start.session_id.clone()), SessionRef::Path);
             let earlier = start.checkpoint.or(start.predecessor);
-            link.bind(session, source, earlier.as_deref().and_then(checkpoint::seq_floor).unwrap_or(0));
+            link.bind(now, session, source, earlier.as_deref().and_then(checkpoint::seq_floor));
         }
         let (session_id, cwd, transcript_path) = (start.session_id, start.cwd, file.unwrap_or_default());
         self.subject = Subject { session_id, cwd, transcript_path, ..Subject::default() };
@@ -369,8 +373,9 @@ impl Producer {
         if let Some(link) = self.link.as_mut().filter(|_| surroundings.sidebar_on) {
             let seq_before = link.native_seq();
             link.poll(now, &status, &mut self.actions);
+            // If the clock is set back, a replacement has only this to get ahead of Herdr's count.
             if link.native_seq() != seq_before {
-                self.checkpoint_soon(now.boot);
+                self.timers.checkpoint = Some(now.boot);
             }
         }
         if (take_due(&mut self.timers.presence, now.boot) || beat_due) && self.session.reads_presence() {
@@ -408,7 +413,7 @@ impl Producer {
         let message = self.phone.poll(surroundings.phone_on);
         if take_due(&mut self.timers.checkpoint, now) || message.is_some() {
             let seq = self.link.as_ref().map_or(0, Link::native_seq);
-            let state = Saving { seq, session: &self.session, phone: &self.phone }.text();
+            let state = Saving { seq, session: &self.session, phone: &self.phone, clock: self.clock }.text();
             self.actions.push(Action::Tell(Notice::Checkpoint { lines: self.lines_read, state }));
         }
         self.actions.extend(message.map(|message| Action::Phone(message, self.subject.clone())));

@@ -15,6 +15,10 @@ const ANNOUNCEMENTS_TO_REPAIR: u8 = 2;
 /// Long enough for Herdr's stock extension, if it is loaded too, to have had its say.
 const SECOND_LOOK_AFTER: Duration = Duration::from_secs(1);
 
+/// A report that went unanswered can still land, and after a session change Herdr takes it even on
+/// top of a newer one. No beat would find that on an idle pane.
+const STRAGGLERS_LAND_WITHIN: Duration = Duration::from_secs(10);
+
 /// A native change makes Herdr run every plugin's hooks, which would stand in the way of the word.
 const HEAD_START: Duration = Duration::from_millis(25);
 
@@ -41,6 +45,7 @@ pub struct NativePublisher {
     first_source: Option<StartSource>,
     read_back_due: bool,
     second_look_at: Option<Boot>,
+    straggler_look_at: Option<Boot>,
     not_before: Option<Boot>,
     /// Binding fires no event, so the daemon has to be told once it is confirmed.
     confirmed: bool,
@@ -73,6 +78,10 @@ impl NativePublisher {
         self.second_look_at = Some(now + SECOND_LOOK_AFTER);
     }
 
+    pub fn expect_stragglers(&mut self, now: Boot) {
+        self.straggler_look_at = Some(now + STRAGGLERS_LAND_WITHIN);
+    }
+
     pub fn beat(&mut self) {
         self.read_back_due = true;
         self.retry.nudge();
@@ -86,11 +95,12 @@ impl NativePublisher {
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.retry.deadline(), self.second_look_at, self.not_before])
+        earliest([self.retry.deadline(), self.second_look_at, self.straggler_look_at, self.not_before])
     }
 
     pub fn poll(&mut self, now: Now, pane: &PaneId, session: &SessionRef) -> Option<Request> {
         self.read_back_due |= take_due(&mut self.second_look_at, now.boot);
+        self.read_back_due |= take_due(&mut self.straggler_look_at, now.boot);
         take_due(&mut self.not_before, now.boot);
         // After a session change Herdr accepts reports out of order, so only one is ever in flight.
         if !self.retry.is_ready(now.boot) || self.in_flight.is_some() || self.not_before.is_some() {
@@ -127,6 +137,9 @@ impl NativePublisher {
                 return self.sent.replace(native).is_some_and(|before| before.state == NativeState::Blocked);
             }
             (step, _) => {
+                if !matches!(step, Some(Step::ReadBack)) {
+                    self.expect_stragglers(now);
+                }
                 if matches!(step, Some(Step::State(_))) {
                     (self.sent, self.confirmed) = (None, false);
                 }

@@ -195,6 +195,18 @@ fn a_write_that_lands_after_it_was_given_up_on_never_leaves_two_words() {
 }
 
 #[test]
+fn the_last_write_of_a_killed_daemon_never_leaves_two_words() {
+    let mut sim = Sim::open();
+    sim.fate = Box::new(|sent| match (sent.by, sent.method) {
+        (Sender::Daemon(..), "pane.report_metadata") => Fate::Late(Duration::from_millis(900)),
+        _ => Fate::Arrives,
+    });
+    sim.play([turn()]).kill_daemon();
+    sim.play([asking(true)]).start_daemon();
+    assert_eq!(sim.pass_secs(5).rows(), "idle, gentle, ask");
+}
+
+#[test]
 fn ages_are_whole_minutes_then_hours_and_cost_one_write_each() {
     let mut sim = Sim::open();
     sim.conditions.ages = true;

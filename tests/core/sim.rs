@@ -91,7 +91,9 @@ pub struct Sim {
     pub conditions: Conditions,
     pub phone_on: bool,
     pub as_of_0_9: bool,
+    pub narrates: bool,
     pub ledger: Ledger,
+    pub interruptions_recorded: usize,
     pub timeline: Vec<Entry>,
     daemon: Option<Consumer>,
     daemon_life: u32,
@@ -116,7 +118,9 @@ impl Sim {
             conditions: Conditions { sidebar_on: true, ..Conditions::default() },
             phone_on: true,
             as_of_0_9: false,
+            narrates: false,
             ledger: Ledger::new(),
+            interruptions_recorded: 0,
             timeline: Vec::new(),
             daemon: None,
             daemon_life: 0,
@@ -144,6 +148,12 @@ impl Sim {
         let mut sim = Sim::open();
         sim.play(facts);
         sim
+    }
+
+    pub fn narrate(&self, what: impl FnOnce() -> String) {
+        if self.narrates {
+            println!("{:.4} {}", self.now.boot.0 as f64 / 1e6, what());
+        }
     }
 
     fn add_pane(&mut self) -> usize {
@@ -176,7 +186,8 @@ impl Sim {
         self.tell(pi, shutdown(opening["reason"].as_str().unwrap()));
         self.pass_ms(5);
         let it = &mut self.pis[pi];
-        it.opening = with(opening, json!({ "predecessor": it.checkpoint.take() }));
+        let predecessor = it.checkpoint.take().map_or(it.opening["predecessor"].take(), Value::from);
+        it.opening = with(opening, json!({ "predecessor": predecessor }));
         it.uncovered.clear();
         self.start_producer(pi);
     }
@@ -186,6 +197,7 @@ impl Sim {
     }
 
     fn start_producer(&mut self, pi: usize) {
+        self.narrate(|| format!("Pi {pi} starts a producer"));
         self.serial += 1;
         let it = &mut self.pis[pi];
         let (pane, terminal_session) = (PaneId::parse(&it.inherited_id), Some(it.key as u32));
@@ -260,6 +272,7 @@ impl Sim {
     }
 
     pub fn tell(&mut self, pi: usize, fact: Value) {
+        self.narrate(|| format!("Pi {pi} says {fact}"));
         let it = &mut self.pis[pi];
         let number = it.write(self.now, &fact);
         if fact["type"] == "change" { it.evidence.push(fact) } else { it.uncovered.push((number, fact)) }
@@ -426,7 +439,9 @@ impl Sim {
         let request =
             |answer_to| Delivery::Request { answer_to, method, params: sent.params.clone(), server };
         let timed_out = || Delivery::Reply(by, Err(Failure::NoReply("timed out".to_owned())));
-        match (self.fate)(&sent) {
+        let fate = (self.fate)(&sent);
+        self.narrate(|| format!("{by:?} {fate:?} {method} {}", sent.params));
+        match fate {
             Fate::Arrives => self.post(HOP, request(Some(by))),
             Fate::Late(after) if after < TIMEOUT => self.post(after, request(Some(by))),
             Fate::Late(after) => {
@@ -547,10 +562,17 @@ impl Sim {
                 consumer::Action::FindLivingPi { pane, shell_pid } => {
                     daemon.handle_living_pi(
                         &pane,
-                        self.pis.iter().any(|pi| pi.stopped && Some(pi.key as u32) == shell_pid),
+                        self.pis.iter().any(|pi| {
+                            Some(pi.key as u32) == shell_pid
+                                && (pi.stopped || self.herdr.pane(pi.key).agent() == Some("pi"))
+                        }),
                     );
                 }
-                consumer::Action::SaveLedger(ledger) => self.ledger = ledger,
+                consumer::Action::SaveLedger(ledger) => {
+                    self.narrate(|| format!("the ledger is saved: {:?}", ledger.keys()));
+                    self.interruptions_recorded += ledger.len();
+                    self.ledger = ledger;
+                }
                 consumer::Action::SaveTimeline(timeline) => self.timeline = timeline,
                 consumer::Action::Exit(reason) => panic!("the daemon left: {reason:?}"),
                 consumer::Action::Registered(_) | consumer::Action::Frame(_) | consumer::Action::Log(_) => {}

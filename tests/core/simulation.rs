@@ -1,6 +1,6 @@
-//! Random sessions and random faults. `SIM_SEEDS=a..b` chooses the seeds; a failure names its own.
+//! Random sessions and random faults. `SIM_SEEDS=a..b` chooses the seeds; a lone seed is narrated.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -123,6 +123,38 @@ impl Truth {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Upset {
+    KilledProducer,
+    KilledDaemon,
+    NewDaemon,
+    LostEvents,
+    Move,
+    Suspend,
+    ClockStep,
+    CtrlZ,
+    NewSession,
+    Restart,
+    Handoff,
+}
+
+const UPSETS: [Upset; 11] = {
+    use Upset::*;
+    [
+        KilledProducer,
+        KilledDaemon,
+        NewDaemon,
+        LostEvents,
+        Move,
+        Suspend,
+        ClockStep,
+        CtrlZ,
+        NewSession,
+        Restart,
+        Handoff,
+    ]
+};
+
 struct Run {
     rng: Rng,
     sim: Sim,
@@ -131,10 +163,16 @@ struct Run {
 }
 
 impl Run {
-    fn new(seed: u64) -> Run {
+    fn through(seed: u64, narrates: bool) {
+        let mut run = Run::new(seed, narrates);
+        run.play();
+        run.heal_and_check();
+    }
+
+    fn new(seed: u64, narrates: bool) -> Run {
         let mut rng = Rng::with_seed(seed);
         let mut sim = Sim::new();
-        sim.as_of_0_9 = rng.bool();
+        (sim.as_of_0_9, sim.narrates) = (rng.bool(), narrates);
         let truth =
             |number| Truth { session: format!("s{number}"), lists_on_bus: rng.bool(), ..Truth::default() };
         let truths: Vec<Truth> = (0..=seed % 3).map(truth).collect();
@@ -168,31 +206,33 @@ impl Run {
     }
 
     fn upset(&mut self, pi: usize) {
-        match self.rng.u8(..11) {
-            0 => self.sim.kill_producer(pi),
-            1 => self.sim.kill_daemon(),
-            2 => self.sim.start_daemon(),
-            3 => self.sim.hang_up(),
-            4 => {
+        let upset = UPSETS[usize::from(self.rng.u8(..11))];
+        self.sim.narrate(|| format!("{upset:?} at Pi {pi}"));
+        match upset {
+            Upset::KilledProducer => self.sim.kill_producer(pi),
+            Upset::KilledDaemon => self.sim.kill_daemon(),
+            Upset::NewDaemon => self.sim.start_daemon(),
+            Upset::LostEvents => self.sim.hang_up(),
+            Upset::Move => {
                 let workspace = self.sim.herdr.add_workspace("elsewhere");
                 self.sim.ask_about(pi, "pane.move", json!({ "destination": { "workspace_id": workspace } }));
             }
-            5 => self.sim.suspend(Duration::from_secs(self.rng.u64(1..90))),
-            6 => self.sim.step_clock(self.rng.i64(-7_200_000..7_200_000)),
-            7 => {
+            Upset::Suspend => self.sim.suspend(Duration::from_secs(self.rng.u64(1..90))),
+            Upset::ClockStep => self.sim.step_clock(self.rng.i64(-7_200_000..7_200_000)),
+            Upset::CtrlZ => {
                 self.sim.set_stopped(pi, true);
                 self.pass(5000);
                 self.sim.set_stopped(pi, false);
             }
-            8 => {
+            Upset::NewSession => {
                 let truth = &mut self.truths[pi];
                 truth.start_over();
                 (truth.session, truth.added) = (format!("{}x", truth.session), 0);
                 self.sim.switch(pi, start(&truth.session, "new"));
             }
-            restart => {
+            Upset::Restart | Upset::Handoff => {
                 self.sim.hand_off();
-                for (pi, truth) in self.truths.iter_mut().enumerate().filter(|_| restart == 9) {
+                for (pi, truth) in self.truths.iter_mut().enumerate().filter(|_| upset == Upset::Restart) {
                     truth.start_over();
                     self.sim.relaunch(pi, start(&truth.session, "startup"));
                 }
@@ -241,6 +281,7 @@ impl Run {
     }
 
     fn heal_and_check(mut self) {
+        self.sim.narrate(|| "the faults stop".to_owned());
         self.sim.fate = Box::new(|_| Fate::Arrives);
         self.sim.revive_producers();
         self.sim.revive_daemon();
@@ -249,7 +290,8 @@ impl Run {
             let pane = self.sim.pane(pi);
             assert_eq!(
                 (row_of(pane.tokens()), pane.status().replace("done", "idle")),
-                (truth.row(), truth.native().to_owned())
+                (truth.row(), truth.native().to_owned()),
+                "Pi {pi}"
             );
 
             let phone = &self.sim.pis[pi].phone;
@@ -264,7 +306,7 @@ impl Run {
                 "{phone:?}"
             );
         }
-        assert!(self.sim.ledger.is_empty(), "no Pi crashed, yet: {:?}", self.sim.ledger);
+        assert_eq!(self.sim.interruptions_recorded, 0, "no Pi crashed");
 
         let life = |by| if let Sender::Daemon(life, _) = by { Some(life) } else { None };
         let lists: Vec<_> = self
@@ -288,12 +330,9 @@ impl Run {
 fn whatever_goes_wrong_the_row_is_right_one_beat_and_one_poll_after_it_stops() {
     let seeds = std::env::var("SIM_SEEDS").unwrap_or_else(|_| "0..400".to_owned());
     let (from, to) = seeds.split_once("..").expect("SIM_SEEDS is a range such as 0..400");
-    for seed in from.parse::<u64>().unwrap()..to.parse().unwrap() {
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let mut run = Run::new(seed);
-            run.play();
-            run.heal_and_check();
-        }));
-        assert!(outcome.is_ok(), "run it again with SIM_SEEDS={seed}..{}", seed + 1);
-    }
+    let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
+    let narrates = seeds.end == seeds.start + 1;
+    let failed: Vec<u64> =
+        seeds.filter(|seed| catch_unwind(|| Run::through(*seed, narrates)).is_err()).collect();
+    assert!(failed.is_empty(), "these seeds failed, and SIM_SEEDS=n..n+1 narrates one: {failed:?}");
 }

@@ -150,6 +150,29 @@ fn a_clock_set_back_before_a_new_session_does_not_keep_it_from_binding() {
 }
 
 #[test]
+fn a_clock_set_while_the_producer_is_dead_costs_neither_the_finish_nor_the_native_state() {
+    for step in [-3_600_000, 3_600_000] {
+        let mut sim = Sim::after([turn()]);
+        sim.tell(0, settle());
+        sim.pass_ms(30).kill_producer(0);
+        sim.step_clock(step);
+        sim.revive_producers();
+        assert_eq!(sim.pass_secs(2).row(), "done");
+        assert_eq!(sim.play([turn()]).pane(0).status(), "working");
+    }
+}
+
+#[test]
+fn a_working_that_lands_on_top_of_the_idle_after_it_is_repaired() {
+    let mut sim = Sim::open();
+    sim.switch(0, start("other", "new"));
+    sim.pass_secs(20);
+    spoil_first(&mut sim, "working", Fate::Late(Duration::from_secs(5)));
+    assert_eq!(sim.play([turn(), abort()]).pass_secs(5).pane(0).status(), "working");
+    assert_ne!(sim.pass_secs(10).pane(0).status(), "working");
+}
+
+#[test]
 fn an_outgoing_producers_late_clear_does_not_erase_its_successors_tokens() {
     let mut sim = Sim::open();
     spoil_first(&mut sim, "\"gentle_work_v1\":null", Fate::Late(Duration::from_secs(1)));
