@@ -12,14 +12,12 @@ use super::out::{Done, Failed, say, say_json, shown};
 use crate::sys::poll::{Interest, Poller, wait_for};
 use crate::sys::{clock, process};
 use crate::text::{harmless, last_part};
+use crate::view::launch::{Launch, SHELL_WITHIN, Start};
 use crate::view::opening::{AgentName, SessionId};
 use crate::view::verdict::{Look, Verdict, Watch};
-use crate::wire::herdr::{Failure, Pane, PaneId, Reply, Request};
+use crate::wire::herdr::{Failure, Pane, PaneId, Processes, Reply, Request};
 
 const READY_WITHIN: Duration = Duration::from_secs(120);
-
-/// A new pane's shell is busy with its start-up files for a moment.
-const SHELL_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Options {
     pub path: PathBuf,
@@ -207,8 +205,7 @@ fn open_panel(env: &Env, place: &Place) -> Result<(Pane, Option<String>), Failur
 fn is_free_shell(env: &Env, pane: &Pane, path: &str) -> bool {
     pane.agent.is_none()
         && pane.directory().is_some_and(|folder| is_same_folder(folder, path))
-        && matches!(env.herdr.ask(Request::ProcessInfo(pane.pane_id.clone())),
-            Ok(Reply::Processes(it)) if it.shell_pid == it.foreground_process_group_id)
+        && processes(env, &pane.pane_id).is_at_prompt()
 }
 
 fn verify(env: &Env, opened: &Pane, path: &str) -> Done {
@@ -233,12 +230,17 @@ fn start_pi(env: &Env, pane: &PaneId, name: &AgentName, args: Vec<String>) -> Do
         .ok_or_else(|| failed("its shell stayed busy"))?
         .map_err(|failure| failed(&failure.to_string()))?;
     // On the socket, `agent.start` answers at once; a launch that fails just stops being an agent.
-    let ready = wait_for(READY_WITHIN, || match env.herdr.ask_pane(Request::GetAgent(pane.clone())) {
-        Ok(agent) => (agent.interactive_ready || agent.session().is_some()).then_some(Ok(())),
-        Err(Failure::Refused { .. }) => Some(Err(failed("look at that pane to see why"))),
+    let mut launch = Launch::default();
+    let start = wait_for(READY_WITHIN, || match env.herdr.ask_pane(Request::GetAgent(pane.clone())) {
+        Ok(agent) => launch.look(clock::boot(), &agent, &processes(env, pane)),
+        Err(Failure::Refused { .. }) => Some(Start::Exited),
         Err(_) => None,
     });
-    ready.unwrap_or_else(|| Err(failed("it was not ready after two minutes")))
+    match start {
+        Some(Start::Ready) => Ok(()),
+        Some(Start::Exited) => Err(failed("look at that pane to see why")),
+        None => Err(failed("it was not ready after two minutes")),
+    }
 }
 
 fn watch(env: &Env, mut pane_id: PaneId) -> Result<Ended, Failed> {
@@ -268,5 +270,13 @@ fn watch(env: &Env, mut pane_id: PaneId) -> Result<Ended, Failed> {
 }
 
 fn is_stopped(env: &Env, pane: &PaneId) -> bool {
-    matches!(env.herdr.ask(Request::ProcessInfo(pane.clone())), Ok(Reply::Processes(it)) if it.shell_pid.is_some_and(has_living_pi))
+    processes(env, pane).shell_pid.is_some_and(has_living_pi)
+}
+
+/// Empty if Herdr does not say.
+fn processes(env: &Env, pane: &PaneId) -> Processes {
+    match env.herdr.ask(Request::ProcessInfo(pane.clone())) {
+        Ok(Reply::Processes(processes)) => processes,
+        _ => Processes::default(),
+    }
 }

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod board;
 pub mod keys;
+pub mod launch;
 pub mod opening;
 pub mod paint;
 pub mod perf;

@@ -1,5 +1,7 @@
 //! How an opened session is named, and how its end is told.
 
+use gentle_status::time::Boot;
+use gentle_status::view::launch::{Launch, Start};
 use gentle_status::view::opening::{AgentName, SessionId};
 use gentle_status::view::verdict::{Look, Patience, Verdict, Watch};
 use rig::facts::*;
@@ -104,4 +106,27 @@ fn a_silence_and_then_a_blink_of_the_agent_is_not_a_vanishing() {
     let verdicts = [Look::NoAnswer, Look::NoAnswer, Look::Gone, Look::Gone];
     let verdicts = verdicts.map(|look| watch.look(sim.pass_secs(1).now, look));
     assert_eq!(verdicts, [None, None, None, Some(Verdict::Vanished)]);
+}
+
+#[test]
+fn a_launch_is_ready_when_herdr_takes_prompts_or_pi_is_in_use_and_has_failed_once_the_shell_is_back() {
+    let agent = |status: &str, ready: bool| {
+        let record = json!({ "pane_id": "w1:p1", "agent_status": status, "interactive_ready": ready, "agent_session": { "value": "s" } });
+        serde_json::from_value(record).unwrap()
+    };
+    let running = |name: &str, group: u32| {
+        let info = json!({ "shell_pid": 7, "foreground_process_group_id": group, "foreground_processes": [{ "pid": group, "name": name }] });
+        serde_json::from_value(info).unwrap()
+    };
+    let (pi, shell, idle) = (running("pi", 8), running("sh", 7), agent("idle", false));
+    let first_look = |agent| Launch::default().look(Boot(0), &agent, &pi);
+    let states = [agent("idle", false), agent("idle", true), agent("working", false)];
+    assert_eq!(states.map(first_look), [None, Some(Start::Ready), Some(Start::Ready)]);
+
+    for (seconds_of_pi, fails_at) in [(0, 10), (3, 4)] {
+        let mut launch = Launch::default();
+        let mut look =
+            |at: u64| launch.look(Boot(at * 1_000_000), &idle, if at < seconds_of_pi { &pi } else { &shell });
+        assert_eq!((0..60).find_map(|at| Some((at, look(at)?))), Some((fails_at, Start::Exited)));
+    }
 }

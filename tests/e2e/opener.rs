@@ -49,7 +49,7 @@ fn a_plain_folder_opens_a_normal_panel_whatever_its_name_and_wait_tells_a_finish
         (&pane.record()["cwd"], &pane.record()["focused"]),
         (&json!(world.path(AWKWARD)), &json!(false))
     );
-    pane.enter("hello");
+    world.call("agent.prompt", json!({ "target": pane.id, "text": "hello" }));
     model.asked().say("Done.");
     assert_eq!(waiting.outcome(), (json!("finished"), Some(0)));
     assert!(
@@ -97,6 +97,14 @@ fn a_linked_worktree_opens_one_worktree_panel_by_any_path_and_a_quit_reads_vanis
             && primary.out.ends_with("result: never-started\n"),
         "{primary:?}"
     );
+}
+
+#[test]
+fn a_session_that_pi_cannot_resume_is_an_error_that_names_the_pane() {
+    let (world, _model) = with_pi(empty());
+    let ran = world.gentle(&["open", ".", "--session", "deadbeef"]);
+    assert!(ran.code == 1 && ran.err.contains("in pane w2:p1: look at that pane"), "{ran:?}");
+    Pane { world: &world, id: "w2:p1".to_owned() }.wait_screen("deadbeef");
 }
 
 #[test]

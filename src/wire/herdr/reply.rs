@@ -23,7 +23,8 @@ pub enum Reply {
     Plugins(Vec<Plugin>),
     Workspaces(Vec<Workspace>),
     Worktrees(Worktrees),
-    NotificationsOff,
+    /// Notifications are off, or another is showing.
+    NotNotified,
     /// The call succeeds even when the reload failed; only `status` tells.
     Reloaded {
         status: String,
@@ -71,6 +72,12 @@ pub struct Processes {
     pub foreground_process_group_id: Option<u32>,
     #[serde(default)]
     pub foreground_processes: Vec<Process>,
+}
+
+impl Processes {
+    pub fn is_at_prompt(&self) -> bool {
+        self.shell_pid.is_some() && self.shell_pid == self.foreground_process_group_id
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -164,7 +171,9 @@ impl Fields {
             "worktree_list" => {
                 Reply::Worktrees(Worktrees { repository: self.source?.repo_root, checkouts: self.worktrees? })
             }
-            "notification_show" if self.reason.as_deref() == Some("disabled") => Reply::NotificationsOff,
+            "notification_show" if matches!(self.reason.as_deref(), Some("disabled" | "busy")) => {
+                Reply::NotNotified
+            }
             "config_reload" => Reply::Reloaded { status: self.status?, diagnostics: self.diagnostics },
             _ => self.pane.map_or(Reply::Ok, Reply::Pane),
         })

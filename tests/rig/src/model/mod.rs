@@ -243,7 +243,9 @@ impl Model {
     fn agent_record(&self, key: usize) -> Option<Value> {
         let (pane, mut record) = (self.pane(key), self.record(key));
         if let Some(name) = &pane.name {
-            (record["name"], record["interactive_ready"]) = (json!(name), json!(pane.agent().is_some()));
+            // The real one waits for three seconds to pass, by when a Pi that will start has bound.
+            (record["name"], record["interactive_ready"]) =
+                (json!(name), json!(pane.agent.session.is_some()));
         }
         (pane.agent().is_some() || pane.name.is_some()).then_some(record)
     }

@@ -194,6 +194,10 @@ impl State {
             "tab.create" => return Ok(self.open_pane("tab_created", text("workspace_id")?, text("cwd")?)),
             "worktree.list" => return panels::list_worktrees(params),
             "worktree.open" => return self.open_worktree(params),
+            "agent.prompt" => {
+                let key = self.model.find(&params["target"])?;
+                self.terminals.get_mut(&key).unwrap().send(&format!("\x1b[200~{}\x1b[201~\r", text("text")?));
+            }
             "agent.start" => return self.start_agent(params),
             "pane.send_text" => self.terminals.get_mut(&key?).unwrap().send(text("text")?),
             "pane.read" => {
