@@ -98,6 +98,9 @@ fn disable(env: &Env) -> Result<String, Failed> {
     let removed = STOCK.remove_all(env)?;
     record_mode(env, false)?;
     lines.extend(removed.left);
+    if !pi_home::find_all(env).iter().any(|home| STOCK.target_exists(home)) {
+        lines.push("For Herdr to follow Pi by itself, run `herdr integration install pi`.".to_owned());
+    }
     lines.extend((!removed.from.is_empty()).then(|| RELOAD_PI.to_owned()));
     Ok(lines.join(" "))
 }

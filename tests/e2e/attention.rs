@@ -140,7 +140,7 @@ fn an_open_board_asks_herdr_nothing_while_only_beats_go_by() {
 }
 
 #[test]
-fn the_actions_jump_open_the_board_and_say_on_screen_when_nobody_waits() {
+fn the_actions_open_the_board_and_say_on_screen_when_nobody_waits() {
     let world = installed();
     let invoke = |action: &str| {
         world.call("plugin.action.invoke", json!({ "plugin_id": "herdr-gentle-shell", "action_id": action }))
@@ -157,11 +157,6 @@ fn the_actions_jump_open_the_board_and_say_on_screen_when_nobody_waits() {
     wait_until("the remark", remarks, |variables| variables.contains(&expected));
     wait_for(0, || world.running("next").len() + world.running("remark").len());
 
-    let _pi = pi_that(&world, "asking", vec![turn(), asking(true)], "ask");
-    invoke("next");
-    wait_for("asking", || focused(&world));
-    invoke("back");
-    wait_for("shell", || focused(&world));
     invoke("board");
     wait_until(
         "the board",

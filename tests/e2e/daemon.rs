@@ -227,6 +227,14 @@ fn a_row_is_drawn_while_events_arrive_without_pause() {
     wait_for("gentle", row_amid_noise);
 }
 
+/// A daemon minds the plugin's going only if it saw it there, which it asks with its first frame.
+fn let_the_daemon_see_the_plugin(pi: &ScriptedPi<'_>, row: &str) {
+    pi.say([asking(true)]);
+    pi.wait_row("ask");
+    pi.say([asking(false)]);
+    pi.wait_row(row);
+}
+
 #[test]
 fn a_newer_build_takes_over_and_a_disabled_or_removed_plugin_takes_the_rows_and_the_daemon_away() {
     let world = installed();
@@ -238,6 +246,7 @@ fn a_newer_build_takes_over_and_a_disabled_or_removed_plugin_takes_the_rows_and_
     pi.wait_row("rdd");
 
     for verb in ["disable", "uninstall"] {
+        let_the_daemon_see_the_plugin(&pi, "rdd");
         world.herdr(&["plugin", verb, "herdr-gentle-shell"]).ok();
         wait_for(0, || world.daemons().len());
         assert_eq!(pi.row(), "");
@@ -262,6 +271,7 @@ fn a_supervised_daemon_waits_for_herdr_and_is_the_one_whichever_starts_first() {
     world.gentle(&[]).ok();
     let mut second = supervise();
     wait_for(vec![second.id().cast_signed()], || world.daemons().iter().map(|it| it.pid).collect::<Vec<_>>());
+    let_the_daemon_see_the_plugin(&pi, "gentle");
     world.herdr(&["plugin", "disable", "herdr-gentle-shell"]).ok();
     pi.wait_row("");
     world.herdr(&["plugin", "enable", "herdr-gentle-shell"]).ok();
