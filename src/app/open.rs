@@ -229,7 +229,7 @@ fn start_pi(env: &Env, pane: &PaneId, name: &AgentName, args: Vec<String>) -> Do
     started
         .ok_or_else(|| failed("its shell stayed busy"))?
         .map_err(|failure| failed(&failure.to_string()))?;
-    // On the socket, `agent.start` answers at once; a launch that fails just stops being an agent.
+    // On the socket, `agent.start` answers at once, before Pi has started.
     let mut launch = Launch::default();
     let start = wait_for(READY_WITHIN, || match env.herdr.ask_pane(Request::GetAgent(pane.clone())) {
         Ok(agent) => launch.look(clock::boot(), &agent, &processes(env, pane)),

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::retry::Retry;
 use crate::time::{Boot, Now};
-use crate::token::row::VISIBLE_SLOTS;
-use crate::token::{LIFETIME, PANE_SLOTS, Patch, SessionHash, Signal, Status};
+use crate::token::{LIFETIME, Patch, SessionHash, Status};
 use crate::wire::herdr::{Outcome, Pane, PaneId, Request, Sequence, TokenReport};
 
 const SOURCE: &str = "gentle:v1";
@@ -61,7 +60,7 @@ impl TokenPublisher {
     }
 
     pub fn handle_read_back(&mut self, pane: &Pane) {
-        let short = pane.tokens.slots_of_others() + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS;
+        let short = pane.tokens.is_short_of_slots();
         if short && !self.short_of_slots {
             self.distrust();
         }

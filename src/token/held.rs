@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::row;
+use super::PANE_SLOTS;
+use super::row::{self, VISIBLE_SLOTS};
 use super::signal::Signal;
 
-/// Names and values share one string: as maps, a hundred panes' tokens were half of the daemon's heap.
+/// Names and values share one string, because a list holds the tokens of every pane at once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "BTreeMap<String, String>")]
 pub struct Tokens {
@@ -46,6 +47,11 @@ impl Tokens {
 
     pub fn slots_of_others(&self) -> usize {
         self.names().filter(|name| Signal::named(name).is_none() && row::owned(name).is_none()).count()
+    }
+
+    /// Whether other plugins leave too few for all of the producer's tokens and the visible cells.
+    pub fn is_short_of_slots(&self) -> bool {
+        self.slots_of_others() + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS
     }
 
     fn part(&self, place: &Range<usize>) -> &str {

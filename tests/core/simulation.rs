@@ -123,37 +123,22 @@ impl Truth {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Upset {
-    KilledProducer,
-    KilledDaemon,
-    NewDaemon,
-    LostEvents,
-    Move,
-    Suspend,
-    ClockStep,
-    CtrlZ,
-    NewSession,
-    Restart,
-    Handoff,
-}
+/// What goes wrong, and how it is done to the Pi with a given number.
+type Upset = (&'static str, fn(&mut Run, usize));
 
-const UPSETS: [Upset; 11] = {
-    use Upset::*;
-    [
-        KilledProducer,
-        KilledDaemon,
-        NewDaemon,
-        LostEvents,
-        Move,
-        Suspend,
-        ClockStep,
-        CtrlZ,
-        NewSession,
-        Restart,
-        Handoff,
-    ]
-};
+const UPSETS: &[Upset] = &[
+    ("a killed producer", |run, pi| run.sim.kill_producer(pi)),
+    ("a killed daemon", |run, _| run.sim.kill_daemon()),
+    ("a new daemon", |run, _| run.sim.start_daemon()),
+    ("a lost subscription", |run, _| run.sim.hang_up()),
+    ("a move", Run::move_pane),
+    ("a suspend", |run, _| run.sim.suspend(Duration::from_secs(run.rng.u64(1..90)))),
+    ("a clock step", |run, _| run.sim.step_clock(run.rng.i64(-7_200_000..7_200_000))),
+    ("Ctrl+Z", Run::stop_and_continue),
+    ("a new session", Run::begin_new_session),
+    ("a restart", |run, _| run.restart_herdr()),
+    ("a handoff", |run, _| run.hand_off()),
+];
 
 struct Run {
     rng: Rng,
@@ -206,39 +191,41 @@ impl Run {
     }
 
     fn upset(&mut self, pi: usize) {
-        let upset = UPSETS[usize::from(self.rng.u8(..11))];
-        self.sim.narrate(|| format!("{upset:?} at Pi {pi}"));
-        match upset {
-            Upset::KilledProducer => self.sim.kill_producer(pi),
-            Upset::KilledDaemon => self.sim.kill_daemon(),
-            Upset::NewDaemon => self.sim.start_daemon(),
-            Upset::LostEvents => self.sim.hang_up(),
-            Upset::Move => {
-                let workspace = self.sim.herdr.add_workspace("elsewhere");
-                self.sim.ask_about(pi, "pane.move", json!({ "destination": { "workspace_id": workspace } }));
-            }
-            Upset::Suspend => self.sim.suspend(Duration::from_secs(self.rng.u64(1..90))),
-            Upset::ClockStep => self.sim.step_clock(self.rng.i64(-7_200_000..7_200_000)),
-            Upset::CtrlZ => {
-                self.sim.set_stopped(pi, true);
-                self.pass(5000);
-                self.sim.set_stopped(pi, false);
-            }
-            Upset::NewSession => {
-                let truth = &mut self.truths[pi];
-                truth.start_over();
-                (truth.session, truth.added) = (format!("{}x", truth.session), 0);
-                self.sim.switch(pi, start(&truth.session, "new"));
-            }
-            Upset::Restart | Upset::Handoff => {
-                self.sim.hand_off();
-                for (pi, truth) in self.truths.iter_mut().enumerate().filter(|_| upset == Upset::Restart) {
-                    truth.start_over();
-                    self.sim.relaunch(pi, start(&truth.session, "startup"));
-                }
-                self.write_foreign_tokens();
-            }
+        let (what, cause) = UPSETS[usize::from(self.rng.u8(..UPSETS.len() as u8))];
+        self.sim.narrate(|| format!("{what} at Pi {pi}"));
+        cause(self, pi);
+    }
+
+    fn move_pane(&mut self, pi: usize) {
+        let workspace = self.sim.herdr.add_workspace("elsewhere");
+        self.sim.ask_about(pi, "pane.move", json!({ "destination": { "workspace_id": workspace } }));
+    }
+
+    fn stop_and_continue(&mut self, pi: usize) {
+        self.sim.set_stopped(pi, true);
+        self.pass(5000);
+        self.sim.set_stopped(pi, false);
+    }
+
+    fn begin_new_session(&mut self, pi: usize) {
+        let truth = &mut self.truths[pi];
+        truth.start_over();
+        (truth.session, truth.added) = (format!("{}x", truth.session), 0);
+        self.sim.switch(pi, start(&truth.session, "new"));
+    }
+
+    fn restart_herdr(&mut self) {
+        self.sim.hand_off();
+        for (pi, truth) in self.truths.iter_mut().enumerate() {
+            truth.start_over();
+            self.sim.relaunch(pi, start(&truth.session, "startup"));
         }
+        self.write_foreign_tokens();
+    }
+
+    fn hand_off(&mut self) {
+        self.sim.hand_off();
+        self.write_foreign_tokens();
     }
 
     /// Lets up to `most_ms` go by, and checks what must hold at all times.

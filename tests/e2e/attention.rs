@@ -142,14 +142,11 @@ fn an_open_board_asks_herdr_nothing_while_only_beats_go_by() {
 #[test]
 fn the_actions_open_the_board_and_say_on_screen_when_nobody_waits() {
     let world = installed();
-    let invoke = |action: &str| {
-        world.call("plugin.action.invoke", json!({ "plugin_id": "herdr-gentle-shell", "action_id": action }))
-    };
     // The popup is soon gone, so each look presses the key again.
     let remarks = || {
         let shown: Vec<String> = world.running("remark").iter().flat_map(|it| it.list("environ")).collect();
         if shown.is_empty() {
-            invoke("next");
+            invoke(&world, "next");
         }
         shown
     };
@@ -157,7 +154,7 @@ fn the_actions_open_the_board_and_say_on_screen_when_nobody_waits() {
     wait_until("the remark", remarks, |variables| variables.contains(&expected));
     wait_for(0, || world.running("next").len() + world.running("remark").len());
 
-    invoke("board");
+    invoke(&world, "board");
     wait_until(
         "the board",
         || world.running("board"),

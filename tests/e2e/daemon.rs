@@ -287,17 +287,14 @@ fn every_hook_and_action_works_when_herdr_has_a_bare_path() {
     world.set("PATH", "/usr/bin:/bin").start_herdr();
     let home = world.pane("shell");
     let pi = working(&world, "project");
-    let invoke = |action: &str| {
-        world.call("plugin.action.invoke", json!({ "plugin_id": "herdr-gentle-shell", "action_id": action }))
-    };
     pi.say([asking(true)]);
     pi.wait_row("ask");
     for (action, pane) in [("next", &pi.pane), ("back", &home)] {
-        invoke(action);
+        invoke(&world, action);
         wait_for(true, || pane.record()["focused"].clone());
     }
     for (action, row) in [("unconfigure", ""), ("configure", "ask"), ("unconfigure", "")] {
-        invoke(action);
+        invoke(&world, action);
         pi.wait_row(row);
     }
 }

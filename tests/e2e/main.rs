@@ -43,6 +43,10 @@ fn fault(world: &World, kind: &str, matching: &str, times: u32) {
     world.call("stand_in.fault", json!({ "kind": kind, "matching": matching, "times": times }));
 }
 
+fn invoke(world: &World, action: &str) {
+    world.call("plugin.action.invoke", json!({ "plugin_id": "herdr-gentle-shell", "action_id": action }));
+}
+
 fn ledger(world: &World) -> Value {
     serde_json::from_str(&world.read(world.state("gentle-interruptions.json")))
         .unwrap_or(json!({ "panes": {} }))

@@ -15,9 +15,8 @@ use crate::app::pi_home::{self, PiHome, quoted};
 use crate::app::state::{LEDGER, MODE, PID};
 use crate::sys::{clock, process};
 use crate::text::harmless;
-use crate::token::row::VISIBLE_SLOTS;
 use crate::token::style::Hue;
-use crate::token::{PANE_SLOTS, Refusal, Signal};
+use crate::token::{PANE_SLOTS, Refusal};
 use crate::view::paint::paint;
 use crate::wire::herdr::{PLUGIN_ID, Pane, Reply, Request, parse_version};
 use crate::wire::stored::SidebarMode;
@@ -310,8 +309,9 @@ impl Doctor<'_> {
 
     fn tokens(&mut self, pane: &Pane) {
         self.check = "tokens";
-        let (id, foreign) = (&pane.pane_id, pane.tokens.slots_of_others());
-        if foreign + Signal::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS {
+        let id = &pane.pane_id;
+        if pane.tokens.is_short_of_slots() {
+            let foreign = pane.tokens.slots_of_others();
             let message = format!(
                 "token slots are running out: other plugins hold {foreign} of the {PANE_SLOTS} in {id}"
             );
