@@ -18,7 +18,8 @@ const RENEW_AFTER: Duration = Duration::from_secs(480);
 pub struct GsLabel {
     agent: Option<String>,
     shown: bool,
-    revision: u64,
+    /// `None` until the pane has been read: one that nothing has written to stays at zero.
+    revision: Option<u64>,
     folders: Vec<String>,
     /// The foreground processes when the pane was last found to belong to the install.
     members: Option<Vec<u32>>,
@@ -32,9 +33,9 @@ impl GsLabel {
     /// Starting a program that Herdr does not know fires no event, but it usually sets the title.
     pub fn note(&mut self, now: Boot, pane: &Pane) {
         let shown = pane.display_agent.as_deref() == Some(GS_LABEL);
-        let retitled = pane.agent.is_none() && pane.revision != self.revision;
+        let retitled = pane.agent.is_none() && Some(pane.revision) != self.revision;
         self.check_due |= pane.agent != self.agent || shown != self.shown || retitled;
-        (self.shown, self.revision) = (shown, pane.revision);
+        (self.shown, self.revision) = (shown, Some(pane.revision));
         self.agent.clone_from(&pane.agent);
         self.folders = [&pane.cwd, &pane.foreground_cwd].into_iter().flatten().cloned().collect();
         self.check_due |= self.members.is_some() && (!self.is_detected() || !shown || self.renew_at <= now);

@@ -284,21 +284,39 @@ fn subscribing_again_backs_off_to_a_minute() {
     assert_eq!(attempts.collect::<Vec<u64>>(), [1, 2, 4, 8, 16, 32, 64, 124, 184, 244]);
 }
 
-#[test]
-fn every_gs_claim_is_released_when_the_sidebar_goes_off_however_slow_herdr_is() {
+fn with_five_gs_panes() -> Sim {
     let mut sim = Sim::new();
     for _ in 0..5 {
         let key = sim.herdr.add_pane("w1", "/home/user/project");
         let launcher = json!({ "pid": key, "name": "node", "argv": ["node", "../gs/bin/shell.mjs"], "cwd": "/home/user/project" });
         sim.herdr.pane_mut(key).processes = json!({ "foreground_processes": [launcher] });
     }
-    let claims = |sim: &mut Sim| {
-        sim.pass_secs(30).herdr.panes.iter().filter(|pane| pane.agent() == Some("gs")).count()
-    };
     sim.conditions.gs_root = Some("/home/user/gs".into());
+    sim
+}
+
+fn claims(sim: &mut Sim) -> usize {
+    sim.pass_secs(30).herdr.panes.iter().filter(|pane| pane.agent() == Some("gs")).count()
+}
+
+#[test]
+fn every_gs_claim_is_released_when_the_sidebar_goes_off_however_slow_herdr_is() {
+    let mut sim = with_five_gs_panes();
     assert_eq!(claims(&mut sim), 5);
     sim.fate =
         Box::new(|sent| Fate::Late(Duration::from_millis(if sent.method == "pane.list" { 1 } else { 200 })));
     sim.conditions.sidebar_on = false;
     assert_eq!(claims(&mut sim), 0);
+}
+
+#[test]
+fn the_gs_label_returns_with_a_daemon_that_remembers_the_pane() {
+    let mut sim = with_five_gs_panes();
+    assert_eq!(claims(&mut sim), 5);
+    let remembered = sim.timeline.clone();
+    sim.conditions.sidebar_on = false;
+    assert_eq!(claims(&mut sim), 0);
+    (sim.conditions.sidebar_on, sim.timeline) = (true, remembered);
+    sim.start_daemon();
+    assert_eq!(claims(&mut sim), 5);
 }

@@ -520,12 +520,20 @@ fn an_isolated_gentle_shell_is_labelled_gs_until_each_way_out() {
     assert_eq!(labels(&inside), ["", ""]);
 
     let pane = start_isolated(&world, "two");
-    for (off, on) in [(&["sidebar", "disable"][..], &["sidebar", "enable"][..]), (&["--stop"], &[])] {
-        world.gentle(off).ok();
+    let off_and_on = |off: &dyn Fn(), on: &[&str]| {
+        off();
         wait_for(["", ""], || labels(&pane));
         world.gentle(on).ok();
         wait_for(["gs", "gs"], || labels(&pane));
-    }
+    };
+    off_and_on(&|| drop(world.gentle(&["sidebar", "disable"]).ok()), &["sidebar", "enable"]);
+    // The plugin goes before the stop, or the hook for the release would start the daemon again.
+    let disable_plugin = || {
+        world.herdr(&["plugin", "disable", "herdr-gentle-shell"]).ok();
+        wait_for(0, || world.daemons().len());
+    };
+    off_and_on(&disable_plugin, &[]);
+    off_and_on(&|| drop(world.gentle(&["--stop"]).ok()), &[]);
     pane.send("true\r");
     wait_for(["", ""], || labels(&pane));
 }
