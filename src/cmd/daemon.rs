@@ -6,7 +6,7 @@ use crate::daemon::{Mode, Sweep};
 use crate::host::daemon_control::{self, Ensured, ensure, stop};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::refresh;
+use crate::host::state::refresh;
 use crate::run::daemon;
 
 pub const ENSURE: Command = Command {

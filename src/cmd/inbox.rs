@@ -8,9 +8,9 @@ use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, TARG
 use crate::cmd::out::{say, say_and_remark, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::inbox;
-use crate::host::survey::survey;
-use crate::host::target;
+use crate::host::herdr::survey::survey;
+use crate::host::herdr::target;
+use crate::host::state::inbox;
 use crate::sys::clock;
 
 const DEFAULT_LIMIT: usize = 40;

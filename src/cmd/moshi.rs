@@ -6,8 +6,10 @@ use crate::cmd::cli::{Command, Flag, Format, Group, Name, Positional, Value};
 use crate::cmd::out::{RELOAD_PI, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::exclusion::{EntryStatus, MOSHI_HOOK};
-use crate::host::{moshi, pi_command, pi_home};
+use crate::host::install::exclusion::{EntryStatus, MOSHI_HOOK};
+use crate::host::install::pi_command;
+use crate::host::install::pi_home;
+use crate::host::moshi;
 use crate::stored::choices::Switch;
 
 pub const COMMAND: Command = Command {

@@ -5,8 +5,8 @@ use crate::cmd::cli::{Command, Group, Name};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::round;
-use crate::host::survey::{focus, survey};
+use crate::host::herdr::survey::{focus, survey};
+use crate::host::state::round;
 use crate::sys::clock;
 use crate::wire::herdr::Request;
 

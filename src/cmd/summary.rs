@@ -5,7 +5,7 @@ use crate::cmd::cli::{Command, Group, Name};
 use crate::cmd::out::say;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::survey::survey_without_labels;
+use crate::host::herdr::survey::survey_without_labels;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

@@ -4,12 +4,12 @@ use crate::attention::target::Target;
 use crate::attention::trace::{Sidebar, Trace, TraceFailure};
 use crate::cmd::cli::{Command, Flag, Group, Name, TARGET};
 use crate::cmd::out::say_indented_json;
-use crate::host::change_logs;
-use crate::host::daemon_lock;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::survey::survey;
-use crate::host::target;
+use crate::host::herdr::survey::survey;
+use crate::host::herdr::target;
+use crate::host::state::change_logs;
+use crate::host::state::daemon_lock;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

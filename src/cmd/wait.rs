@@ -8,9 +8,9 @@ use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, SECONDS, TARGET,
 use crate::cmd::out::{complain, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
+use crate::host::herdr::survey::survey;
+use crate::host::herdr::target;
 use crate::host::processes::holds_stopped_pi;
-use crate::host::survey::survey;
-use crate::host::target;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

@@ -4,10 +4,10 @@ use crate::attention::json::AgentsJson;
 use crate::attention::whois::{self, Scope};
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{say_indented_json, say_painted};
-use crate::host::config_file::terminal_palette;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::survey::survey;
+use crate::host::herdr::survey::survey;
+use crate::host::install::config_file::terminal_palette;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::daemon::Sweep;
-use crate::host::daemon_lock::{self, START_WITHIN};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, shown};
-use crate::host::refresh;
+use crate::host::state::daemon_lock::{self, START_WITHIN};
+use crate::host::state::refresh;
 use crate::host::state::{LOG, PID, RETIRED_NOTIFIED};
 use crate::stored::preferences::View;
 use crate::sys::poll::wait_for;

@@ -1,34 +1,11 @@
-//! Input and output that prints nothing: the environment, our state folder, Herdr, and Pi's homes.
+//! Input and output that prints nothing: installing, our state folder, and talking to Herdr.
 
-pub mod change_logs;
-pub mod config_file;
-pub mod config_keys;
-pub mod config_reload;
 pub mod daemon_control;
-pub mod daemon_lock;
-pub mod detail_feed;
-pub mod details;
 pub mod env;
 pub mod error;
-pub mod exclusion;
 pub mod gentle_shell;
-pub mod guests;
 pub mod herdr;
-pub mod inbox;
-pub mod leftovers;
-pub mod log;
+pub mod install;
 pub mod moshi;
-pub mod payload;
-pub mod pi_command;
-pub mod pi_home;
-pub mod pi_settings;
-pub mod plugin;
 pub mod processes;
-pub mod refresh;
-pub mod round;
 pub mod state;
-pub mod steady_copy;
-pub mod survey;
-pub mod target;
-pub mod units;
-pub mod view;

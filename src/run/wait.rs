@@ -4,8 +4,8 @@ use std::io;
 
 use crate::attention::wait::{Action, Outcome, Wait};
 use crate::host::env::Env;
+use crate::host::herdr::survey::SurveyFeed;
 use crate::host::processes::holds_stopped_pi;
-use crate::host::survey::SurveyFeed;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller};
 

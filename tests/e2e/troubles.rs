@@ -1,6 +1,6 @@
 //! Whatever goes wrong is said, and holds nothing else up.
 
-use gentle_status::host::log::{Log, Verbosity};
+use gentle_status::host::state::log::{Log, Verbosity};
 use rig::facts::*;
 use rig::world::wait_until;
 use serde_json::json;

@@ -8,11 +8,11 @@ use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, Valu
 use crate::cmd::configure::preferences::{Choices, DONE, FAILURES, PreferenceRequest, VIEW, WORDS};
 use crate::cmd::out::{complain, say, say_json, warn_of_failed_backup};
 use crate::edit::config::Snippet;
-use crate::host::config_file::{self, Removal};
-use crate::host::config_reload::{Reloaded, reload};
 use crate::host::daemon_control::wake_daemons;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
+use crate::host::install::config_file::{self, Removal};
+use crate::host::install::config_reload::{Reloaded, reload};
 use crate::host::state::{PREFERENCES, STYLE};
 use crate::style::choice::{PaletteRequest, StyleRequest};
 use crate::style::{Layout, Palette};

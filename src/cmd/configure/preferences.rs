@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use crate::cmd::cli::{Args, Value, ValueOption};
-use crate::host::config_file;
 use crate::host::daemon_control::wake_daemons;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
-use crate::host::view;
+use crate::host::herdr::view;
+use crate::host::install::config_file;
 use crate::stored::preferences::{DoneLasts, Failures, Preferences, View, Words, as_typed};
 use crate::style::{Layout, Palette};
 

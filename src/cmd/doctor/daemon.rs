@@ -1,9 +1,9 @@
 //! Checks of the daemon, and of the ledger that it keeps.
 
 use crate::cmd::doctor::report::{Check, Report, SETUP};
-use crate::host::daemon_lock;
 use crate::host::env::Env;
 use crate::host::error::shown;
+use crate::host::state::daemon_lock;
 use crate::host::state::{LEDGER, PID};
 use crate::text::shell_word;
 

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::cmd::doctor::report::{Check, Report, SETUP};
-use crate::host::config_file;
 use crate::host::env::Env;
 use crate::host::error::shown;
-use crate::host::payload::BINARY;
-use crate::host::plugin::{self, OLDEST_HERDR};
-use crate::host::steady_copy;
+use crate::host::install::config_file;
+use crate::host::install::payload::BINARY;
+use crate::host::install::plugin::{self, OLDEST_HERDR};
+use crate::host::install::steady_copy;
 use crate::style::choice::StyleRequest;
 use crate::sys::process;
 use crate::wire::herdr::{HerdrError, MAX_PANES, PLUGIN_ID, Pane, Reply, Request, parse_version};

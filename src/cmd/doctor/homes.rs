@@ -5,11 +5,11 @@ use std::path::Path;
 use crate::cmd::doctor::report::{Check, ENABLE, Report, SETUP};
 use crate::host::env::Env;
 use crate::host::error::shown;
-use crate::host::exclusion::{EntryStatus, MOSHI_HOOK, STOCK};
 use crate::host::gentle_shell;
-use crate::host::payload::Payload;
-use crate::host::pi_command::PiCommand;
-use crate::host::pi_home::{self, PiHome};
+use crate::host::install::exclusion::{EntryStatus, MOSHI_HOOK, STOCK};
+use crate::host::install::payload::Payload;
+use crate::host::install::pi_command::PiCommand;
+use crate::host::install::pi_home::{self, PiHome};
 use crate::text::shell_word;
 
 pub fn check_homes(env: &Env, report: &mut Report, binary: &Path) {

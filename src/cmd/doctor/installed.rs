@@ -1,8 +1,9 @@
 //! Whether there is any installation to check.
 
 use crate::host::env::Env;
-use crate::host::pi_home::{self, PiHome};
-use crate::host::{daemon_lock, plugin};
+use crate::host::install::pi_home::{self, PiHome};
+use crate::host::install::plugin;
+use crate::host::state::daemon_lock;
 use crate::wire::herdr::PLUGIN_ID;
 
 pub fn is_anything_installed(env: &Env) -> bool {

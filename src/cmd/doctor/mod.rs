@@ -17,9 +17,9 @@ use crate::cmd::doctor::installed::is_anything_installed;
 use crate::cmd::doctor::panes::check_panes;
 use crate::cmd::doctor::report::{Check, ENABLE, Report, SETUP};
 use crate::cmd::out::{say_indented_json, say_painted};
-use crate::host::config_file::terminal_palette;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
+use crate::host::install::config_file::terminal_palette;
 use crate::host::state::MODE;
 use crate::stored::choices::SidebarMode;
 

@@ -2,7 +2,7 @@
 
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::env::Env;
-use crate::host::guests;
+use crate::host::state::guests;
 use crate::stored::guest::{GuestNote, Silence};
 use crate::sys::clock;
 use crate::token::{PANE_SLOTS, TokenError};

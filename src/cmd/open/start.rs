@@ -3,7 +3,7 @@
 use crate::cmd::out::complain;
 use crate::host::env::Env;
 use crate::host::gentle_shell;
-use crate::host::survey::survey;
+use crate::host::herdr::survey::survey;
 use crate::opener::names::{AgentName, Session};
 use crate::opener::panel::Folder;
 use crate::opener::startup::{READY_WITHIN, SHELL_WITHIN, Startup, StartupError, StartupWatch};

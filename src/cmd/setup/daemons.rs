@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::cmd::setup::plan::Plan;
-use crate::host::config_reload::reload;
+use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::shown;
-use crate::host::{daemon_control, daemon_lock};
+use crate::host::install::config_reload::reload;
+use crate::host::state::daemon_lock;
 use crate::wire::herdr::HerdrError;
 
 pub fn plan_daemons<'a>(env: &'a Env, plan: &mut Plan<'a>, binary: &Path) {

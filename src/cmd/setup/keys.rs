@@ -3,9 +3,9 @@
 use crate::cmd::out::warn_of_failed_backup;
 use crate::cmd::setup::plan::Plan;
 use crate::edit::config::keys::ACTIONS;
-use crate::host::config_keys::{Addition, plan_addition};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
+use crate::host::install::config_keys::{Addition, plan_addition};
 
 pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
     let Addition { bindings, keyless, edit, by_hand } = plan_addition(env)?;

@@ -17,10 +17,10 @@ use crate::cmd::setup::pi::{find_homes, plan_exclusions, plan_extensions};
 use crate::cmd::setup::plan::{Plan, Step};
 use crate::cmd::setup::plugin::{plan_command_link, plan_plugin};
 use crate::cmd::setup::units::{plan_unit_updates, plan_units};
-use crate::host::config_file;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::plugin::{OLDEST_HERDR, run_herdr};
+use crate::host::install::config_file;
+use crate::host::install::plugin::{OLDEST_HERDR, run_herdr};
 use crate::style::choice::StyleRequest;
 use crate::wire::herdr::parse_version;
 

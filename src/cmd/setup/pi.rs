@@ -5,11 +5,14 @@ use std::path::Path;
 use crate::cmd::setup::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::exclusion::{EntryStatus, STOCK};
-use crate::host::payload::Payload;
-use crate::host::pi_home::PiHome;
+use crate::host::gentle_shell;
+use crate::host::install::exclusion::{EntryStatus, STOCK};
+use crate::host::install::payload::Payload;
+use crate::host::install::pi_command;
+use crate::host::install::pi_home;
+use crate::host::install::pi_home::PiHome;
+use crate::host::install::plugin;
 use crate::host::state::STOCK_OWNERSHIP;
-use crate::host::{gentle_shell, pi_command, pi_home, plugin};
 use crate::sys::file;
 
 /// There is at least one.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::cmd::setup::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::payload::{BINARY, Payload};
-use crate::host::plugin::{is_our_link, plugins, register, unregister};
-use crate::host::steady_copy;
+use crate::host::install::payload::{BINARY, Payload};
+use crate::host::install::plugin::{is_our_link, plugins, register, unregister};
+use crate::host::install::steady_copy;
 use crate::sys::file;
 use crate::wire::herdr::{PLUGIN_ID, STORED_ID};
 

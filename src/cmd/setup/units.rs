@@ -3,7 +3,7 @@
 use crate::cmd::setup::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::units::{self, Found, SERVICE, Unit, systemctl};
+use crate::host::install::units::{self, Found, SERVICE, Unit, systemctl};
 use crate::sys::file;
 
 pub fn plan_units(env: &Env, plan: &mut Plan<'_>) -> CommandResult {

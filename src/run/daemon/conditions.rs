@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use crate::daemon::Conditions;
 use crate::edit::config::Config;
-use crate::host::config_file;
 use crate::host::env::Env;
 use crate::host::error::shown;
-use crate::host::log::Log;
+use crate::host::install::config_file;
+use crate::host::state::log::Log;
 use crate::host::state::{self, MODE};
 use crate::stored::choices::SidebarMode;
 use crate::sys::file;

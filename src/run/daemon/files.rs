@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::daemon::Frame;
 use crate::host::error::shown;
-use crate::host::log::Log;
+use crate::host::state::log::Log;
 use crate::host::state::{
     self, ACTIVITY, ACTIVITY_ROTATED, INBOX, LEDGER, PERF, PERF_ROTATED, StateDir, TIMELINE,
 };

@@ -1,5 +1,9 @@
 //! Requests to Herdr as pending work: the socket first, then its CLI once.
 
+pub mod survey;
+pub mod target;
+pub mod view;
+
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;

@@ -1,9 +1,9 @@
 //! The keys for our actions in Herdr's `config.toml`: planning to add or remove them.
 
 use crate::edit::config::keys::{Binding, Keys};
-use crate::host::config_file::{Edit, read, refused};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, shown};
+use crate::host::install::config_file::{Edit, read, refused};
 use crate::sys::file;
 
 /// What binding our actions would come to.

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::host::config_file::BACKUP_SUFFIX;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::{pi_home, pi_settings, units};
+use crate::host::install::config_file::BACKUP_SUFFIX;
+use crate::host::install::pi_home;
+use crate::host::install::pi_settings;
+use crate::host::install::units;
 use crate::sys::{file, process};
 
 /// The deepest files of ours are a named session's details, in the state folder.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::host::env::Env;
 use crate::host::gentle_shell;
-use crate::host::pi_home::PiHome;
+use crate::host::install::pi_home::PiHome;
 use crate::sys::{child, file};
 use crate::text;
 use crate::wire::herdr::parse_version;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::host::details;
+use crate::host::state::details;
 use crate::host::state::{DETAILS, StateDir};
 use crate::stored::detail::Detail;
 use crate::sys::file;

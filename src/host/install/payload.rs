@@ -7,13 +7,13 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::sys::file::{self, Durability, Staged};
 
 pub const BINARY: &str = "bin/gentle-status";
-const MANIFEST: (&str, &str) = ("herdr-plugin.toml", include_str!("../../herdr-plugin/herdr-plugin.toml"));
+const MANIFEST: (&str, &str) = ("herdr-plugin.toml", include_str!("../../../herdr-plugin/herdr-plugin.toml"));
 
 /// Tells the extension where the binary is, whatever `PATH` Pi was started with.
 const BINARY_POINTER: &str = "binary-path";
 
 macro_rules! extension {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../extensions/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../extensions/", $name)))),*] };
 }
 
 /// `index.ts` is last: Pi loads nothing from the folder until it is there.

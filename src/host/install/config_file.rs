@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use crate::edit::EditError;
 use crate::edit::config::{Config, MachineCell, Snippet};
-use crate::host::config_reload::reload;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::plugin::run_herdr;
+use crate::host::install::config_reload::reload;
+use crate::host::install::plugin::run_herdr;
 use crate::style::choice::{PresentRows, StyleRequest, choose_style};
 use crate::style::{Palette, Style};
 use crate::sys::child;

@@ -2,12 +2,12 @@
 
 use crate::attention::schedule::{Action, ReadSchedule, Wakeups};
 use crate::attention::survey::Survey;
-use crate::host::daemon_lock;
-use crate::host::details;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::{Call, Events};
-use crate::host::inbox;
+use crate::host::state::daemon_lock;
+use crate::host::state::details;
+use crate::host::state::inbox;
 use crate::host::state::{INBOX, LEDGER, MARKS, TIMELINE};
 use crate::sys::clock;
 use crate::sys::poll::{InFlight, Interest, Ready};

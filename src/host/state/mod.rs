@@ -1,5 +1,15 @@
 //! The state folder. Choices are shared by all Herdr servers; each server has its own records.
 
+pub mod change_logs;
+pub mod daemon_lock;
+pub mod detail_feed;
+pub mod details;
+pub mod guests;
+pub mod inbox;
+pub mod log;
+pub mod refresh;
+pub mod round;
+
 use std::io;
 use std::path::{Path, PathBuf};
 

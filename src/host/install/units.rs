@@ -13,8 +13,8 @@ use crate::sys::file::{self, Durability, Staged};
 /// The unit for Herdr's default session.
 pub const SERVICE: &str = "gentle-status.service";
 const UNITS: [(&str, &str); 2] = [
-    (SERVICE, include_str!("../../systemd/gentle-status.service")),
-    ("gentle-status@.service", include_str!("../../systemd/gentle-status@.service")),
+    (SERVICE, include_str!("../../../systemd/gentle-status.service")),
+    ("gentle-status@.service", include_str!("../../../systemd/gentle-status@.service")),
 ];
 const NOTE: &str = "# Written by `gentle-status setup --systemd`. Change it with `systemctl --user edit`.\n";
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::payload::BINARY;
+use crate::host::install::payload::BINARY;
 use crate::host::state;
 use crate::sys::child;
 use crate::sys::file::Durability;

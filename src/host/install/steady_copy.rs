@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::payload::BINARY;
-use crate::host::plugin::is_our_link;
+use crate::host::install::payload::BINARY;
+use crate::host::install::plugin::is_our_link;
 use crate::sys::file;
 
 /// Whether Herdr will delete this folder of a plugin after the next update.
