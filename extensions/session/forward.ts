@@ -6,15 +6,17 @@ import { CHANGE_EVENTS, LISTS_REQUEST } from "../adapters/gentle-shell.ts";
 import { forwardBus } from "../adapters/index.ts";
 import { awaitGuarded, guarded, later, listen, listenOnBus, reportFaultsTo } from "../common/guard.ts";
 import { type Fact, name } from "../common/values.ts";
+import { forwardDialogs } from "./dialogs.ts";
 import { forwardEdits } from "./edits.ts";
 import { EntryScanner } from "./entries.ts";
-import { forwardDialogs, forwardRuns, forwardSignsOfLife, forwardTools } from "./events.ts";
 import { host } from "./host.ts";
 import { forwardInnerDialogs } from "./inner-dialogs.ts";
 import { Keyboard } from "./keyboard.ts";
 import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
 import { Producer, type Source } from "./producer.ts";
+import { forwardRuns, forwardSignsOfLife } from "./runs.ts";
 import { forwardSummaries } from "./summaries.ts";
+import { forwardTools } from "./tools.ts";
 
 /** The previous producer's tokens last far longer than this. */
 const MAX_START_UP_MS = 10_000;

@@ -36,9 +36,9 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "opener/open.ts",
     "opener/tool.ts",
     "register.ts",
+    "session/dialogs.ts",
     "session/edits.ts",
     "session/entries.ts",
-    "session/events.ts",
     "session/forward.ts",
     "session/host.ts",
     "session/inner-dialogs.ts",
@@ -46,13 +46,16 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "session/lasting.ts",
     "session/other-home.ts",
     "session/producer.ts",
+    "session/runs.ts",
     "session/summaries.ts",
+    "session/tools.ts",
     "session/trust.ts",
     "index.ts"
 ];
 
 /// Files that an earlier release installed, and that nothing imports now.
-const RETIRED_EXTENSION_FILES: [&str; 8] = [
+const RETIRED_EXTENSION_FILES: [&str; 9] = [
+    "session/events.ts",
     "binary.ts",
     "customize.ts",
     "entries.ts",
