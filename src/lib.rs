@@ -8,6 +8,7 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 pub mod attention;
+pub mod board;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod cmd;
 pub mod daemon;
@@ -16,6 +17,7 @@ pub mod edit;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod host;
 pub mod inbox;
+pub mod listing;
 pub mod opener;
 pub mod producer;
 pub mod row;
@@ -29,4 +31,5 @@ pub mod sys;
 pub mod text;
 pub mod time;
 pub mod token;
+pub mod wait;
 pub mod wire;

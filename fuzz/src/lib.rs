@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use gentle_status::attention::board::keys::KeyDecoder;
-use gentle_status::attention::board::{Board, Size};
 use gentle_status::attention::survey::Survey;
+use gentle_status::board::keys::KeyDecoder;
+use gentle_status::board::{Board, Size};
 use gentle_status::daemon::{self, Conditions, Daemon};
 use gentle_status::edit::config::keys::Keys;
 use gentle_status::edit::config::{Config, MachineCell};

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::time::Duration;
 
 use crate::attention::agent::Agent;
-use crate::attention::json::AgentsJson;
 use crate::attention::progress::SUMMARY_TOKEN;
 use crate::attention::survey::Survey;
 use crate::row::{Assessment, shown_behind};
@@ -44,24 +43,6 @@ fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
     let Assessment { row, fresh, .. } = Assessment::of(pane, None, None, at);
     let label = row.map(|row| row.label);
     (label, fresh.ask, fresh.roles, fresh.changes, shown_behind(&pane.tokens), pane.tokens.get(SUMMARY_TOKEN))
-}
-
-/// Remembers what a watcher was last told. A growing age is no change, but going quiet is one.
-#[derive(Debug, Default)]
-pub struct Told {
-    timeless: Option<serde_json::Value>,
-    quiet: Vec<bool>,
-}
-
-impl Told {
-    /// Remembers `agents`, and says whether they differ from the last. The first always do.
-    pub fn update(&mut self, agents: &[&Agent], now: Wall) -> bool {
-        let timeless = serde_json::to_value(AgentsJson::new(agents, now).without_ages()).ok();
-        let quiet: Vec<bool> = agents.iter().map(|agent| agent.is_quiet).collect();
-        let has_changed = timeless != self.timeless || quiet != self.quiet;
-        *self = Told { timeless, quiet };
-        has_changed
-    }
 }
 
 /// How long until one of `agents` changes with nothing to announce it.

@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use crate::attention::agent::Agent;
-use crate::attention::board::{Exit, draw};
-use crate::attention::json::AgentsJson;
+use crate::board::{Exit, draw};
 use crate::cmd::cli::{Command, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
 use crate::host::env::Env;
@@ -12,6 +11,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
 use crate::host::state::round;
+use crate::listing::json::AgentsJson;
 use crate::run::board_watch::{self, News};
 use crate::sys::clock;
 use crate::wire::herdr::{PaneId, Request};

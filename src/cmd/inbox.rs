@@ -2,7 +2,6 @@
 
 use crate::attention::agent::Agent;
 use crate::attention::inbox::Refusal;
-use crate::attention::log::Log;
 use crate::attention::target::{Target, TargetError};
 use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, TARGET, Value, ValueOption};
 use crate::cmd::out::{say, say_and_remark, say_json};
@@ -11,6 +10,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
 use crate::host::state::inbox;
+use crate::listing::log::Log;
 use crate::sys::clock;
 
 const DEFAULT_LIMIT: usize = 40;

@@ -1,11 +1,11 @@
 //! `summary`: how many agents need the user, in one line.
 
-use crate::attention::summary;
 use crate::cmd::cli::{Command, Group, Name};
 use crate::cmd::out::say;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey_without_labels;
+use crate::listing::summary;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use crate::attention::target::TargetError;
-use crate::attention::wait::{Outcome, Report, Terms, Wait, WaitState};
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, SECONDS, TARGET, Value, ValueOption};
 use crate::cmd::out::{complain, say, say_json};
 use crate::host::env::Env;
@@ -12,6 +11,7 @@ use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
 use crate::host::processes::holds_stopped_pi;
 use crate::sys::clock;
+use crate::wait::{Outcome, Report, Terms, Wait, WaitState};
 
 pub const COMMAND: Command = Command {
     name: Name::Word("wait"),

@@ -1,13 +1,13 @@
 //! `whois`: the agents, listed once.
 
-use crate::attention::json::AgentsJson;
-use crate::attention::whois::{self, Scope};
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{say_indented_json, say_painted};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::install::config_file::terminal_palette;
+use crate::listing::json::AgentsJson;
+use crate::listing::whois::{self, Scope};
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

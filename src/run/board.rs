@@ -2,10 +2,10 @@
 
 use std::io;
 
-use crate::attention::board::draw::DrawnLines;
-use crate::attention::board::keys::KeyDecoder;
-use crate::attention::board::{Board, Exit, Mark, Size};
 use crate::attention::survey::Survey;
+use crate::board::draw::DrawnLines;
+use crate::board::keys::KeyDecoder;
+use crate::board::{Board, Exit, Mark, Size};
 use crate::host::env::Env;
 use crate::host::herdr::Call;
 use crate::host::herdr::survey::{SurveyFeed, Update};

@@ -3,13 +3,14 @@
 use std::io;
 
 use crate::attention::agent::Agent;
-use crate::attention::changes::{Told, unannounced_change_in};
-use crate::attention::json::AgentsJson;
+use crate::attention::changes::unannounced_change_in;
 use crate::attention::survey::Survey;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
 use crate::host::herdr::survey::SurveyFeed;
 use crate::host::state::detail_feed::DetailFeed;
+use crate::listing::json::AgentsJson;
+use crate::listing::told::Told;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller};
 use crate::wire::herdr::HerdrError;

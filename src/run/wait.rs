@@ -2,12 +2,12 @@
 
 use std::io;
 
-use crate::attention::wait::{Action, Outcome, Wait};
 use crate::host::env::Env;
 use crate::host::herdr::survey::SurveyFeed;
 use crate::host::processes::holds_stopped_pi;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller};
+use crate::wait::{Action, Outcome, Wait};
 
 pub fn run(env: &Env, wait: &mut Wait) -> io::Result<Outcome> {
     let mut feed = SurveyFeed::new(env);

@@ -1,10 +1,10 @@
 //! The order in which agents need the user, and a round of `next`.
 
-use gentle_status::attention::json::AgentsJson;
 use gentle_status::attention::round::{Round, Step};
 use gentle_status::attention::survey::Survey;
-use gentle_status::attention::trace::{Sidebar, Trace};
 use gentle_status::inbox::apply_marks;
+use gentle_status::listing::json::AgentsJson;
+use gentle_status::listing::trace::{Sidebar, Trace};
 use rig::facts::*;
 use serde_json::{Value, json};
 

@@ -1,8 +1,8 @@
 //! The board's screens and keys.
 
-use gentle_status::attention::board::draw::DrawnLines;
-use gentle_status::attention::board::keys::{Key, KeyDecoder};
-use gentle_status::attention::board::{Board, Exit, Size};
+use gentle_status::board::draw::DrawnLines;
+use gentle_status::board::keys::{Key, KeyDecoder};
+use gentle_status::board::{Board, Exit, Size};
 use gentle_status::style::Palette;
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::{HerdrError, PaneId};

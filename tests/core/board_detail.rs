@@ -1,11 +1,11 @@
 //! What the board says of why an agent needs the user: its detail, its silence and its screen.
 
-use gentle_status::attention::board::keys::{Key, KeyDecoder};
-use gentle_status::attention::board::{Board, Exit, Mark};
-use gentle_status::attention::changes::Told;
-use gentle_status::attention::json::AgentsJson;
 use gentle_status::attention::round::{Round, Step};
 use gentle_status::attention::survey::Survey;
+use gentle_status::board::keys::{Key, KeyDecoder};
+use gentle_status::board::{Board, Exit, Mark};
+use gentle_status::listing::json::AgentsJson;
+use gentle_status::listing::told::Told;
 use gentle_status::text::ShortText;
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::PaneId;

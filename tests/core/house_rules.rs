@@ -28,6 +28,9 @@ const CORES: Layers = &[
     ("producer", &["time", "text", "token", "wire", "stored"]),
     ("daemon", &["time", "text", "token", "wire", "delivery", "stored", "row", "inbox", "subscription"]),
     ("attention", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "subscription"]),
+    ("listing", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "attention"]),
+    ("board", &["time", "text", "token", "style", "wire", "stored", "inbox", "attention"]),
+    ("wait", &["time", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
     ("opener", &["time", "text", "token", "wire", "row"]),
     ("edit", &["text", "token", "style", "wire"]),
 ];

@@ -2,9 +2,9 @@
 
 use gentle_status::attention::agent::Agent;
 use gentle_status::attention::inbox::Refusal;
-use gentle_status::attention::log::Log;
 use gentle_status::attention::survey::Survey;
-use gentle_status::attention::trace::{Sidebar, Trace};
+use gentle_status::listing::log::Log;
+use gentle_status::listing::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::{Value, json};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use gentle_status::attention::summary;
 use gentle_status::attention::survey::Survey;
-use gentle_status::attention::wait::{Action, Terms, Wait, WaitState};
+use gentle_status::listing::summary;
 use gentle_status::stored::detail::Detail;
+use gentle_status::wait::{Action, Terms, Wait, WaitState};
 use rig::facts::*;
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::attention::agent::Agent;
 use crate::attention::target::{Target, TargetError};
-use crate::attention::whois::INTERRUPTED;
+use crate::listing::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
 use crate::time::Wall;

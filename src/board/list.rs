@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::attention::agent::Agent;
-use crate::attention::board::column::{Column, or_empty};
+use crate::board::column::{Column, or_empty};
 use crate::time::Wall;
 
 /// This is more than anyone types, and bounds what a paste can add.

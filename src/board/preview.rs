@@ -1,9 +1,9 @@
 //! What stands under the list: the selected agent's facts, its delegates and the end of its screen.
 
 use crate::attention::agent::Agent;
-use crate::attention::board::column::{Column, or_empty};
-use crate::attention::board::layout::Size;
 use crate::attention::progress::span_text;
+use crate::board::column::{Column, or_empty};
+use crate::board::layout::Size;
 use crate::stored::detail::DelegateDetail;
 use crate::style::paint::paint;
 use crate::style::{Hue, Palette};

@@ -1,7 +1,7 @@
 //! How the screen is shared out: the rows for the list and the preview, and a width for each column.
 
 use crate::attention::agent::Agent;
-use crate::attention::board::column::Column;
+use crate::board::column::Column;
 use crate::text::columns;
 use crate::time::Wall;
 

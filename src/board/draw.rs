@@ -1,11 +1,11 @@
 //! From the board's state to lines of text, and from lines to the bytes that a terminal needs.
 
 use crate::attention::agent::{Agent, Need};
-use crate::attention::board::column::Column;
-use crate::attention::board::layout::{GAP, ROWS_ABOVE_LIST, Rows, Size, Widest};
-use crate::attention::board::list::AgentList;
-use crate::attention::board::preview::preview;
-use crate::attention::board::screen::ScreenWatch;
+use crate::board::column::Column;
+use crate::board::layout::{GAP, ROWS_ABOVE_LIST, Rows, Size, Widest};
+use crate::board::list::AgentList;
+use crate::board::preview::preview;
+use crate::board::screen::ScreenWatch;
 use crate::style::paint::{bold, paint};
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns, fit};

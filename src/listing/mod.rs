@@ -1,0 +1,8 @@
+//! What the commands print about the agents, as text or as JSON.
+
+pub mod json;
+pub mod log;
+pub mod summary;
+pub mod told;
+pub mod trace;
+pub mod whois;
