@@ -75,7 +75,7 @@ fn a_tools_dialog_outlives_the_tool_and_ends_at_the_first_close() {
 #[test]
 fn a_proposal_and_a_menu_with_nothing_running_are_no_question() {
     let proposal = with(exec("p", "ask_user_question"), bare("tool_call"));
-    let sim = Sim::after([proposal, dialog("select"), close(), dialog_after(json!({}))]);
+    let sim = Sim::after([proposal, dialog("select"), close(), dialog_after(json!({ "key_ms": 5000 }))]);
     assert_eq!(sim.rows(), "idle");
 }
 
@@ -111,6 +111,34 @@ fn the_key_that_answers_a_question_explains_no_dialog_and_one_in_a_menu_explains
     for (first, word) in [(json!({ "step_ms": 20 }), "ask"), (json!({ "key_ms": 20 }), "gentle")] {
         let sim = Sim::after([turn(), exec("c", "any"), dialog_after(first), close(), next.clone()]);
         assert_eq!(sim.row(), word);
+    }
+}
+
+#[test]
+fn a_dialog_that_comes_with_the_session_reads_ask_unless_a_key_explains_it_or_it_takes_none() {
+    let cases = [
+        ("one that holds the start up", json!({ "starting": true }), "ask"),
+        ("the same, long after a stray key", json!({ "starting": true, "key_ms": 5000 }), "ask"),
+        ("one that comes later, before any key", json!({}), "ask"),
+        ("a menu during a slow start", json!({ "starting": true, "key_ms": 30 }), "idle"),
+        ("an overlay that takes no keys", json!({ "starting": true, "takes_no_keys": true }), "idle"),
+    ];
+    for (what, timing, word) in cases {
+        assert_eq!(Sim::after([dialog_after(timing)]).row(), word, "{what}");
+    }
+    let after_the_answer = dialog_after(json!({ "key_ms": 3010, "closed_ms": 3000 }));
+    assert_eq!(Sim::after([dialog_after(json!({})), close(), after_the_answer]).row(), "ask");
+}
+
+#[test]
+fn the_questions_of_one_start_are_one_ask_that_ends_when_pi_has_started_or_is_prompted() {
+    let second = dialog_after(json!({ "starting": true, "key_ms": 510, "closed_ms": 500 }));
+    for ending in [bare("started_up"), bare("prompt")] {
+        let mut sim =
+            Sim::after([dialog_after(json!({ "starting": true })), close(), second.clone(), close()]);
+        assert_eq!(sim.row(), "ask");
+        assert_eq!(sim.play([ending]).rows(), "idle, ask, idle");
+        assert_eq!(sim.phone(), "Question Answered");
     }
 }
 

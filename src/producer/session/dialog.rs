@@ -1,8 +1,8 @@
 //! Who opened the dialog that is on screen: the user, or something that now waits for the user.
 //!
 //! A dialog that follows the user's key is the user's. One that opens by itself while the agent is
-//! at work is a question. In doubt it is a question: a missed one stops an agent, and a false one
-//! costs a glance.
+//! at work, or as a session starts, is a question. In doubt it is a question: a missed one stops an
+//! agent, and a false one costs a glance.
 
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,7 @@ impl Dialog {
     fn opener_by(&self, timing: DialogTiming, at_work: AtWork) -> Opener {
         let is_around_a_run =
             is_within(timing.step_ms, AROUND_A_RUN_MS) || is_within(timing.prompt_ms, AROUND_A_RUN_MS);
-        if at_work == AtWork::Nothing && !is_around_a_run {
+        if at_work == AtWork::Nothing && !is_around_a_run && !self.comes_with_the_start(timing) {
             Opener::User
         } else if !self.user_explains(timing) {
             Opener::Agent
@@ -107,16 +107,25 @@ impl Dialog {
         }
     }
 
+    /// An extension need not hold Pi's start up to ask, so the start lasts until the first key or run.
+    fn comes_with_the_start(&self, timing: DialogTiming) -> bool {
+        let has_had_a_key = timing.key_ms.is_some() && !self.key_answered_a_question(timing);
+        let is_unused = !has_had_a_key && timing.step_ms.is_none();
+        (timing.starting || is_unused) && !timing.takes_no_keys
+    }
+
+    fn key_answered_a_question(&self, timing: DialogTiming) -> bool {
+        self.opener != Opener::User && timing.key_ms.is_some_and(|key_ms| is_within(timing.closed_ms, key_ms))
+    }
+
     /// The key that sent a prompt, or answered a question, has done its work and explains nothing more.
     fn user_explains(&self, timing: DialogTiming) -> bool {
-        let last_was_users = self.opener == Opener::User;
-        if last_was_users && is_within(timing.closed_ms, FOLLOWS_ON_MS) {
+        if self.opener == Opener::User && is_within(timing.closed_ms, FOLLOWS_ON_MS) {
             return true;
         }
         let Some(key_ms) = timing.key_ms else { return false };
         let sent_a_prompt = is_within(timing.prompt_ms, key_ms);
-        let answered_a_question = !last_was_users && is_within(timing.closed_ms, key_ms);
-        key_ms <= KEY_EXPLAINS_MS && !sent_a_prompt && !answered_a_question
+        key_ms <= KEY_EXPLAINS_MS && !sent_a_prompt && !self.key_answered_a_question(timing)
     }
 }
 

@@ -141,6 +141,7 @@ impl Session {
             Fact::DialogClose => self.questions.dialog_closed(),
             Fact::InnerDialogOpen { timing } => self.questions.inner_dialog_opened(timing, self.at_work()),
             Fact::InnerDialogClose => self.questions.inner_dialog_closed(),
+            Fact::StartedUp => self.questions.started_up(),
             Fact::Blocked { channel, active: true } => self.questions.channel_raised(channel),
             Fact::Blocked { channel, active: false } => self.questions.channel_released(channel),
             Fact::Permission { id, state } => self.questions.permission_changed(id, state),

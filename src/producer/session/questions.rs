@@ -17,11 +17,16 @@ pub struct Questions {
     inner_dialog: Dialog,
     channels: Signals,
     permissions: Signals,
+    /// A question has held Pi's start up, and the next extension may have one too. They count as one, so
+    /// that no prompt is sent between them, whose Enter would answer the second.
+    #[serde(default)]
+    start_up_asks: bool,
 }
 
 impl Questions {
     pub fn is_asking(&self, calls: &OpenCalls, delegates: &Delegates) -> bool {
         calls.any_asks()
+            || self.start_up_asks
             || self.channels.any_raised()
             || self.permissions.any_raised()
             || self.dialog.is_question()
@@ -31,6 +36,7 @@ impl Questions {
 
     pub fn dialog_opened(&mut self, timing: Option<DialogTiming>, at_work: AtWork) {
         self.dialog.open(timing, at_work);
+        self.start_up_asks |= self.dialog.is_question() && timing.is_some_and(|timing| timing.starting);
     }
 
     pub fn dialog_closed(&mut self) {
@@ -40,10 +46,15 @@ impl Questions {
 
     pub fn inner_dialog_opened(&mut self, timing: DialogTiming, at_work: AtWork) {
         self.inner_dialog.open(Some(timing), at_work);
+        self.start_up_asks |= self.inner_dialog.is_question() && timing.starting;
     }
 
     pub fn inner_dialog_closed(&mut self) {
         self.inner_dialog.close();
+    }
+
+    pub fn started_up(&mut self) {
+        self.start_up_asks = false;
     }
 
     pub fn channel_raised(&mut self, channel: IdHash) {
@@ -67,6 +78,7 @@ impl Questions {
 
     /// The run goes on, so it is not waiting for the dialog. A delegate still may be.
     pub fn run_moved_on(&mut self, delegates: &Delegates) {
+        self.start_up_asks = false;
         for dialog in [&mut self.dialog, &mut self.inner_dialog] {
             if delegates.any_unfinished() {
                 dialog.settle_doubt();

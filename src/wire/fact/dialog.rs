@@ -12,4 +12,10 @@ pub struct DialogTiming {
     pub prompt_ms: Option<u64>,
     /// The previous dialog closed.
     pub closed_ms: Option<u64>,
+    /// Pi is still starting its extensions.
+    #[serde(default)]
+    pub starting: bool,
+    /// It is an overlay that leaves the keyboard to the editor.
+    #[serde(default)]
+    pub takes_no_keys: bool,
 }

@@ -120,6 +120,8 @@ pub enum Fact {
     },
     /// The last of those has closed.
     InnerDialogClose,
+    /// Pi has started its extensions. It comes only if a dialog opened meanwhile.
+    StartedUp,
     Blocked {
         #[serde(deserialize_with = "id::from_text")]
         channel: IdHash,
