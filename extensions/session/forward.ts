@@ -6,20 +6,17 @@ import { CHANGE_EVENTS, LISTS_REQUEST } from "../adapters/gentle-shell.ts";
 import { forwardBus } from "../adapters/index.ts";
 import { awaitGuarded, guarded, later, listen, listenOnBus, reportFaultsTo } from "../common/guard.ts";
 import { type Fact, name } from "../common/values.ts";
-import { forwardDialogs } from "./dialogs.ts";
+import { Dialogs } from "./dialogs.ts";
 import { forwardEdits } from "./edits.ts";
 import { EntryScanner } from "./entries.ts";
 import { host } from "./host.ts";
-import { forwardInnerDialogs } from "./inner-dialogs.ts";
 import { Keyboard } from "./keyboard.ts";
 import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
 import { Producer, type Source } from "./producer.ts";
 import { forwardRuns, forwardSignsOfLife } from "./runs.ts";
+import { expectedStartReason, noteShutdown, StartUp } from "./start-up.ts";
 import { forwardSummaries } from "./summaries.ts";
 import { forwardTools } from "./tools.ts";
-
-/** The previous producer's tokens last far longer than this. */
-const MAX_START_UP_MS = 10_000;
 
 /** One session of Pi's, as its producer needs it: how to introduce it, and what it has stored. */
 class Session implements Source {
@@ -97,17 +94,11 @@ class Session implements Source {
   }
 }
 
-/** Pi starts its extensions one after the other, and then asks them all for their resources. */
-function watchStartUp(pi: ExtensionAPI): () => Promise<void> {
-  const started = new Promise<void>((resolve) => listen(pi, "resources_discover", () => resolve()));
-  return () =>
-    Promise.race([started, new Promise<void>((resolve) => later("start-up", MAX_START_UP_MS, resolve))]);
-}
-
 export function registerSession(pi: ExtensionAPI): void {
   // Bus events can come before `session_start`; until then the producer only keeps them.
   let producer = new Producer();
   let session: Session | undefined;
+  let hasBegun = false;
 
   const send = (fact: Fact | undefined): void => producer.send(fact);
   const scan = (): void => session?.scan();
@@ -116,9 +107,11 @@ export function registerSession(pi: ExtensionAPI): void {
     session = undefined;
   };
   const keyboard = new Keyboard(() => send({ type: "key" }));
-  const othersStarted = watchStartUp(pi);
+  const startUp = new StartUp(pi, () => send({ type: "started_up" }));
+  const dialogs = new Dialogs(keyboard, startUp, send);
 
-  listen(pi, "session_start", ({ reason }, ctx) => {
+  const begin = (reason: string, ctx: ExtensionContext): void => {
+    hasBegun = true;
     // Only the terminal UI is the session that a person sees in the pane.
     if (ctx.mode !== "tui" || process.env.GENTLE_PI_AGENTS_CHILD === "1") {
       void producer.close();
@@ -129,7 +122,9 @@ export function registerSession(pi: ExtensionAPI): void {
     if (producer.isClosed()) producer = new Producer();
     session = new Session(pi, ctx, producer, reason);
     // Delegates that outlive a `/reload` are listed only once their own extension has started again.
-    const turn = reason === "reload" ? othersStarted() : Promise.resolve();
+    // `open` takes a new Pi for ready once its session is bound, and another extension may yet ask something.
+    const turn = reason === "reload" || reason === "startup" ? startUp.overOrPaused : Promise.resolve();
+    startUp.proceed();
     const predecessor = earlierProducersGone();
     producer.start(
       session,
@@ -138,10 +133,16 @@ export function registerSession(pi: ExtensionAPI): void {
     // Not earlier: some delegates run inside this Pi, each with a copy of this extension.
     reportFaultsTo((site) => send({ type: "fault", site }));
     keyboard.watch(ctx);
-    forwardInnerDialogs(ctx.ui, keyboard, send);
+    dialogs.watchCalls(ctx.ui);
+  };
+  listen(pi, "session_start", ({ reason }, ctx) => begin(reason, ctx));
+  // The dialog of an extension that Pi starts before ours keeps `session_start` from us until it is answered.
+  listen(pi, "ui_prompt_start", (_event, ctx) => {
+    if (!hasBegun) begin(expectedStartReason(), ctx);
   });
   pi.on("session_shutdown", (event) =>
     awaitGuarded("session_shutdown", async () => {
+      if (session) noteShutdown(event.reason);
       close(event.reason);
       // Tokens left by a Pi that has gone would read as a crash.
       if (event.reason === "quit") await earlierProducersGone();
@@ -161,7 +162,7 @@ export function registerSession(pi: ExtensionAPI): void {
   listen(pi, "model_select", () => session?.probed());
   forwardRuns(pi, keyboard, () => session?.host(), send);
   forwardSignsOfLife(pi, send);
-  forwardDialogs(pi, keyboard, send);
+  dialogs.forwardEvents(pi);
   forwardTools(pi, send);
   forwardEdits(pi, isFollowed, send);
   forwardSummaries(pi, send);

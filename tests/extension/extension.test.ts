@@ -34,6 +34,7 @@ function binary(script) {
 async function start(script) {
   binary(script);
   await pi.fire("session_start", { reason: "startup" });
+  await pi.fire("resources_discover");
 }
 
 async function startRecording() {
@@ -115,6 +116,37 @@ test("no key is swallowed or sent, and only a key that can open a dialog is time
   assert.deepEqual(await timingAfter(typingAndReports), {});
   assert.deepEqual(Object.keys(await timingAfter(["\r"])).sort(), ["closed_ms", "key_ms"]);
   assert.doesNotMatch(recorded(), /Q|é|\\r/);
+});
+
+test("a dialog before our session_start begins the session, for the reason that ended the last", async () => {
+  await startRecording();
+  await pi.fire("session_shutdown", { reason: "fork" });
+  await pi.fire("ui_prompt_start", { kind: "confirm" });
+  pi = load();
+  await pi.fire("ui_prompt_start", { kind: "confirm" });
+  await until(() => types() === "start ready shutdown start dialog_open ready");
+  assert.deepEqual([facts()[3].reason, facts()[4].timing], ["fork", { starting: true }]);
+  await pi.fire("ui_prompt_end");
+  await pi.fire("session_start", { reason: "fork" });
+  await pi.fire("resources_discover");
+  await until(() => types().endsWith("dialog_open ready dialog_close started_up"));
+});
+
+test("a dialog that throws still throws to its caller, and is told once whatever the order of Pi's events", async () => {
+  let ui = {};
+  const keepUi = (object, name) => {
+    if (name === "ctx") ui = object.ui;
+    return object;
+  };
+  pi = load({ ui: { custom: () => assert.fail("the caller's"), select: async () => "a" }, wrap: keepUi });
+  await startRecording();
+  assert.throws(() => ui.custom(), /the caller's/);
+  await pi.fire("ui_prompt_end");
+  await pi.fire("ui_prompt_start", { kind: "custom" });
+  assert.equal(await ui.select(), "a");
+  await pi.fire("ui_prompt_start", { kind: "select" });
+  await pi.fire("ui_prompt_end");
+  await until(() => types() === "start ready dialog_open dialog_close dialog_open dialog_close");
 });
 
 test("no task text of another extension's delegates leaves Pi, and a long fleet is counted whole", async () => {

@@ -119,6 +119,7 @@ async function useEverything() {
   const edit = { toolCallId: "2", toolName: "edit", input: { path: `${folder}/gentle-status.txt` } };
   const events = [
     ["session_start", { reason: "startup" }],
+    ["resources_discover"],
     ["input", { source: "interactive" }],
     ["agent_start"],
     ["turn_start"],

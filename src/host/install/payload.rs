@@ -41,12 +41,12 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "session/entries.ts",
     "session/forward.ts",
     "session/host.ts",
-    "session/inner-dialogs.ts",
     "session/keyboard.ts",
     "session/lasting.ts",
     "session/other-home.ts",
     "session/producer.ts",
     "session/runs.ts",
+    "session/start-up.ts",
     "session/summaries.ts",
     "session/tools.ts",
     "session/trust.ts",
@@ -54,8 +54,9 @@ const EXTENSION: &[(&str, &str)] = &extension![
 ];
 
 /// Files that an earlier release installed, and that nothing imports now.
-const RETIRED_EXTENSION_FILES: [&str; 9] = [
+const RETIRED_EXTENSION_FILES: [&str; 10] = [
     "session/events.ts",
+    "session/inner-dialogs.ts",
     "binary.ts",
     "customize.ts",
     "entries.ts",
