@@ -5,13 +5,14 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::time::Boot;
+use crate::token::ProducerToken;
 use crate::wire::herdr::{HerdrError, NativeStatus, Pane, Processes};
 use crate::wire::pi;
 
 /// A new pane's shell is busy with its start-up files for a moment.
 pub const SHELL_WITHIN: Duration = Duration::from_secs(10);
 
-/// This includes the time that the user takes over Pi's trust prompt.
+/// This includes the time that the user takes over a question of Pi's.
 pub const READY_WITHIN: Duration = Duration::from_secs(120);
 
 /// A launcher may run one `pi` and then another, with a short gap between them.
@@ -29,8 +30,15 @@ const TYPED_READY_AFTER: Duration = Duration::from_secs(3);
 pub enum Startup {
     Ready,
     /// The Enter of a prompt would answer that question, so this Pi must not be called ready.
-    AsksForTrust,
+    Asks(Question),
     Exited,
+}
+
+/// What a Pi can ask before it is ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    Trust,
+    OfAnExtension,
 }
 
 /// Why Pi did not start.
@@ -40,7 +48,7 @@ pub enum StartupError {
     HomeCannotBeTyped,
     Herdr(HerdrError),
     Exited,
-    StillAsksForTrust,
+    StillAsks(Question),
     TimedOut,
 }
 
@@ -51,21 +59,26 @@ impl fmt::Display for StartupError {
             Self::HomeCannotBeTyped => "the path of its Pi home holds a control character",
             Self::Herdr(cause) => return cause.fmt(f),
             Self::Exited => "look at that pane to see why",
-            Self::StillAsksForTrust => "it still waits for an answer to whether the folder is trusted",
+            Self::StillAsks(Question::Trust) => {
+                "it still waits for an answer to whether the folder is trusted"
+            }
+            Self::StillAsks(Question::OfAnExtension) => {
+                "it still waits for an answer to an extension's question"
+            }
             Self::TimedOut => "it was not ready after two minutes",
         })
     }
 }
 
-/// Follows a starting Pi through repeated looks at its pane. A Pi that is seen at its trust prompt is
-/// never called ready while it stays there.
+/// Follows a starting Pi through repeated looks at its pane. A Pi that is seen to ask something is
+/// never called ready until that is answered.
 #[derive(Debug, Default)]
 pub struct StartupWatch {
     is_typed: bool,
     /// Since when Herdr has seen a Pi in the pane.
     detected_since: Option<Boot>,
     pi_has_run: bool,
-    has_asked_for_trust: bool,
+    last_question: Option<Question>,
     /// Since when Herdr has called it ready although no session is bound.
     unbound_ready_since: Option<Boot>,
     shell_at_prompt_since: Option<Boot>,
@@ -85,14 +98,15 @@ impl StartupWatch {
         processes: &Processes,
         screen: &str,
     ) -> Option<Startup> {
-        let is_bound = agent.session().is_some();
-        let asks = agent.agent_status == NativeStatus::Blocked || pi::shows_trust_prompt(screen);
-        if asks && !is_bound && !processes.is_at_prompt() {
+        if let Some(question) = question_of(agent, screen)
+            && !processes.is_at_prompt()
+        {
             self.pi_has_run = true;
-            self.has_asked_for_trust = true;
+            self.last_question = Some(question);
             self.unbound_ready_since = None;
-            return Some(Startup::AsksForTrust);
+            return Some(Startup::Asks(question));
         }
+        let is_bound = agent.session().is_some();
         // Only an idle agent becomes `interactive_ready`, so one that is in use already counts too.
         let is_in_use = matches!(agent.agent_status, NativeStatus::Working | NativeStatus::Blocked);
         let seems_ready = if self.is_typed { self.has_settled(now, agent) } else { agent.interactive_ready };
@@ -108,13 +122,13 @@ impl StartupWatch {
         self.observe_processes(now, processes)
     }
 
-    pub fn has_asked_for_trust(&self) -> bool {
-        self.has_asked_for_trust
+    pub fn last_question(&self) -> Option<Question> {
+        self.last_question
     }
 
     /// The reason to give when [`READY_WITHIN`] has passed.
     pub fn timeout_error(&self) -> StartupError {
-        if self.has_asked_for_trust { StartupError::StillAsksForTrust } else { StartupError::TimedOut }
+        self.last_question.map_or(StartupError::TimedOut, StartupError::StillAsks)
     }
 
     fn has_settled(&mut self, now: Boot, agent: &Pane) -> bool {
@@ -137,4 +151,16 @@ impl StartupWatch {
         let allowed = if self.pi_has_run { GONE_AFTER } else { SHELL_WITHIN };
         (now.since(at_prompt_since) >= allowed).then_some(Startup::Exited)
     }
+}
+
+/// The question of a run is left out, since a Pi that runs has started.
+fn question_of(agent: &Pane, screen: &str) -> Option<Question> {
+    let is_blocked = agent.agent_status == NativeStatus::Blocked;
+    if agent.session().is_none() {
+        return (is_blocked || pi::shows_trust_prompt(screen)).then_some(Question::Trust);
+    }
+    let holds = |token: ProducerToken| agent.tokens.get(token.name()).is_some();
+    // A session is bound a moment before its state is reported, and the token comes before both.
+    let asks = is_blocked || holds(ProducerToken::Ask);
+    (asks && !holds(ProducerToken::Principal)).then_some(Question::OfAnExtension)
 }

@@ -5,7 +5,7 @@ use gentle_status::opener::outcome::{Notice, Observation, OutcomeWatch, SessionO
 use gentle_status::opener::output::Opened;
 use gentle_status::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
 use gentle_status::opener::prompt::Prompt;
-use gentle_status::opener::startup::{Startup, StartupError, StartupWatch};
+use gentle_status::opener::startup::{Question, Startup, StartupError, StartupWatch};
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::{HerdrError, Pane, Worktrees};
 use rig::facts::*;
@@ -167,11 +167,29 @@ fn a_pi_that_is_at_its_trust_prompt_or_may_be_on_its_way_there_is_not_ready() {
     let mut look =
         |second: u64, status, screen| launch.observe(Boot(second * 1_000_000), &unbound(status), &pi, screen);
     assert_eq!([look(3, "idle", ""), look(12, "idle", "")], [None, None]);
-    assert_eq!(look(14, "idle", " Trust project folder?"), Some(Startup::AsksForTrust));
-    assert_eq!(look(60, "blocked", ""), Some(Startup::AsksForTrust));
+    assert_eq!(look(14, "idle", " Trust project folder?"), Some(Startup::Asks(Question::Trust)));
+    assert_eq!(look(60, "blocked", ""), Some(Startup::Asks(Question::Trust)));
     assert_eq!([look(61, "idle", ""), look(71, "idle", "")], [None, Some(Startup::Ready)]);
-    assert_eq!(launch.timeout_error(), StartupError::StillAsksForTrust);
+    assert_eq!(launch.timeout_error(), StartupError::StillAsks(Question::Trust));
     assert_eq!(StartupWatch::default().timeout_error(), StartupError::TimedOut);
+}
+
+#[test]
+fn a_pi_that_asks_as_it_starts_is_not_ready_and_one_that_asks_in_a_run_is() {
+    let pi = serde_json::from_value(json!({ "shell_pid": 7, "foreground_process_group_id": 8 })).unwrap();
+    let asks = Startup::Asks(Question::OfAnExtension);
+    for (status, tokens, expected) in [
+        ("blocked", json!({}), asks),
+        ("idle", json!({ "gentle_ask_v1": "x" }), asks),
+        ("blocked", json!({ "gentle_ask_v1": "x", "gentle_principal_v1": "x" }), Startup::Ready),
+    ] {
+        let agent = json!({
+            "pane_id": "w1:p1", "agent_status": status, "tokens": tokens,
+            "interactive_ready": true, "agent_session": { "value": "s" },
+        });
+        let agent = serde_json::from_value(agent).unwrap();
+        assert_eq!(StartupWatch::default().observe(Boot(0), &agent, &pi, ""), Some(expected));
+    }
 }
 
 /// A folder of a repository at `/repo` that has one linked worktree.

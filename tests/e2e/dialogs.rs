@@ -1,10 +1,10 @@
 //! Who opened a dialog, in the real Pi with real extensions.
 
 use rig::pi::{Build, Model, example, package};
-use rig::world::Pane;
+use rig::world::{Pane, World, wait_for, wait_until};
 use serde_json::{Value, json};
 
-use crate::pi::{expect, open_pi_with, with_pi};
+use crate::pi::{expect, open_pi_with, plain_turn, session, with_pi};
 use crate::*;
 
 /// The model calls `tool`, whose dialog shows `shown` and is answered with `keys`.
@@ -84,7 +84,7 @@ fn what_the_user_opens_is_never_ask(build: Build) {
         pane.enter(&format!("{command} "));
         pane.wait_screen(shown);
         pane.send("\x1b");
-        rig::world::wait_until("the menu to close", || pane.screen(), |screen| !screen.contains(shown));
+        wait_until("the menu to close", || pane.screen(), |screen| !screen.contains(shown));
     }
     // Text that is being typed explains no dialog, and none of it is lost.
     world.write("project/go", "");
@@ -120,4 +120,164 @@ fn a_menu_or_our_panel_opened_while_a_tool_runs_is_never_ask() {
 #[test]
 fn a_menu_is_never_ask_on_the_oldest_pi_on_bun_either() {
     what_the_user_opens_is_never_ask(Build::OlderOnBun("0.84.4"));
+}
+
+#[derive(Clone, Copy)]
+enum Loaded {
+    BeforeOurs,
+    AfterOurs,
+}
+
+/// Pi starts the files in its `extensions` folder by name, and its packages after those.
+fn install(world: &World, loaded: Loaded, source: &str) {
+    match loaded {
+        Loaded::BeforeOurs => _ = world.write(".pi/agent/extensions/a.ts", source),
+        Loaded::AfterOurs => {
+            let mut settings: Value = serde_json::from_str(&world.read(SETTINGS)).unwrap();
+            settings["packages"] = json!([world.write("later.ts", source)]);
+            world.write(SETTINGS, settings.to_string());
+        }
+    }
+}
+
+/// It works before each question. The first wait outlasts the three seconds after which Herdr calls a Pi
+/// ready, and the second one gives `open` time to take the gap between the questions for the end.
+const ASKS_TWICE_AS_IT_STARTS: &str = r#"import { appendFileSync } from "node:fs";
+import { setTimeout as work } from "node:timers/promises";
+export default (pi) => pi.on("session_start", async (_event, ctx) => {
+  for (const [ms, question] of [[4000, "Run the hooks?"], [1000, "Wipe the cache?"]]) {
+    await work(ms);
+    appendFileSync(`${process.env.HOME}/answers`, `${await ctx.ui.confirm(question, "")} `);
+  }
+});"#;
+
+fn open_waits_for_the_answers(loaded: Loaded) {
+    let (world, model) = with_pi(empty());
+    install(&world, loaded, ASKS_TWICE_AS_IT_STARTS);
+    let output = |name: &str| std::fs::File::create(world.path(name)).unwrap();
+    let mut open = world.command(PRODUCT);
+    open.args(["open", ".", "--prompt", "my first prompt"]).stdout(output("out")).stderr(output("err"));
+    let mut open = open.spawn().unwrap();
+    let remark = "Pi is waiting in pane w2:p1 for you to answer an extension's question.\n";
+    wait_for(remark, || world.read("err"));
+
+    let pane = Pane { world: &world, id: "w2:p1".to_owned() };
+    for question in ["Run the hooks?", "Wipe the cache?"] {
+        pane.wait_screen(question);
+        expect(&pane, "ask", "blocked");
+        assert!(open.try_wait().unwrap().is_none(), "{}", world.read("out"));
+        pane.send("\x1b");
+    }
+    assert!(open.wait().unwrap().success(), "{}", world.read("err"));
+    model.asked_about("my first prompt").say("Done.");
+    expect(&pane, "done", "idle");
+    assert_eq!([world.read("answers"), world.read("err")], ["false false ", remark]);
+}
+
+#[test]
+fn open_waits_for_the_questions_of_an_extension_that_starts_before_ours() {
+    open_waits_for_the_answers(Loaded::BeforeOurs);
+}
+
+#[test]
+fn open_waits_for_the_questions_of_an_extension_that_starts_after_ours() {
+    open_waits_for_the_answers(Loaded::AfterOurs);
+}
+
+#[test]
+fn a_question_as_a_session_starts_reads_ask_after_a_reload_and_in_a_new_session_too() {
+    let source = r#"export default (pi) =>
+      pi.on("session_start", async ({ reason }, ctx) => { await ctx.ui.select(`Asked at ${reason}`, ["Go on"]); });"#;
+    for (build, loaded) in [
+        (Build::Pinned, Loaded::BeforeOurs),
+        (Build::Pinned, Loaded::AfterOurs),
+        (Build::OlderOnBun("0.84.4"), Loaded::BeforeOurs),
+    ] {
+        let (world, model) = with_pi(empty());
+        build.install(&world);
+        install(&world, loaded, source);
+        let pane = world.pane("project");
+        let answer = |reason: &str, loads: usize| {
+            pane.wait_screen(&format!("Asked at {reason}"));
+            expect(&pane, "ask", "blocked");
+            pane.send("\r");
+            pane.wait_loaded(loads);
+            expect(&pane, "idle", "idle");
+            session(&pane)
+        };
+        pane.send("pi\r");
+        let first = answer("startup", 1);
+        pane.enter("/reload");
+        assert_eq!(answer("reload", 2), first);
+        pane.enter("/new");
+        assert_ne!(answer("new", 3), first);
+        plain_turn(&pane, &model, "hello");
+    }
+}
+
+#[test]
+fn an_overlay_that_takes_no_keys_is_no_question_and_hides_none_that_comes_after_the_start() {
+    let (world, _model) = with_pi(empty());
+    let source = r#"import { existsSync } from "node:fs";
+    export default (pi) => pi.on("session_start", (_event, ctx) => {
+      const overlayOptions = { nonCapturing: true, anchor: "top-right", width: 10 };
+      void ctx.ui.custom(() => ({ render: () => ["A clock"], invalidate() {} }), { overlay: true, overlayOptions });
+      const timer = setInterval(() => {
+        if (!existsSync(`${process.env.HOME}/go`)) return;
+        clearInterval(timer);
+        void ctx.ui.confirm("Update now?", "");
+      }, 20);
+    });"#;
+    install(&world, Loaded::AfterOurs, source);
+    let opened = world.gentle(&["open", ".", "--json"]);
+    assert_eq!((opened.code, opened.err.as_str()), (0, ""));
+    let pane = Pane { world: &world, id: "w2:p1".to_owned() };
+    pane.wait_screen("A clock");
+    expect(&pane, "idle", "idle");
+    world.write("go", "");
+    expect(&pane, "ask", "blocked");
+    pane.send("\x1b");
+    expect(&pane, "idle", "idle");
+}
+
+#[test]
+fn a_full_screen_program_reads_ask_if_a_tool_runs_it_and_not_if_the_user_does() {
+    let source = r#"import { spawnSync } from "node:child_process";
+    const fullScreen = (ctx, title) => ctx.ui.custom((tui, _theme, _keys, done) => {
+      tui.stop();
+      spawnSync("sh", ["-c", `echo ${title}; read line`], { stdio: "inherit" });
+      tui.start();
+      tui.requestRender(true);
+      done();
+      return { render: () => [], invalidate() {} };
+    });
+    export default (pi) => {
+      pi.registerCommand("pager", { handler: (_text, ctx) => fullScreen(ctx, "The pager") });
+      pi.registerTool({
+        name: "rebase", label: "rebase", description: "rebase", parameters: { type: "object", properties: {} },
+        execute: (_id, _args, _signal, _update, ctx) => fullScreen(ctx, "The editor").then(() => ({ content: [] })),
+      });
+    };"#;
+    for build in [Build::Pinned, Build::Bun] {
+        let (world, model) = with_pi(empty());
+        build.install(&world);
+        let pane = open_pi_with(&world, &[world.write("full-screen.ts", source).display().to_string()]);
+        pane.enter("/pager ");
+        pane.wait_screen("The pager");
+        pane.send("\r");
+        wait_until("Pi to come back", || pane.screen(), |screen| !screen.contains("The pager"));
+
+        pane.enter("work");
+        model.asked().call(&[("a", "rebase", json!({}))]);
+        pane.wait_screen("The editor");
+        expect(&pane, "ask", "blocked");
+        // Questions are numbered, so this shows that the pager was none.
+        let token = pane.record()["tokens"]["gentle_ask_v1"].to_string();
+        assert!(token.contains(":q1-"), "{token}");
+        pane.send("\r");
+        let asked = model.asked();
+        expect(&pane, "gentle", "working");
+        asked.say("Rebased.");
+        expect(&pane, "done", "idle");
+    }
 }

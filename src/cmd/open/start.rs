@@ -6,7 +6,7 @@ use crate::host::gentle_shell;
 use crate::host::herdr::survey::survey;
 use crate::opener::names::{AgentName, Session};
 use crate::opener::panel::Folder;
-use crate::opener::startup::{READY_WITHIN, SHELL_WITHIN, Startup, StartupError, StartupWatch};
+use crate::opener::startup::{Question, READY_WITHIN, SHELL_WITHIN, Startup, StartupError, StartupWatch};
 use crate::sys::clock;
 use crate::sys::poll::wait_for;
 use crate::text::shell_word;
@@ -106,15 +106,17 @@ impl<'a> Start<'a> {
                 Err(HerdrError::Refused { .. }) => return Some(Err(StartupError::Exited)),
                 Err(_) => return None,
             };
-            let user_was_told = watch.has_asked_for_trust();
+            let already_told = watch.last_question();
             match watch.observe(clock::boot(), &agent, &processes(env, pane), &env.herdr.screen(pane))? {
                 Startup::Ready => Some(Ok(())),
                 Startup::Exited => Some(Err(StartupError::Exited)),
-                Startup::AsksForTrust if user_was_told => None,
-                Startup::AsksForTrust => {
-                    complain(&format!(
-                        "Pi is waiting in pane {pane} for you to say whether you trust this folder."
-                    ));
+                Startup::Asks(question) if already_told == Some(question) => None,
+                Startup::Asks(question) => {
+                    let action = match question {
+                        Question::Trust => "say whether you trust this folder",
+                        Question::OfAnExtension => "answer an extension's question",
+                    };
+                    complain(&format!("Pi is waiting in pane {pane} for you to {action}."));
                     None
                 }
             }
