@@ -3,6 +3,7 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { awaitGuarded, guarded, listen } from "./common/guard.ts";
+import { isOlderPi } from "./common/values.ts";
 import { registerOpener } from "./opener/tool.ts";
 import { registerSession } from "./session/forward.ts";
 import { warnOnce } from "./session/lasting.ts";
@@ -16,7 +17,7 @@ const OLDEST_PI = "0.84.4";
 
 export function register(pi: ExtensionAPI, piVersion: unknown): void {
   if (guarded("roll call", () => anotherCopyRuns(pi))) return;
-  if (typeof piVersion === "string" && isTooOld(piVersion)) {
+  if (isOlderPi(piVersion, OLDEST_PI)) {
     const notice =
       `herdr-gentle-shell needs Pi ${OLDEST_PI} or later, and this is ${piVersion}. Update Pi, or run ` +
       "`gentle-status setup` to leave this Pi to Herdr's own extension.";
@@ -74,11 +75,4 @@ function anotherCopyRuns(pi: ExtensionAPI): boolean {
     guarded("roll call", () => Object.assign(Object(call), { answered: true }));
   });
   return false;
-}
-
-/** Pi calls itself 0.0.0 when it cannot find its own `package.json`, which says nothing of its age. */
-function isTooOld(version: string): boolean {
-  const parts = version.split(".").map((part) => Number.parseInt(part, 10));
-  const differences = OLDEST_PI.split(".").map((oldest, at) => (parts[at] ?? 0) - Number(oldest));
-  return version !== "0.0.0" && (differences.find((difference) => difference !== 0) ?? 0) < 0;
 }

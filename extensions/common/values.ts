@@ -27,5 +27,13 @@ export function name(value: unknown): string | undefined {
   return text(value, MAX_NAME);
 }
 
+/** Pi calls itself 0.0.0 when it cannot find its own `package.json`, which says nothing of its age. */
+export function isOlderPi(version: unknown, than: string): boolean {
+  if (typeof version !== "string" || version === "0.0.0") return false;
+  const parts = version.split(".").map((part) => Number.parseInt(part, 10));
+  const differences = than.split(".").map((part, at) => (parts[at] ?? 0) - Number(part));
+  return (differences.find((difference) => difference !== 0) ?? 0) < 0;
+}
+
 /** Our own panel says this on the bus just before it opens, which can be long after the key for it. */
 export const USER_OPENS_DIALOG = "herdr-gentle-shell:user-opens-dialog";

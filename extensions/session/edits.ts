@@ -3,7 +3,6 @@
 
 import { randomUUID } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { awaitGuarded, guarded, listen } from "../common/guard.ts";
@@ -12,6 +11,8 @@ import { type Fact, field, MAX_LISTED, text } from "../common/values.ts";
 const MAX_BYTES = 65_536;
 /** A local file takes under a millisecond. Pi waits this long at most, on a mount that hangs. */
 const READ_WITHIN_MS = 250;
+/** Every Pi takes such a path as it is written. */
+const PLAIN_PATH = /^[\w./-]+$/;
 
 type FileText = { kind: "text"; text: string } | { kind: "absent" } | { kind: "unavailable"; reason: string };
 
@@ -55,7 +56,8 @@ export function forwardEdits(pi: ExtensionAPI, isFollowed: () => boolean, send: 
       awaitGuarded("edit", async () => {
         const path =
           isEditTool(event.toolName) && isFollowed() ? text(field(event.input, "path")) : undefined;
-        if (path) await begin(event.toolCallId, resolveAsPiDoes(path, ctx.cwd));
+        const file = path && (await resolveAsPiDoes(event.toolName, path, ctx.cwd));
+        if (file) await begin(event.toolCallId, file);
         return undefined;
       }),
     );
@@ -80,11 +82,11 @@ async function describe(edit: Edit): Promise<Fact> {
   };
 }
 
-function resolveAsPiDoes(path: string, cwd: string): string {
-  return resolve(
-    cwd,
-    path.replace(/^@/, "").replace(/^~(?=\/)/, () => homedir()),
-  );
+/** Returns nothing for a malformed URL, which Pi refuses too, or if the disk does not answer. */
+async function resolveAsPiDoes(tool: string, path: string, cwd: string): Promise<string | undefined> {
+  if (PLAIN_PATH.test(path)) return resolve(cwd, path);
+  const { fileOf } = await import("./tool-paths.ts");
+  return inTime(fileOf(tool, path, cwd), undefined);
 }
 
 async function readText(path: string): Promise<FileText> {

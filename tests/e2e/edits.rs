@@ -41,7 +41,7 @@ fn counts_survive_a_reload_and_a_resume(build: Build) {
     world.write("project/old.txt", "a\nb\nc\n");
     pane.enter("more");
     model.asked().call(&[
-        ("c", "edit", edit("@new.txt", "three\n", "")),
+        ("c", "edit", edit("new.txt", "three\n", "")),
         ("d", "edit", edit("old.txt", "a\n", "x\n")),
         ("e", "edit", edit("./old.txt", "c\n", "y\nz\n")),
         ("f", "edit", edit("old.txt", "not there", "")),
@@ -62,6 +62,32 @@ fn plain_pi_has_counts_outside_git_that_survive_a_reload_and_a_resume() {
 #[test]
 fn the_oldest_pi_on_bun_has_them_too() {
     counts_survive_a_reload_and_a_resume(Build::OlderOnBun("0.84.4"));
+}
+
+/// Pi 1.11 takes these paths as they are written. Older ones drop the `@` and make the wide space a plain one.
+#[test]
+fn a_path_with_an_at_sign_a_wide_space_a_tilde_or_a_url_is_counted_on_old_and_new_pis() {
+    for build in [Build::Pinned, Build::Older("1.0.3")] {
+        let (world, model) = with_pi(empty());
+        build.install(&world);
+        world.write("project/plain space.md", "a\n");
+        let url = format!("file://{}/a%20url.txt", world.path("project").display());
+        let pane = open_pi(&world);
+        pane.enter("work");
+        model.asked().call(&[
+            ("a", "write", write("@types/x.d.ts", "one\ntwo\n")),
+            ("b", "write", write("wide\u{3000}space.md", "one\n")),
+            ("c", "write", write("~/at-home.txt", "one\n")),
+            ("d", "write", write(&url, "one\n")),
+        ]);
+        model.asked().call(&[
+            ("e", "edit", edit("@types/x.d.ts", "two\n", "two\nthree\n")),
+            ("f", "edit", edit("plain\u{a0}space.md", "a\n", "b\n")),
+        ]);
+        model.asked().say("Written.");
+        pane.wait_row("done · +7 · -1");
+        assert_eq!(gaps(&pane), [""; 0], "{build:?}");
+    }
 }
 
 #[test]

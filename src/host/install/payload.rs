@@ -48,6 +48,7 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "session/runs.ts",
     "session/start-up.ts",
     "session/summaries.ts",
+    "session/tool-paths.ts",
     "session/tools.ts",
     "session/trust.ts",
     "index.ts"
