@@ -1,8 +1,11 @@
-//! The real Pi with the real extensions that have delegates or jobs. Children use the scripted model.
+//! The real Pi with the real extensions that have delegates, jobs or waits. Children use the scripted model.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 
 use rig::moshi::Moshi;
 use rig::pi::{Model, package};
-use rig::world::{Pane, World, wait_for};
+use rig::world::{Pane, World, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::pi::{expect, open_pi_with, plain_turn, with_pi};
@@ -278,4 +281,87 @@ fn a_workflow_of_tintinwebs_subagents_holds_the_finish_even_while_no_child_runs(
     assert_eq!(finishes(&moshi), [""; 0]);
     woken.say("Both are found.");
     expect_one_done(&pane, &moshi);
+}
+
+/// It starts each child with `--session-control`, which Pi refuses unless an extension has that flag.
+fn open_collaborating_pi(world: &World) -> Pane<'_> {
+    let flag = r#"export default (pi) => pi.registerFlag("session-control", { type: "boolean" });"#;
+    world.write(".pi/agent/extensions/flag.ts", flag);
+    open_pi_with(world, &[package("@baochunli/pi-collaborating-agents")])
+}
+
+#[test]
+fn children_of_collaborating_agents_read_as_their_role_in_their_own_pi_and_then_done_once() {
+    let (world, model, moshi) = with_phone();
+    let pane = open_collaborating_pi(&world);
+    let bystander = open_collaborating_pi(&world);
+    pane.enter("principal");
+    let tasks = json!({ "tasks": [{ "task": "private one" }, { "task": "private two" }] });
+    model.asked_about("principal").call(&[("a", "subagent", tasks)]);
+    model.asked_about("principal").say("They run.");
+    let [first, second] = [model.asked_about("private one"), model.asked_about("private two")];
+    expect(&pane, "worker (2)", "working");
+    assert_eq!(bystander.row(), "idle");
+    first.fail(400);
+    expect(&pane, "worker", "working");
+    assert_eq!(finishes(&moshi), [""; 0]);
+    second.say("Found it.");
+    expect_one_done(&pane, &moshi);
+}
+
+#[test]
+fn a_child_that_the_user_starts_with_collaborating_agents_reads_as_its_role_across_a_reload() {
+    let (world, model) = with_pi(empty());
+    let pane = open_collaborating_pi(&world);
+    pane.enter("/subagent private one");
+    let child = model.asked_about("private one");
+    expect(&pane, "worker", "working");
+    child.say("Found it.");
+    expect(&pane, "idle", "idle");
+
+    pane.enter("/subagent private two");
+    let _never_answered = model.asked_about("private two");
+    pane.enter_and_reload("/reload");
+    // The word lingers for a second after a reload anyway. After a run it comes only from the child.
+    pane.enter("principal");
+    let asked = model.asked();
+    expect(&pane, "gentle", "working");
+    asked.say("It still runs.");
+    expect(&pane, "worker", "working");
+}
+
+#[test]
+fn a_search_of_pi_web_access_reads_ask_from_its_results_until_they_are_approved_in_the_browser() {
+    let (world, model) = with_pi(empty());
+    let engine = TcpListener::bind("127.0.0.1:0").unwrap();
+    engine.set_nonblocking(true).unwrap();
+    // Its only provider is our own server, and its browser is a script that notes the address.
+    let config = json!({
+        "provider": "searxng", "searxngBaseUrl": format!("http://{}", engine.local_addr().unwrap()),
+        "ssrf": { "allowRanges": ["127.0.0.1/32"] }, "curatorTimeoutSeconds": 600,
+        "toolNames": { "webSearch": "look_up" },
+    });
+    world.write(".pi/web-search.json", config.to_string());
+    world.script("bin/xdg-open", r#"echo "$1" >~/page"#);
+    let pane = open_pi_with(&world, &[package("pi-web-access")]);
+    pane.enter("search");
+    model.asked().call(&[("a", "look_up", json!({ "query": "herons", "provider": "searxng" }))]);
+    let (mut search, _) = wait_until("the search", || engine.accept(), Result::is_ok).unwrap();
+    let page = wait_until("the page", || world.read("page"), |page| page.ends_with('\n'));
+    expect(&pane, "gentle", "working");
+
+    BufReader::new(&search).lines().map_while(Result::ok).find(String::is_empty).unwrap();
+    write!(search, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{}", json!({ "answers": ["They wade."] }))
+        .unwrap();
+    drop(search);
+    expect(&pane, "ask", "blocked");
+
+    let (address, token) = page.trim().split_once("/?session=").unwrap();
+    let approval = json!({ "token": token, "selected": [0], "summary": "Approved by the user." });
+    world.sh(&format!("curl -fsS -H 'content-type: application/json' -d '{approval}' {address}/submit"));
+    let asked = model.asked();
+    assert!(asked.body.contains("Approved by the user."));
+    expect(&pane, "gentle", "working");
+    asked.say("They wade.");
+    expect(&pane, "done", "idle");
 }

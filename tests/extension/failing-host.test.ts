@@ -35,6 +35,7 @@ esac`;
 fs.writeFileSync(`${folder}/herdr-gentle-shell/bin/gentle-status`, BINARY, { mode: 0o755 });
 Object.assign(process.env, { HERDR_ENV: "1", XDG_DATA_HOME: folder, HERDR_BIN_PATH: "/bin/false" });
 fs.writeFileSync(`${folder}/gentle-status.txt`, "text");
+process.env.COLLABORATING_AGENTS_DIR = folder;
 process.env.PATH = "/usr/bin:/bin";
 
 const used = new Map();
@@ -107,7 +108,8 @@ async function custom(makePanel) {
 
 async function useEverything() {
   const ui = { custom, select: async (_title, options) => options[0], confirm: async () => true };
-  const pi = load({ ui, wrap });
+  const otherTools = ["agent_message", "web_search"].map((name) => ({ name, sourceInfo: { path: "" } }));
+  const pi = load({ ui, otherTools, wrap });
   const trustContext = wrap({ mode: "tui", hasUI: true, ui: { select: async () => "Trust" } }, "trust");
   for (const result of await pi.fire("project_trust", {}, trustContext)) {
     assert.deepEqual(result, { trusted: "undecided" });

@@ -7,7 +7,12 @@ import { register } from "../../extensions/register.ts";
 setKeybindings(new KeybindingsManager({ "app.interrupt": { defaultKeys: "escape" } }));
 
 /** `wrap` stands between the extension and each object that Pi hands it. */
-export function load({ ui = {}, version = "1.10.0", wrap = (object, _name) => object } = {}) {
+export function load({
+  ui = {},
+  version = "1.10.0",
+  otherTools = [],
+  wrap = (object, _name) => object,
+} = {}) {
   const [handlers, listeners, commands, tools] = [[], [], new Map(), new Map()];
   const session = {
     id: "s",
@@ -65,7 +70,7 @@ export function load({ ui = {}, version = "1.10.0", wrap = (object, _name) => ob
     on: (name, handler) => handlers.push([name, handler]),
     registerCommand: (name, command) => commands.set(name, command),
     registerTool: (tool) => tools.set(tool.name, tool),
-    getAllTools: () => [],
+    getAllTools: () => otherTools,
     getActiveTools: () => [],
     sendMessage: (message) => session.messages.push(message),
   };

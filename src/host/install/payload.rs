@@ -18,12 +18,14 @@ macro_rules! extension {
 
 /// `index.ts` is last: Pi loads nothing from the folder until it is there.
 const EXTENSION: &[(&str, &str)] = &extension![
+    "adapters/collaborating-agents.ts",
     "adapters/delegate-list.ts",
     "adapters/delegates.ts",
     "adapters/gentle-shell.ts",
     "adapters/index.ts",
     "adapters/pi-subagents.ts",
     "adapters/tintinweb-subagents.ts",
+    "adapters/web-access.ts",
     "common/binary.ts",
     "common/guard.ts",
     "common/values.ts",
