@@ -160,7 +160,7 @@ fn question_of(agent: &Pane, screen: &str) -> Option<Question> {
         return (is_blocked || pi::shows_trust_prompt(screen)).then_some(Question::Trust);
     }
     let holds = |token: ProducerToken| agent.tokens.get(token.name()).is_some();
-    // A session is bound a moment before its state is reported, and the token comes before both.
+    // A session is bound a moment before its state is reported, and the token is sent before both.
     let asks = is_blocked || holds(ProducerToken::Ask);
     (asks && !holds(ProducerToken::Principal)).then_some(Question::OfAnExtension)
 }

@@ -22,6 +22,14 @@ fn asks_until_answered(pane: &Pane<'_>, model: &Model, tool: (&str, Value), show
     expect(pane, "done", "idle");
 }
 
+/// The row can read `ask` from Herdr's own `blocked` a moment before the token has landed.
+#[track_caller]
+fn expect_first_question(pane: &Pane<'_>) {
+    let token =
+        wait_until("the token", || pane.record()["tokens"]["gentle_ask_v1"].clone(), Value::is_string);
+    assert!(token.to_string().contains(":q1-"), "{token}");
+}
+
 fn options() -> Value {
     json!([{ "label": "Red", "value": "r", "description": "One" }, { "label": "Blue", "value": "b", "description": "Two" }])
 }
@@ -94,8 +102,7 @@ fn what_the_user_opens_is_never_ask(build: Build) {
     asked.call(&[("b", "question", json!({ "question": "Which colour?", "options": options() }))]);
     expect(&pane, "ask", "blocked");
     // Questions are numbered, so this shows that none of the menus was one.
-    let token = pane.record()["tokens"]["gentle_ask_v1"].to_string();
-    assert!(token.contains(":q1-"), "{token}");
+    expect_first_question(&pane);
     pane.send("\r");
     pane.wait_screen("half a sente");
 
@@ -272,8 +279,7 @@ fn a_full_screen_program_reads_ask_if_a_tool_runs_it_and_not_if_the_user_does() 
         pane.wait_screen("The editor");
         expect(&pane, "ask", "blocked");
         // Questions are numbered, so this shows that the pager was none.
-        let token = pane.record()["tokens"]["gentle_ask_v1"].to_string();
-        assert!(token.contains(":q1-"), "{token}");
+        expect_first_question(&pane);
         pane.send("\r");
         let asked = model.asked();
         expect(&pane, "gentle", "working");
