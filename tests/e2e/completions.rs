@@ -34,13 +34,15 @@ fn with_script(shell: &str) -> World {
     let script = world.gentle(&["completions", shell]).ok();
     world.write("functions/_gentle-status", script);
     world.write("project/file", "");
+    // An unpacked zsh needs its own start-up file, so `-f` is not used. This keeps the first-run menu away.
+    world.write(".zshrc", "");
     world
 }
 
 fn check_tab(world: &World, shell: &str, load: &str) {
     for (typed, word) in CASES {
         let mut zsh = world.command("timeout");
-        zsh.args(["45", "zsh", "-fc", PRESS_TAB, "-", shell, load, typed]).current_dir(world.path(""));
+        zsh.args(["45", "zsh", "-dc", PRESS_TAB, "-", shell, load, typed]).current_dir(world.path(""));
         assert_eq!(Ran::of(&mut zsh).ok().trim_end().trim_end_matches('/'), word.trim_end_matches('/'));
     }
 }
@@ -54,8 +56,8 @@ fn tab_completes_in_bash() {
 fn tab_completes_in_zsh_whether_the_script_is_sourced_or_on_fpath() {
     let world = with_script("zsh");
     let start = "autoload compinit; compinit -u -d ~/dump";
-    check_tab(&world, "zsh -fi", &format!("{start}1; source ~/functions/_gentle-status"));
-    check_tab(&world, "zsh -fi", &format!("fpath+=(~/functions); {start}2"));
+    check_tab(&world, "zsh -di", &format!("{start}1; source ~/functions/_gentle-status"));
+    check_tab(&world, "zsh -di", &format!("fpath+=(~/functions); {start}2"));
 }
 
 #[test]

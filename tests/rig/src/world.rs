@@ -267,7 +267,9 @@ impl World {
     /// Nothing of the caller's environment gets through, so no real Herdr, Pi or Moshi is reached.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let (home, mut command) = (self.home.folder.path(), Command::new(program.as_ref()));
-        let path = format!("{}/bin:/usr/local/bin:/usr/bin:/bin", home.display());
+        // `tests/programs` puts there what the machine lacks.
+        let fetched = repository().join("target/test-programs/bin");
+        let path = format!("{}/bin:/usr/local/bin:/usr/bin:/bin:{}", home.display(), fetched.display());
         command.env_clear().env("HOME", home).env("RIG_HOME", home).env("PATH", path).env("SHELL", "/bin/sh");
         command
             .env("LANG", "C.UTF-8")
