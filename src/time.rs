@@ -108,6 +108,40 @@ impl Due {
     }
 }
 
+/// Work that begins once it is wanted, one piece at a time, and no sooner than a gap after the last.
+#[derive(Debug)]
+pub struct Paced<T> {
+    pub wanted: Option<Due>,
+    /// What identifies the piece that is under way.
+    pub in_flight: Option<T>,
+    pub last_began: Option<Boot>,
+}
+
+impl<T> Default for Paced<T> {
+    fn default() -> Self {
+        Paced { wanted: None, in_flight: None, last_began: None }
+    }
+}
+
+impl<T> Paced<T> {
+    pub fn wanted_now() -> Self {
+        Paced { wanted: Some(Due::Now), ..Paced::default() }
+    }
+
+    pub fn next(&self, gap: Duration) -> Option<Due> {
+        let not_before = self.last_began.map_or(Due::Now, |began| Due::At(began + gap));
+        if self.in_flight.is_some() { None } else { Some(self.wanted?.max(not_before)) }
+    }
+
+    pub fn is_due(&self, now: Boot, gap: Duration) -> bool {
+        self.next(gap).is_some_and(|due| due.has_come(now))
+    }
+
+    pub fn begin(&mut self, now: Boot, piece: T) {
+        *self = Paced { wanted: None, in_flight: Some(piece), last_began: Some(now) };
+    }
+}
+
 /// The first of the deadlines that are set.
 pub fn earliest(deadlines: impl IntoIterator<Item = Option<Boot>>) -> Option<Boot> {
     deadlines.into_iter().flatten().min()

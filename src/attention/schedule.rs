@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::subscription::Subscription;
-use crate::time::{Boot, earliest};
+use crate::time::{Boot, Due, Paced, earliest};
 use crate::wire::herdr::{Event, MAX_PANES, Pane, PaneId};
 
 /// A lone change is read at once, and a burst of them at most this often.
@@ -38,9 +38,7 @@ pub enum Wakeups {
 #[derive(Debug, Default)]
 pub struct ReadSchedule {
     subscription: Subscription,
-    read_wanted_at: Option<Boot>,
-    last_read_began: Option<Boot>,
-    is_reading: bool,
+    reads: Paced<()>,
     /// The revision in each pane's last update.
     revisions: BTreeMap<PaneId, u64>,
 }
@@ -52,17 +50,15 @@ impl ReadSchedule {
             self.plan_poll(now);
             return Some(Action::Subscribe);
         }
-        if self.next_read().is_some_and(|at| at <= now) {
-            self.read_wanted_at = None;
-            self.last_read_began = Some(now);
-            self.is_reading = true;
+        if self.reads.is_due(now, MIN_READ_GAP) {
+            self.reads.begin(now, ());
             return Some(Action::Read);
         }
         None
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.next_read(), self.subscription.deadline()])
+        earliest([self.reads.next(MIN_READ_GAP).map(Due::deadline), self.subscription.deadline()])
     }
 
     /// `matters` says whether an updated pane differs in something that the watcher cares about. Most
@@ -92,7 +88,7 @@ impl ReadSchedule {
 
     /// Something that a survey holds has changed, such as one of the daemon's records.
     pub fn handle_change(&mut self, now: Boot) {
-        self.read_wanted_at = Some(now);
+        self.reads.wanted = Some(Due::At(now));
     }
 
     pub fn handle_subscribe_failed(&mut self, now: Boot) {
@@ -106,7 +102,7 @@ impl ReadSchedule {
     }
 
     pub fn handle_read_finished(&mut self, now: Boot, wakeups: Wakeups) {
-        self.is_reading = false;
+        self.reads.in_flight = None;
         if wakeups == Wakeups::Missing || !self.subscription.is_up() {
             self.plan_poll(now);
         }
@@ -121,25 +117,14 @@ impl ReadSchedule {
 
     /// One read at the end covers all the old events that Herdr replays. A read that is due stays due.
     fn read_after_replay(&mut self, now: Boot, replay_ends: Boot) {
-        if self.read_wanted_at.is_none_or(|at| at > now) {
-            self.read_wanted_at = Some(replay_ends);
+        if self.reads.wanted.is_none_or(|due| !due.has_come(now)) {
+            self.reads.wanted = Some(Due::At(replay_ends));
         }
     }
 
     fn plan_poll(&mut self, now: Boot) {
-        if self.read_wanted_at.is_none() {
-            self.read_wanted_at = Some(now + POLL_EVERY);
+        if self.reads.wanted.is_none() {
+            self.reads.wanted = Some(Due::At(now + POLL_EVERY));
         }
-    }
-
-    fn next_read(&self) -> Option<Boot> {
-        if self.is_reading {
-            return None;
-        }
-        let wanted_at = self.read_wanted_at?;
-        Some(match self.last_read_began {
-            Some(began) => wanted_at.max(began + MIN_READ_GAP),
-            None => wanted_at,
-        })
     }
 }

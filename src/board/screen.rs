@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::attention::agent::Agent;
 use crate::stored::timeline::AgentState;
 use crate::text::{harmless, steers_terminal};
-use crate::time::{Boot, Wall, backoff};
+use crate::time::{Boot, Due, Paced, Wall, backoff};
 use crate::wire::herdr::PaneId;
 
 /// A held arrow key reads no more often than this.
@@ -46,12 +46,10 @@ struct Subject {
 pub struct ScreenWatch {
     subject: Option<Subject>,
     lines: Vec<String>,
-    /// What the read that is under way was started for.
-    reading: Option<Subject>,
+    /// A read remembers the subject that it was started for.
+    reads: Paced<Subject>,
     /// Reads in a row that have found nothing new.
     unchanged: u32,
-    read_at: Option<Boot>,
-    not_before: Boot,
 }
 
 impl ScreenWatch {
@@ -69,31 +67,29 @@ impl ScreenWatch {
         if subject.as_ref().map(|subject| &subject.pane) != self.pane() {
             self.lines.clear();
         }
-        self.read_at = subject.is_some().then_some(now);
+        self.reads.wanted = subject.is_some().then_some(Due::At(now));
         self.subject = subject;
         self.unchanged = 0;
     }
 
     /// The pane whose screen is to be read now.
     pub fn poll(&mut self, now: Boot) -> Option<PaneId> {
-        if self.deadline()? > now {
+        if !self.reads.is_due(now, MIN_READ_GAP) {
             return None;
         }
-        self.read_at = None;
-        self.not_before = now + MIN_READ_GAP;
-        self.reading = self.subject.clone();
+        self.reads.begin(now, self.subject.clone()?);
         self.pane().cloned()
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        if self.reading.is_some() { None } else { Some(self.read_at?.max(self.not_before)) }
+        self.reads.next(MIN_READ_GAP).map(Due::deadline)
     }
 
     /// `screen` is `None` if the read failed, and then the lines stay as they were.
     pub fn handle_read(&mut self, now: Boot, screen: Option<&str>) {
-        let Some(subject) = self.reading.take() else { return };
+        let Some(subject) = self.reads.in_flight.take() else { return };
         // The subject has changed meanwhile, and `follow` has planned the read for the new one.
-        if self.read_at.is_some() || self.subject.is_none() {
+        if self.reads.wanted.is_some() || self.subject.is_none() {
             return;
         }
         match screen.map(|screen| worth_showing(screen, &subject)) {
@@ -104,7 +100,7 @@ impl ScreenWatch {
             _ => self.unchanged = self.unchanged.saturating_add(1),
         }
         if subject.is_busy || self.unchanged < SETTLED_AFTER {
-            self.read_at = Some(now + backoff(READ_AGAIN_AFTER, self.unchanged, LONGEST_WAIT));
+            self.reads.wanted = Some(Due::At(now + backoff(READ_AGAIN_AFTER, self.unchanged, LONGEST_WAIT)));
         }
     }
 

@@ -21,7 +21,7 @@ use crate::daemon::config::Config;
 use crate::daemon::pane_table::PaneTable;
 use crate::daemon::polling::{PollTimer, Polling};
 use crate::daemon::throttle::FLOOR;
-use crate::time::{Boot, Due, earliest, take_due};
+use crate::time::{Boot, Due, Paced, earliest, take_due};
 use crate::wire::herdr::{HerdrError, Request};
 
 /// Being this late for a slow poll means that the machine slept, or that the daemon was stopped.
@@ -44,12 +44,10 @@ pub struct Frames {
     polling: Polling,
     /// With `--once` there are no routine frames, only requested ones.
     only_on_request: bool,
-    requested: bool,
+    lists: Paced<RequestId>,
     poll_timer: PollTimer,
     /// Live events can hide among replayed ones, so a frame follows the replay.
     catch_up_at: Option<Boot>,
-    last_began: Option<Boot>,
-    in_flight: Option<RequestId>,
     last_list: LastList,
 }
 
@@ -58,37 +56,28 @@ impl Frames {
         Frames {
             polling: config.polling,
             only_on_request: config.once,
-            requested: true,
+            lists: Paced::wanted_now(),
             poll_timer: PollTimer::new(config.polling),
             catch_up_at: None,
-            last_began: None,
-            in_flight: None,
             last_list: LastList::Answered,
         }
     }
 
     /// When the next frame is to begin.
     pub fn next(&self, panes: &PaneTable) -> Option<Due> {
-        if self.in_flight.is_some() {
-            return None;
+        if !self.is_idle() || self.only_on_request {
+            return self.lists.next(FLOOR);
         }
-        let Some(last_began) = self.last_began else { return Some(Due::Now) };
-        let floor = last_began + FLOOR;
-        if self.requested {
-            return Some(Due::At(floor));
-        }
-        if self.only_on_request {
-            return None;
-        }
+        let last_began = self.lists.last_began?;
         let poll_at = last_began + self.poll_timer.interval_after(last_began);
         // While lists fail, an overdue renewal would start a frame every 250 ms.
         let renew_at = if self.last_failed() { None } else { panes.next_renewal() };
         let due = earliest([Some(poll_at), renew_at, self.catch_up_at])?;
-        Some(Due::At(due.max(floor)))
+        Some(Due::At(due.max(last_began + FLOOR)))
     }
 
     pub fn request(&mut self) {
-        self.requested = true;
+        self.lists.wanted = Some(Due::Now);
     }
 
     pub fn catch_up_at(&mut self, replay_ends: Boot) {
@@ -101,19 +90,17 @@ impl Frames {
 
     pub fn begin(&mut self, now: Boot, actions: &mut Actions) {
         take_due(&mut self.catch_up_at, now);
-        self.requested = false;
-        self.last_began = Some(now);
         self.poll_timer.count_frame();
-        self.in_flight = Some(actions.send(Request::ListPanes));
+        self.lists.begin(now, actions.send(Request::ListPanes));
     }
 
     /// If `id` is the request of the frame in flight, ends that frame and says when it began.
     pub fn take_in_flight(&mut self, id: RequestId) -> Option<Boot> {
-        if self.in_flight != Some(id) {
+        if self.lists.in_flight != Some(id) {
             return None;
         }
-        self.in_flight = None;
-        self.last_began
+        self.lists.in_flight = None;
+        self.lists.last_began
     }
 
     pub fn handle_success(&mut self) {
@@ -149,10 +136,10 @@ impl Frames {
 
     /// Whether no frame is requested or in flight.
     pub fn is_idle(&self) -> bool {
-        !self.requested && self.in_flight.is_none()
+        self.lists.wanted.is_none() && self.lists.in_flight.is_none()
     }
 
     pub fn has_overslept(&self, now: Boot) -> bool {
-        self.last_began.is_some_and(|began| now.since(began + self.polling.slow) >= OVERSLEPT)
+        self.lists.last_began.is_some_and(|began| now.since(began + self.polling.slow) >= OVERSLEPT)
     }
 }

@@ -10,7 +10,7 @@ use crate::daemon::action::{Actions, RequestId};
 use crate::row::name::agent_name;
 use crate::stored::detail::Detail;
 use crate::text::ShortText;
-use crate::time::{Boot, Due};
+use crate::time::{Boot, Due, Paced};
 use crate::wire::herdr::{MAX_PANES, Outcome, Pane, PaneId, Reply, Request, Tab};
 
 /// Thirty agents that start together fire sixty events, and a list of agents is as dear as a frame.
@@ -22,9 +22,7 @@ const RECHECK_AFTER: Duration = Duration::from_secs(30);
 /// The schedule of one list. At most one request for it is in flight.
 #[derive(Debug, Default)]
 struct Listing {
-    requested: bool,
-    in_flight: Option<RequestId>,
-    asked_at: Option<Boot>,
+    reads: Paced<RequestId>,
     /// `None` until the first request has ended.
     last: Option<Ending>,
 }
@@ -36,29 +34,20 @@ enum Ending {
 }
 
 impl Listing {
-    fn next(&self) -> Option<Due> {
-        match self.asked_at {
-            _ if self.in_flight.is_some() => None,
-            None => Some(Due::Now),
-            Some(at) if self.requested => Some(Due::At(at + FLOOR)),
-            Some(_) => None,
-        }
-    }
-
     fn poll(&mut self, now: Boot, request: Request, actions: &mut Actions) {
-        if self.next().is_some_and(|due| due.has_come(now)) {
-            self.requested = false;
-            self.asked_at = Some(now);
-            self.in_flight = Some(actions.send(request));
+        if self.reads.is_due(now, FLOOR) {
+            self.reads.begin(now, actions.send(request));
         }
     }
 
     fn request_if_old(&mut self, now: Boot) {
-        self.requested |= self.asked_at.is_some_and(|at| now.since(at) >= RECHECK_AFTER);
+        if self.reads.last_began.is_some_and(|at| now.since(at) >= RECHECK_AFTER) {
+            self.reads.wanted = Some(Due::Now);
+        }
     }
 
     fn end(&mut self, outcome: &Outcome) {
-        self.in_flight = None;
+        self.reads.in_flight = None;
         self.last = Some(if outcome.is_ok() { Ending::Answered } else { Ending::Failed });
     }
 }
@@ -75,11 +64,11 @@ pub struct Names {
 
 impl Names {
     pub fn request_agents(&mut self) {
-        self.agent_list.requested = true;
+        self.agent_list.reads.wanted = Some(Due::Now);
     }
 
     pub fn request_tabs(&mut self) {
-        self.tab_list.requested = true;
+        self.tab_list.reads.wanted = Some(Due::Now);
     }
 
     /// Call for each frame that Herdr answers while there is no subscription.
@@ -98,7 +87,11 @@ impl Names {
     }
 
     pub fn note_need(&mut self) {
-        self.is_needed = true;
+        if !self.is_needed {
+            self.is_needed = true;
+            self.request_agents();
+            self.request_tabs();
+        }
     }
 
     /// Until then a name would be a guess, and could replace a right one that the last daemon wrote.
@@ -115,7 +108,7 @@ impl Names {
         if !self.is_needed {
             return None;
         }
-        [self.agent_list.next(), self.tab_list.next()].into_iter().flatten().min()
+        [self.agent_list.reads.next(FLOOR), self.tab_list.reads.next(FLOOR)].into_iter().flatten().min()
     }
 
     pub fn poll(&mut self, now: Boot, actions: &mut Actions) {
@@ -126,14 +119,14 @@ impl Names {
     }
 
     pub fn is_waiting_for(&self, id: RequestId) -> bool {
-        self.agent_list.in_flight == Some(id) || self.tab_list.in_flight == Some(id)
+        self.agent_list.reads.in_flight == Some(id) || self.tab_list.reads.in_flight == Some(id)
     }
 
     /// Says whether the panes must be drawn again. A failure leaves the names as they were.
     pub fn handle_reply(&mut self, id: RequestId, outcome: Outcome) -> bool {
         let were_known = self.are_known();
-        let list =
-            if self.agent_list.in_flight == Some(id) { &mut self.agent_list } else { &mut self.tab_list };
+        let is_of_agents = self.agent_list.reads.in_flight == Some(id);
+        let list = if is_of_agents { &mut self.agent_list } else { &mut self.tab_list };
         list.end(&outcome);
         let changed = match outcome {
             Ok(Reply::Panes(agents)) => {
