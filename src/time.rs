@@ -86,6 +86,31 @@ impl Now {
     }
 }
 
+/// When something happened. The time since the machine started lets a reader undo a step of the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Wall,
+    /// `None` once the machine has been started again.
+    pub up: Option<Boot>,
+}
+
+impl Moment {
+    pub fn of(now: Now) -> Moment {
+        Moment { at: now.wall, up: Some(now.boot) }
+    }
+
+    /// As today's clock would have read then. It moves by whole seconds, so that each reading gives the same.
+    pub fn correct(&mut self, now: Now) {
+        let Some(boot) = self.up else { return };
+        let mut watch = ClockWatch::default();
+        watch.step(Now { wall: self.at, boot });
+        if let Some(ClockStep { millis }) = watch.step(now) {
+            self.at =
+                self.at.shifted(ClockStep { millis: millis.saturating_add(500).div_euclid(1000) * 1000 });
+        }
+    }
+}
+
 /// When something is to be done. `Now` sorts before every time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Due {

@@ -113,7 +113,7 @@ export class Dialogs {
   }
 
   private timing(options: unknown): Record<string, unknown> {
-    const timing: Record<string, unknown> = this.keyboard.dialogTiming();
+    const timing: Record<string, unknown> = this.keyboard.timing();
     if (!this.startUp.isOver()) timing.starting = true;
     if (field(options, "overlayOptions", "nonCapturing") === true) timing.takes_no_keys = true;
     return timing;

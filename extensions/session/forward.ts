@@ -13,7 +13,7 @@ import { host } from "./host.ts";
 import { Keyboard } from "./keyboard.ts";
 import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
 import { Producer, type Source } from "./producer.ts";
-import { forwardRuns, forwardSignsOfLife } from "./runs.ts";
+import { forwardRuns, forwardSignsOfLife, quitting } from "./runs.ts";
 import { expectedStartReason, noteShutdown, StartUp } from "./start-up.ts";
 import { forwardSummaries } from "./summaries.ts";
 import { forwardTools } from "./tools.ts";
@@ -106,7 +106,7 @@ export function registerSession(pi: ExtensionAPI): void {
     retire(producer, reason);
     session = undefined;
   };
-  const keyboard = new Keyboard(() => send({ type: "key" }));
+  const keyboard = new Keyboard(send);
   const startUp = new StartUp(pi, () => send({ type: "started_up" }));
   const dialogs = new Dialogs(keyboard, startUp, send);
 
@@ -143,6 +143,7 @@ export function registerSession(pi: ExtensionAPI): void {
   pi.on("session_shutdown", (event) =>
     awaitGuarded("session_shutdown", async () => {
       if (session) noteShutdown(event.reason);
+      if (event.reason === "quit") send(guarded("quit", () => quitting(keyboard)));
       close(event.reason);
       // Tokens left by a Pi that has gone would read as a crash.
       if (event.reason === "quit") await earlierProducersGone();

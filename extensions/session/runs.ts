@@ -3,14 +3,16 @@
 // Merely having a handler for `turn_end` or `agent_before_settle` makes Pi copy the whole session
 // around it, so there is none for either.
 
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { taskMessage } from "../adapters/gentle-shell.ts";
-import { later, listen } from "../common/guard.ts";
-import type { Fact } from "../common/values.ts";
+import { attempt, guarded, later, listen } from "../common/guard.ts";
+import { type Fact, field, text } from "../common/values.ts";
 import type { Keyboard } from "./keyboard.ts";
 
 const SIGN_OF_LIFE_EVERY_MS = 5000;
-const COMPACTION_BEGINS_MS = 100;
+const REFUSED_WITHIN_MS = 10_000;
+const NETWORK_ERROR =
+  /connection|network|fetch failed|socket|terminated|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN|EPIPE|stream ended|ended (without|before)/i;
 
 export function forwardRuns(
   pi: ExtensionAPI,
@@ -19,40 +21,79 @@ export function forwardRuns(
   send: (fact: Fact | undefined) => void,
 ): void {
   let status: number | undefined;
-  let isPrompted = false;
-  listen(pi, "input", ({ source }) => {
-    // An extension sends a prompt both to wake the agent and to carry out the user's command.
-    if (source === "extension" && !keyboard.wasJustUsed()) return;
-    isPrompted = true;
+  let abortIsTold = false;
+  const tellAbort = (): void => {
+    if (!abortIsTold) send({ type: "abort", timing: keyboard.timing() });
+    abortIsTold = true;
+  };
+
+  listen(pi, "input", ({ source }, ctx) => {
+    send({ type: "input", source, timing: keyboard.timing() });
     keyboard.note("prompt");
-    send({ type: "prompt" });
+    if (ctx.model && !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
+      watchForRefusal(ctx, () => send({ type: "prompt_refused" }));
+    }
   });
-  listen(pi, "agent_start", () => {
-    send({ type: "agent_start", wake: !isPrompted });
-    isPrompted = false;
-    keyboard.reset();
+  listen(pi, "agent_start", (_event, ctx) => {
+    send({ type: "agent_start" });
+    abortIsTold = false;
+    ctx.signal?.addEventListener("abort", () => guarded("abort signal", tellAbort));
   });
   listen(pi, "after_provider_response", (event) => {
     status = event.status;
   });
-  listen(pi, "message_end", ({ message }, ctx) => {
+  listen(pi, "message_end", ({ message }) => {
     if (message.role === "custom") send(taskMessage(message));
+    if (message.role === "user") send({ type: "user_message" });
     if (message.role !== "assistant") return;
-    send({ type: "assistant_message", stop_reason: message.stopReason, status });
+    send({
+      type: "assistant_message",
+      stop_reason: message.stopReason,
+      ...failure(message.errorMessage, status),
+    });
     status = undefined;
-    keyboard.answerEnded(ctx, message.stopReason);
   });
   listen(pi, "agent_settled", (event) => {
-    if (event.aborted === true && keyboard.wasAnswered()) {
-      // An extension that compacts at the end of a turn aborts the run, which has lost nothing by it.
-      // Pi is idle for an instant before that compaction, so it is asked a little later.
-      send({ type: "settled", aborted: false, host: { ...host(), idle: false } });
-      later("settle", COMPACTION_BEGINS_MS, () => send({ type: "host", ...host() }));
-    } else {
-      send({ type: "settled", aborted: event.aborted === true || keyboard.wasAborted(), host: host() });
-    }
-    isPrompted = false;
-    keyboard.reset();
+    // Between two steps of a run there is no signal to fire.
+    if (event.aborted === true) tellAbort();
+    send({ type: "settled", aborted: abortIsTold, host: host() });
+    abortIsTold = false;
+  });
+}
+
+/** Pi puts its terminal back before it shuts down, unless a signal is what ends it. */
+export function quitting(keyboard: Keyboard): Fact {
+  return { type: "quit", timing: keyboard.timing(), left_terminal: process.stdin.isRaw !== true };
+}
+
+/** Older Pis have no event for a response that is an error, and begin the error's text with its status. */
+function failure(errorMessage: unknown, status: number | undefined): object {
+  const message = text(errorMessage);
+  if (!message) return { status };
+  const leading = /^[45]\d\d\b/.exec(message)?.[0];
+  if (leading) return { status: Number(leading) };
+  if (/no api key/i.test(message)) return { status, error: "no_key" };
+  return { status, error: NETWORK_ERROR.test(message) ? "network" : undefined };
+}
+
+/**
+ * Pi has no event for a prompt that it turns down, and a later extension may still take this one for
+ * itself. If none does, Pi looks for a key once more. That one call is passed on unchanged.
+ */
+function watchForRefusal(ctx: ExtensionContext, onRefused: () => void): void {
+  const models = field(ctx.modelRegistry, "runtime") as object;
+  const checkAuth = field(models, "checkAuth");
+  if (typeof checkAuth !== "function" || Object.hasOwn(models, "checkAuth")) return;
+  const stopWatching = (): unknown => attempt(() => Reflect.deleteProperty(models, "checkAuth"));
+  const timer = later("refusal", REFUSED_WITHIN_MS, stopWatching);
+  Reflect.set(models, "checkAuth", (...args: unknown[]): unknown => {
+    stopWatching();
+    const answer: unknown = Reflect.apply(checkAuth, models, args);
+    guarded("refusal", async () => {
+      clearTimeout(timer);
+      if ((await answer) === undefined) onRefused();
+    });
+    return answer;
   });
 }
 

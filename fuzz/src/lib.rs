@@ -10,16 +10,16 @@ use gentle_status::edit::config::keys::Keys;
 use gentle_status::edit::config::{Config, MachineCell};
 use gentle_status::edit::settings::Settings;
 use gentle_status::host::processes::Program;
-use gentle_status::inbox::apply_marks;
 use gentle_status::opener::prompt::Prompt;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::detail::Detail;
-use gentle_status::stored::inbox::{Inbox, Marks};
+use gentle_status::stored::mark::Mark;
 use gentle_status::stored::pidfile::parse_pid;
 use gentle_status::stored::preferences::Preferences;
+use gentle_status::stored::record::{self, Extent, Record};
 use gentle_status::stored::refresh::{Refresh, pane_line};
-use gentle_status::stored::{activity, detail, ledger, timeline, versioned};
+use gentle_status::stored::{activity, detail, ledger, old_inbox, timeline, versioned};
 use gentle_status::style::{Palette, Style};
 use gentle_status::sys::mounts::Mounts;
 use gentle_status::sys::process::{ProcessStatus, RunState};
@@ -85,15 +85,18 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
         pane: PaneId::parse("w1:p1"),
         terminal_session: None,
         salt: 1,
+        boot: gentle_status::wire::fact::IdHash::of("boot"),
         launch: None,
     };
     let mut producer = Producer::new(NOW, config);
     let (mut tokens, mut checkpoint) = (BTreeMap::new(), String::new());
+    let mut record_file = Vec::new();
     let opening = [opening.to_string().as_bytes(), br#"{"type":"ready"}"#].map(Fact::parse);
     let within_the_session =
         |fact: &Result<Fact, _>| !matches!(fact, Ok(Fact::Start(_) | Fact::Shutdown { .. }));
     for fact in opening.into_iter().chain(facts.map(Fact::parse).filter(within_the_session)) {
         producer.handle_line(NOW, fact);
+        producer.handle_stored(NOW, None, None);
         for _ in 0..2 {
             for action in producer.poll(
                 NOW,
@@ -113,6 +116,12 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
                         producer.handle_reply(NOW, lane, Ok(Reply::Ok));
                     }
                     producer::Action::Tell(Notice::Checkpoint { state, .. }) => checkpoint = state,
+                    producer::Action::Record(producer::RecordWrite::Append(lines)) => {
+                        record_file.extend(lines)
+                    }
+                    producer::Action::Record(producer::RecordWrite::Replace(.., whole)) => {
+                        record_file = whole
+                    }
                     producer::Action::StoreDetail(_, Some(detail)) => {
                         let file = versioned::format(&detail);
                         assert!(
@@ -125,6 +134,9 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
             }
         }
     }
+    assert!(record_file.len() as u64 <= record::MAX_BYTES);
+    let whole = Record::parse(&record_file, Extent::Whole).expect("the record cannot be read");
+    assert_eq!(whole.latest().question.is_some(), tokens.contains_key("gentle_ask_v1"));
     (tokens, checkpoint)
 }
 
@@ -163,7 +175,16 @@ pub fn herdr_wire(input: &[u8]) {
                     .is_none_or(|count| count == panes.readable.len() + panes.unreadable)
             );
             let mut board = Board::default();
-            board.show(Survey { panes: panes.readable, ..Survey::default() }, NOW.wall);
+            board.show(
+                Survey {
+                    herdr: gentle_status::wire::herdr::Snapshot {
+                        panes: panes.readable,
+                        ..Default::default()
+                    },
+                    ..Survey::default()
+                },
+                NOW.wall,
+            );
             let size = Size { width: 60, height: 20 };
             board.render(NOW.wall, size, Palette::None);
             board.poll_screen(NOW.boot);
@@ -311,12 +332,19 @@ pub fn state_files(input: &[u8]) {
     if let Ok(records) = ledger::parse(input) {
         assert_eq!(ledger::parse(&ledger::format(&records)), Ok(records));
     }
-    let mut inbox = Inbox::parse(input);
-    let marks = Marks::parse(input);
-    assert_eq!(Marks::parse(&versioned::format(&marks)), marks);
-    apply_marks(&mut inbox, &marks);
-    assert_eq!(Inbox::parse(&versioned::format(&inbox)), inbox);
-    assert!(apply_marks(&mut inbox, &marks).is_empty(), "a mark counts twice");
+    let carried = old_inbox::convert(Some(input), Some(input)).unwrap_or_default();
+    for record in carried.into_iter().map(|(record, _)| record).chain(Record::parse(input, Extent::Whole)) {
+        let last_run = Record::parse(&record.format(), Extent::LastRun).unwrap();
+        assert_eq!(
+            (last_run.latest().is_open(), last_run.latest().ending),
+            (record.latest().is_open(), record.latest().ending)
+        );
+        assert_eq!(Record::parse(&record.format(), Extent::Whole), Some(record));
+    }
+    if let Ok(mark) = versioned::parse::<Mark>(input) {
+        assert!(!mark.subject.file_name().contains('/'));
+        assert_eq!(versioned::parse(&versioned::format(&mark)), Ok(mark));
+    }
     let changes = activity::parse(input);
     assert_eq!(activity::parse(&activity::format(&changes)), changes);
     let entries = timeline::parse(input);
@@ -329,7 +357,7 @@ pub fn state_files(input: &[u8]) {
     }
     if let Ok(detail) = versioned::parse::<Detail>(input) {
         let activity = detail.work_at(NOW.wall).and_then(|work| work.activity.as_ref());
-        let texts = [detail.name.as_ref(), detail.model.as_ref(), detail.cause.as_ref(), activity];
+        let texts = [detail.name.as_ref(), detail.model.as_ref(), activity];
         for text in texts.into_iter().flatten().map(|text| text.as_str()) {
             assert!(text.chars().count() <= 80 && !text.contains(char::is_control), "{text:?}");
         }

@@ -2,43 +2,30 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-
-use crate::row::{Assessment, Extras, shown_behind};
+use crate::inbox::{Left, Need, Rank, Standing};
+use crate::row::{Extras, shown_behind};
 use crate::stored::detail::Detail;
-use crate::stored::inbox::Item;
 use crate::stored::ledger::Interruption;
 use crate::stored::preferences::Words;
-use crate::stored::timeline::{AgentState, Viewed};
+use crate::stored::record::RunId;
+use crate::stored::timeline::AgentState;
 use crate::style::Hue;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::Role;
-use crate::token::cell::{self, State};
+use crate::token::cell::{self};
+use crate::wire::cause::Cause;
 use crate::wire::herdr::Pane;
 
-/// Why an agent needs the user, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Need {
-    Question,
-    Failure,
-    Finish,
-}
-
-/// One pane, joined with what the daemon has recorded about it. Its state comes from the same
-/// [`Assessment`] as the sidebar's row. Its text is as Herdr gave it, and not yet safe for a terminal.
+/// One pane, joined with what is stored about it. Its text is as Herdr gave it, and not yet safe for a
+/// terminal.
 #[derive(Clone, Debug)]
 pub struct Agent {
     pub pane: Pane,
-    pub assessment: Assessment,
+    pub standing: Standing,
     /// The workspace's label, or else the name of the pane's project.
     pub workspace: String,
-    /// `None` for a pane with no agent and no record of one.
-    pub state: Option<AgentState>,
-    /// When the state began, or `None` if the daemon did not see that.
-    pub since: Option<Wall>,
-    pub viewed: Option<Viewed>,
+    /// What the ledger says of the pane.
     pub interruption: Option<Interruption>,
     /// What tells it from the other agents of its workspace, if anything does.
     pub name: Option<ShortText>,
@@ -49,40 +36,49 @@ pub struct Agent {
     pub branch: Option<ShortText>,
     pub words: Words,
     pub detail: Option<Detail>,
-    /// What the inbox holds for it.
-    pub item: Option<Item>,
-    /// Whether it had been at work for long without a sign of life when it was listed.
-    pub is_quiet: bool,
 }
 
 impl Agent {
     pub fn need(&self) -> Option<Need> {
-        match self.state? {
-            AgentState::In(State::Ask) => Some(Need::Question),
-            // The row shows a failure over a question, but only the question keeps a delegate waiting.
-            AgentState::In(State::Error) if self.assessment.fresh.ask.is_some() => Some(Need::Question),
-            AgentState::In(State::Error) | AgentState::Interrupted => Some(Need::Failure),
-            AgentState::In(State::Done) if !self.finish_was_seen() => Some(Need::Finish),
-            AgentState::In(_) => None,
-        }
+        self.standing.need()
     }
 
-    /// With no item and no `done` on the row, that state comes from Herdr's mark, which means unseen.
-    fn finish_was_seen(&self) -> bool {
-        if let Some(item) = &self.item {
-            return item.is_read();
-        }
-        self.assessment.shows(State::Done)
-            && self.viewed.is_some_and(|viewed| Some(viewed.finish) == self.assessment.fresh.done)
+    pub fn is_working(&self) -> bool {
+        matches!(self.standing.rank, Rank::Quiet | Rank::Working)
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.standing.rank == Rank::Quiet
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.state == Some(AgentState::Interrupted)
+        self.standing.state == Some(AgentState::Interrupted)
+    }
+
+    /// Its latest run, open or ended.
+    pub fn run(&self) -> Option<RunId> {
+        self.standing.latest()?.run
+    }
+
+    /// Why its last run failed.
+    pub fn cause(&self) -> Option<Cause> {
+        match self.standing.item?.left {
+            Left::Failure(cause) => cause,
+            Left::Interruption | Left::Finish => None,
+        }
+    }
+
+    /// Such as `login (w2:p1)`.
+    pub fn described(&self) -> String {
+        match &self.name {
+            Some(name) => format!("{} ({})", name.as_str(), self.pane.pane_id),
+            None => self.pane.pane_id.to_string(),
+        }
     }
 
     /// The state as scripts read it.
     pub fn state_key(&self) -> Option<&'static str> {
-        self.state.map(|state| match state {
+        self.standing.state.map(|state| match state {
             AgentState::In(state) => state.key(),
             AgentState::Interrupted => "interrupted",
         })
@@ -90,7 +86,7 @@ impl Agent {
 
     /// The state as people read it.
     pub fn label(&self) -> &str {
-        match (self.state, &self.assessment.row) {
+        match (self.standing.state, &self.standing.assessment.row) {
             (Some(AgentState::In(state)), Some(row)) if row.state == state => &row.label,
             (Some(AgentState::In(state)), _) => self.words.of(state),
             (Some(AgentState::Interrupted), _) => "interrupted",
@@ -99,7 +95,7 @@ impl Agent {
     }
 
     pub fn hue(&self) -> Hue {
-        match self.state {
+        match self.standing.state {
             Some(AgentState::In(state)) => Hue::of(state),
             Some(AgentState::Interrupted) => Hue::Red,
             None => Hue::Grey,
@@ -113,16 +109,20 @@ impl Agent {
     }
 
     pub fn roles(&self) -> Vec<&str> {
-        self.assessment.fresh.roles.iter().map(Role::as_str).collect()
+        self.standing.assessment.fresh.roles.iter().map(Role::as_str).collect()
     }
 
     pub fn extras(&self) -> Extras {
-        Extras { changes: self.assessment.fresh.changes, behind: shown_behind(&self.pane.tokens), age: None }
+        Extras {
+            changes: self.standing.assessment.fresh.changes,
+            behind: shown_behind(&self.pane.tokens),
+            age: None,
+        }
     }
 
     /// How long the agent has been in its state.
     pub fn age(&self, now: Wall) -> Option<Duration> {
-        self.since.map(|since| now.since(since))
+        self.standing.since.map(|since| now.since(since))
     }
 
     pub fn age_text(&self, now: Wall) -> String {

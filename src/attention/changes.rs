@@ -7,26 +7,37 @@ use crate::attention::agent::Agent;
 use crate::attention::progress::SUMMARY_TOKEN;
 use crate::attention::survey::Survey;
 use crate::row::{Assessment, shown_behind};
-use crate::stored::detail::Detail;
+use crate::stored::record::RecordId;
 use crate::time::Wall;
-use crate::token::SessionHash;
-use crate::wire::herdr::Pane;
+use crate::wire::herdr::{Event, Pane, Place};
 
-impl Survey {
-    /// Takes in a detail file that has been written since the survey. `None` is one that cannot be read.
-    pub fn replace_detail(&mut self, session: SessionHash, detail: Option<Detail>) {
-        self.details.retain(|(known, _)| *known != session);
-        if let Some(detail) = detail
-            && self.panes.iter().any(|pane| pane.session_hash() == Some(session))
-        {
-            self.details.push((session, detail));
-        }
+/// How much a watcher needs to hear.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Concern {
+    Everything,
+    /// Their producers write each change down, so Herdr need only say when panes come and go.
+    Records(Vec<RecordId>),
+}
+
+impl Concern {
+    pub fn minds_event(&self, event: &Event) -> bool {
+        *self == Concern::Everything
+            || matches!(event, Event::Subscribed | Event::Roster(_) | Event::Regrouped)
     }
 
+    pub fn minds_record(&self, record: RecordId) -> bool {
+        match self {
+            Concern::Everything => true,
+            Concern::Records(records) => records.contains(&record),
+        }
+    }
+}
+
+impl Survey {
     /// Whether an event's record of a pane says something new. Renewed tokens do not, and nor does a
     /// record that is older than the survey's.
     pub fn is_outdated_by(&self, pane: &Pane, now: Wall) -> bool {
-        let Some(known) = self.panes.iter().find(|known| known.terminal_id == pane.terminal_id) else {
+        let Some(known) = self.herdr.panes.iter().find(|known| Place::of(known).has_terminal_of(pane)) else {
             return false;
         };
         match pane.revision.cmp(&known.revision) {
@@ -40,7 +51,7 @@ impl Survey {
 
 /// All that is shown of a pane's tokens.
 fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
-    let Assessment { row, fresh, .. } = Assessment::of(pane, None, None, at);
+    let Assessment { row, fresh, .. } = Assessment::of(pane, None, None, None, at);
     let label = row.map(|row| row.label);
     (label, fresh.ask, fresh.roles, fresh.changes, shown_behind(&pane.tokens), pane.tokens.get(SUMMARY_TOKEN))
 }

@@ -5,7 +5,6 @@
 
 pub mod agent;
 pub mod changes;
-pub mod inbox;
 pub mod progress;
 pub mod round;
 pub mod schedule;

@@ -16,12 +16,6 @@ impl Agent {
         ShortText::new(self.pane.tokens.get(SUMMARY_TOKEN)?)
     }
 
-    /// Why its last run failed. The inbox keeps that when the producer that knew it has gone.
-    pub fn cause(&self) -> Option<&ShortText> {
-        let told = self.detail.as_ref().and_then(|detail| detail.cause.as_ref());
-        told.or_else(|| self.item.as_ref()?.cause.as_ref())
-    }
-
     /// An interrupted session does nothing, whatever the file that it left behind says.
     pub fn work(&self, now: Wall) -> Option<&Work> {
         if self.is_interrupted() { None } else { self.detail.as_ref()?.work_at(now) }
@@ -53,16 +47,6 @@ impl Agent {
     /// How long it has been at work without a sign of life.
     pub fn quiet_for(&self, now: Wall) -> Option<Duration> {
         Some(now.since(self.work(now)?.alive_at?))
-    }
-
-    /// Whether it seems to be stuck. An agent that waits for the user has a reason to be quiet.
-    pub fn has_gone_quiet(&self, now: Wall) -> bool {
-        self.is_working() && self.work(now).is_some_and(|work| work.is_quiet(now))
-    }
-
-    /// Whether it has work open, and needs nothing from the user.
-    pub fn is_working(&self) -> bool {
-        self.need().is_none() && self.assessment.state.is_some_and(|state| state.is_unfinished())
     }
 }
 

@@ -4,27 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attention::agent::Agent;
 use crate::time::Wall;
-use crate::wire::empty_as_none;
-use crate::wire::herdr::{Pane, PaneId};
-
-/// Finds a pane again later. A move keeps the terminal's id, and a handoff keeps the pane's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Bookmark {
-    pane: PaneId,
-    #[serde(with = "empty_as_none")]
-    terminal: Option<String>,
-}
-
-impl Bookmark {
-    fn of(pane: &Pane) -> Bookmark {
-        Bookmark { pane: pane.pane_id.clone(), terminal: pane.terminal_id.clone() }
-    }
-
-    fn find<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
-        let by_terminal = panes.iter().find(|pane| pane.terminal_id == self.terminal);
-        by_terminal.or_else(|| panes.iter().find(|pane| pane.pane_id == self.pane))
-    }
-}
+use crate::wire::herdr::{Pane, PaneId, Place};
 
 /// A pane and the time at which its state began, so that a new question there counts as unvisited.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +12,7 @@ struct Visit(PaneId, Option<Wall>);
 
 impl Visit {
     fn of(agent: &Agent) -> Visit {
-        Visit(agent.pane.pane_id.clone(), agent.since)
+        Visit(agent.pane.pane_id.clone(), agent.standing.since)
     }
 }
 
@@ -41,9 +21,9 @@ impl Visit {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Round {
     /// Where `back` returns to.
-    origin: Option<Bookmark>,
+    origin: Option<Place>,
     /// Where `next` or a jump last went. The round goes on for as long as the user is still there.
-    last: Option<Bookmark>,
+    last: Option<Place>,
     visited: Vec<Visit>,
 }
 
@@ -59,7 +39,7 @@ pub enum Step<'a> {
 impl Round {
     /// `agents` must be in order of need.
     pub fn next<'a>(&mut self, agents: &'a [Agent], panes: &[Pane]) -> Step<'a> {
-        let to_visit = agents.iter().filter(|agent| agent.need().is_some() || agent.is_quiet);
+        let to_visit = agents.iter().filter(|agent| agent.need().is_some() || agent.is_quiet());
         let (focused, others): (Vec<&Agent>, Vec<&Agent>) = to_visit.partition(|agent| agent.pane.focused);
         let Some(&first) = others.first() else {
             return if focused.is_empty() { Step::NothingWaiting } else { Step::AlreadyThere };
@@ -78,7 +58,7 @@ impl Round {
                 first
             }
         };
-        self.last = Some(Bookmark::of(&target.pane));
+        self.last = Some(Place::of(&target.pane));
         Step::Go(target)
     }
 
@@ -86,7 +66,7 @@ impl Round {
     pub fn jump(&mut self, target: &PaneId, panes: &[Pane]) {
         if let Some(target) = panes.iter().find(|pane| pane.pane_id == *target && !pane.focused) {
             self.begin_unless_going_on(panes);
-            self.last = Some(Bookmark::of(target));
+            self.last = Some(Place::of(target));
         }
     }
 
@@ -102,7 +82,7 @@ impl Round {
     fn begin_unless_going_on(&mut self, panes: &[Pane]) {
         let last = self.last.as_ref().and_then(|last| last.find(panes));
         if !last.is_some_and(|pane| pane.focused) {
-            let origin = panes.iter().find(|pane| pane.focused).map(Bookmark::of);
+            let origin = panes.iter().find(|pane| pane.focused).map(Place::of);
             *self = Round { origin, ..Round::default() };
         }
     }

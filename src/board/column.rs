@@ -1,7 +1,8 @@
 //! The board's columns, and what each says of an agent.
 
-use crate::attention::agent::{Agent, Need};
+use crate::attention::agent::Agent;
 use crate::attention::progress::span_text;
+use crate::inbox::Need;
 use crate::text::{ShortText, harmless};
 use crate::time::Wall;
 
@@ -64,13 +65,13 @@ impl Column {
     pub fn text(self, agent: &Agent, now: Wall) -> String {
         let detail = agent.detail.as_ref();
         match self {
-            Self::State if agent.is_quiet => "quiet".to_owned(),
+            Self::State if agent.is_quiet() => "quiet".to_owned(),
             Self::State => agent.label().to_owned(),
-            Self::Age if agent.is_quiet => agent.quiet_for(now).map(span_text).unwrap_or_default(),
+            Self::Age if agent.is_quiet() => agent.quiet_for(now).map(span_text).unwrap_or_default(),
             Self::Age => agent.age_text(now),
             Self::Workspace => harmless(&agent.workspace),
             Self::Name | Self::Agent => harmless(agent.shown_name()),
-            Self::Detail if agent.need() == Some(Need::Failure) => or_empty(agent.cause()),
+            Self::Detail if agent.need() == Some(Need::Failure) => cause_text(agent),
             Self::Detail if agent.is_working() => or_empty(agent.activity(now)),
             Self::Detail => String::new(),
             Self::Branch => or_empty(agent.branch.as_ref()),
@@ -119,4 +120,8 @@ impl Column {
 
 pub fn or_empty(text: Option<&ShortText>) -> String {
     text.map(ShortText::as_str).unwrap_or_default().to_owned()
+}
+
+pub fn cause_text(agent: &Agent) -> String {
+    agent.cause().map(|cause| cause.to_string()).unwrap_or_default()
 }

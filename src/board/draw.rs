@@ -1,11 +1,12 @@
 //! From the board's state to lines of text, and from lines to the bytes that a terminal needs.
 
-use crate::attention::agent::{Agent, Need};
+use crate::attention::agent::Agent;
 use crate::board::column::Column;
 use crate::board::layout::{GAP, ROWS_ABOVE_LIST, Rows, Size, Widest};
 use crate::board::list::AgentList;
 use crate::board::preview::preview;
 use crate::board::screen::ScreenWatch;
+use crate::inbox::Need;
 use crate::style::paint::{bold, paint};
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns, fit};
@@ -141,7 +142,7 @@ fn agent_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Pal
 
 /// A finish that has been read is grey, so that it is not taken for one that waits.
 fn state_hue(agent: &Agent) -> Hue {
-    if agent.is_quiet {
+    if agent.is_quiet() {
         Hue::Amber
     } else if agent.need().is_some() || agent.is_working() {
         agent.hue()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::attention::agent::Agent;
-use crate::board::column::{Column, or_empty};
+use crate::board::column::{Column, cause_text, or_empty};
 use crate::time::Wall;
 
 /// This is more than anyone types, and bounds what a paste can add.
@@ -133,7 +133,7 @@ fn searched_text(agent: &Agent) -> String {
     let searched = Column::ALL.into_iter().filter(|column| column.is_searched());
     let mut texts: Vec<String> = searched.map(|column| column.text(agent, any_time)).collect();
     texts.push(or_empty(agent.tab.as_ref()));
-    texts.push(or_empty(agent.cause()));
+    texts.push(cause_text(agent));
     texts.extend(agent.pane.agent.clone());
     texts.join(" ").to_lowercase()
 }

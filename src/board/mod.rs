@@ -22,11 +22,10 @@ pub use crate::board::layout::Size;
 use crate::board::layout::{ROWS_ABOVE_LIST, Rows, Widest};
 use crate::board::list::AgentList;
 use crate::board::screen::ScreenWatch;
-use crate::stored::detail::Detail;
+use crate::inbox::Files;
 use crate::style::Palette;
 use crate::time::{Boot, Wall};
-use crate::token::SessionHash;
-use crate::wire::herdr::{HerdrError, Pane, PaneId};
+use crate::wire::herdr::{HerdrError, PaneId};
 
 /// How the user leaves the board.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +36,7 @@ pub enum Exit {
 
 /// What the user wants done with an agent's place in the inbox.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum Marking {
     Dismiss,
     Unread,
 }
@@ -56,7 +55,7 @@ pub struct Board {
     clicked: Option<PaneId>,
     /// Says why the list may be stale or incomplete, until the next survey.
     warning: Option<String>,
-    wanted_mark: Option<Mark>,
+    wanted_mark: Option<Marking>,
     /// Says why the last key did nothing, until the next key.
     refusal: Option<String>,
 }
@@ -68,26 +67,18 @@ impl Board {
         self.list_agents(now);
     }
 
-    pub fn show_details(&mut self, details: Vec<(SessionHash, Option<Detail>)>, now: Wall) {
-        if details.is_empty() {
-            return;
-        }
-        for (session, detail) in details {
-            self.survey.replace_detail(session, detail);
-        }
-        self.list_agents(now);
-    }
-
     pub fn warn_of_no_daemon(&mut self) {
-        self.warning = Some("No daemon, so no times: run gentle-status".to_owned());
+        self.warning = Some("No daemon, so no rows: run gentle-status".to_owned());
     }
 
     pub fn warn_of_failed_read(&mut self, cause: &HerdrError) {
         self.warning = Some(cause.to_string());
     }
 
-    pub fn would_change(&self, pane: &Pane, now: Wall) -> bool {
-        self.survey.is_outdated_by(pane, now)
+    /// Our files have been read again, and Herdr has not.
+    pub fn show_files(&mut self, files: Files, now: Wall) {
+        self.survey.files = files;
+        self.list_agents(now);
     }
 
     /// How long until the passing of time changes something on the board.
@@ -122,8 +113,8 @@ impl Board {
             Key::Close => return Some(Exit::Close),
             Key::Enter => return self.selected_pane().map(Exit::Jump),
             Key::Click { row } => return self.handle_click(row, clicked),
-            Key::Dismiss => self.wanted_mark = Some(Mark::Dismiss),
-            Key::MarkUnread => self.wanted_mark = Some(Mark::Unread),
+            Key::Dismiss => self.wanted_mark = Some(Marking::Dismiss),
+            Key::MarkUnread => self.wanted_mark = Some(Marking::Unread),
             Key::Up => self.list.move_up(1),
             Key::Down => self.list.move_down(1),
             Key::PageUp => self.list.move_up(self.list.page_rows()),
@@ -139,14 +130,14 @@ impl Board {
 
     /// The mark that the last key asked for. Call this after each key, and answer with
     /// [`handle_marked`](Self::handle_marked).
-    pub fn poll_mark(&mut self) -> Option<(Mark, &Agent)> {
+    pub fn poll_mark(&mut self) -> Option<(Marking, &Agent)> {
         Some((self.wanted_mark.take()?, self.list.selected()?))
     }
 
     /// A dismissed agent sinks among the idle ones, so the selection goes on to the next in the inbox.
-    pub fn handle_marked(&mut self, mark: Mark, outcome: Result<(), String>) {
+    pub fn handle_marked(&mut self, mark: Marking, outcome: Result<(), String>) {
         match outcome {
-            Ok(()) if mark == Mark::Dismiss => self.list.move_down(1),
+            Ok(()) if mark == Marking::Dismiss => self.list.move_down(1),
             Ok(()) => {}
             Err(refusal) => self.refusal = Some(refusal),
         }
@@ -154,7 +145,9 @@ impl Board {
 
     /// Scrolls the selection into view, and returns exactly one line for each row of the screen.
     pub fn render(&mut self, now: Wall, size: Size, palette: Palette) -> Vec<String> {
-        if self.list.all().iter().any(|agent| agent.is_quiet != agent.has_gone_quiet(now)) {
+        if self.list.all().iter().any(|agent| {
+            agent.is_working() && agent.is_quiet() != agent.work(now).is_some_and(|work| work.is_quiet(now))
+        }) {
             self.list_agents(now);
         }
         self.rows = Rows::share(size.height, self.list.all().len());

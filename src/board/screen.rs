@@ -57,9 +57,9 @@ impl ScreenWatch {
         let subject = agent.map(|agent| Subject {
             pane: agent.pane.pane_id.clone(),
             is_pi: agent.pane.is_pi(),
-            state: agent.state,
-            since: agent.since,
-            is_busy: agent.is_working() && !agent.is_quiet,
+            state: agent.standing.state,
+            since: agent.standing.since,
+            is_busy: agent.is_working() && !agent.is_quiet(),
         });
         if subject == self.subject {
             return;

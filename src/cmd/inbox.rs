@@ -1,7 +1,6 @@
 //! `dismiss`, `unread` and `log`: the inbox from the command line.
 
 use crate::attention::agent::Agent;
-use crate::attention::inbox::Refusal;
 use crate::attention::target::{Target, TargetError};
 use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, TARGET, Value, ValueOption};
 use crate::cmd::out::{say, say_and_remark, say_json};
@@ -9,7 +8,8 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
-use crate::host::state::inbox;
+use crate::host::state::{activity, files, marks};
+use crate::inbox::NotMarked;
 use crate::listing::log::Log;
 use crate::sys::clock;
 
@@ -45,7 +45,7 @@ pub const LOG: Command = Command {
 Lists the latest changes of the agents' states, the oldest first, and says which
 of them are still waiting for you.",
     parameters: &[&LIMIT, &Flag::JSON],
-    run: |env, args| log(env, args.option(&LIMIT)?.unwrap_or(DEFAULT_LIMIT), args.format()),
+    run: |env, args| log(env, args.option(&LIMIT)?, args.format()),
 };
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ const LIMIT: ValueOption<usize> = ValueOption {
         expected: "a whole number above zero",
         parse: |typed| typed.to_str()?.parse().ok().filter(|limit| *limit > 0),
     },
-    help: "List this many changes, and not 40",
+    help: "List this many, and not 40 and each agent's latest",
 };
 
 fn agents(env: &Env) -> Result<Vec<Agent>, CommandError> {
@@ -76,7 +76,7 @@ fn agents(env: &Env) -> Result<Vec<Agent>, CommandError> {
 fn find_agent(env: &Env, target: &Target) -> Result<Agent, CommandError> {
     let survey = survey(env).map_err(CommandError::new)?;
     let agent = target::find(env, &survey, target, clock::now().wall).map_err(CommandError::new)?;
-    if agent.state.is_none() {
+    if agent.standing.state.is_none() {
         return Err(CommandError::new(TargetError::NotFound(target.clone())));
     }
     Ok(agent)
@@ -95,11 +95,11 @@ fn dismiss(env: &Env, args: &Args) -> CommandResult {
 
 fn dismiss_target(env: &Env, target: &Target) -> CommandResult {
     let agent = &find_agent(env, target)?;
-    if matches!(agent.dismissed(clock::now().wall), Err(Refusal::NothingWaiting)) {
-        return say(&format!("{} has nothing to dismiss.", described(agent)));
+    if matches!(agent.standing.dismissed(), Err(NotMarked::NothingWaiting)) {
+        return say(&format!("{} has nothing to dismiss.", agent.described()));
     }
-    inbox::dismiss(env, agent)?;
-    say(&format!("dismissed {}: {}", described(agent), agent.label()))
+    marks::dismiss(&env.state, agent)?;
+    say(&format!("dismissed {}: {}", agent.described(), agent.label()))
 }
 
 fn dismiss_focused(env: &Env) -> CommandResult {
@@ -107,12 +107,12 @@ fn dismiss_focused(env: &Env) -> CommandResult {
     let Some(agent) = agents.iter().find(|agent| agent.pane.focused) else {
         return say_and_remark(env, "This pane has no agent.");
     };
-    match agent.dismissed(clock::now().wall) {
-        Ok(item) => {
-            inbox::store_marks(&env.state, vec![item])?;
-            say(&format!("dismissed {}: {}", described(agent), agent.label()))
+    match agent.standing.dismissed() {
+        Ok(_) => {
+            marks::dismiss(&env.state, agent)?;
+            say(&format!("dismissed {}: {}", agent.described(), agent.label()))
         }
-        Err(Refusal::NothingWaiting) => say_and_remark(env, "There is nothing to dismiss here."),
+        Err(NotMarked::NothingWaiting) => say_and_remark(env, "There is nothing to dismiss here."),
         Err(why) => {
             say_and_remark(env, &format!("Not dismissed: {why}."))?;
             Err(CommandError::silently())
@@ -121,43 +121,38 @@ fn dismiss_focused(env: &Env) -> CommandResult {
 }
 
 fn dismiss_all(env: &Env) -> CommandResult {
-    let mut items = Vec::new();
     let mut lines = Vec::new();
     for agent in agents(env)? {
-        match agent.dismissed(clock::now().wall) {
-            Ok(item) => {
-                items.push(item);
-                lines.push(format!("dismissed {}: {}", described(&agent), agent.label()));
+        match agent.standing.dismissed() {
+            Ok(_) => {
+                marks::dismiss(&env.state, &agent)?;
+                lines.push(format!("dismissed {}: {}", agent.described(), agent.label()));
             }
-            Err(Refusal::NothingWaiting) => {}
-            Err(why) => lines.push(format!("kept {}: {why}", described(&agent))),
+            Err(NotMarked::NothingWaiting) => {}
+            Err(why) => lines.push(format!("kept {}: {why}", agent.described())),
         }
     }
     if lines.is_empty() {
         return say("There is nothing to dismiss.");
     }
-    inbox::store_marks(&env.state, items)?;
     say(&lines.join("\n"))
 }
 
 fn unread(env: &Env, target: &Target) -> CommandResult {
     let agent = &find_agent(env, target)?;
-    inbox::mark_unread(env, agent)?;
-    say(&format!("marked {} unread", described(agent)))
-}
-
-fn described(agent: &Agent) -> String {
-    match &agent.name {
-        Some(name) => format!("{} ({})", name.as_str(), agent.pane.pane_id),
-        None => agent.pane.pane_id.to_string(),
-    }
+    marks::mark_unread(&env.state, agent)?;
+    say(&format!("marked {} unread", agent.described()))
 }
 
 /// The log is worth reading when Herdr is down too, and then has the names that were logged.
-fn log(env: &Env, limit: usize, format: Format) -> CommandResult {
-    let changes = inbox::activity(&env.state);
+fn log(env: &Env, limit: Option<usize>, format: Format) -> CommandResult {
     let agents = agents(env).unwrap_or_default();
-    let log = Log::new(&changes[changes.len().saturating_sub(limit)..], &agents);
+    let (records, changes) = (files::all_records(&env.state), activity::read(&env.state));
+    let mut log = Log::new(&records, &changes, &agents);
+    match limit {
+        Some(limit) => log.keep_last(limit),
+        None => log.keep_last_and_each_agents(DEFAULT_LIMIT),
+    }
     match format {
         Format::Json => say_json(&log),
         Format::Text => say(&log.table(clock::now().wall).join("\n")),

@@ -36,16 +36,13 @@ pub fn next(env: &Env) -> CommandResult {
     let now = clock::now().wall;
     let agents = survey.agents(now);
     let mut round = round::read(env);
-    match round.next(&agents, &survey.panes) {
+    match round.next(&agents, &survey.herdr.panes) {
         Step::NothingWaiting => say_and_remark(env, "No agent is waiting for you."),
         Step::AlreadyThere => say_and_remark(env, "No other agent is waiting for you."),
         Step::Go(agent) => {
             focus(env, &agent.pane.pane_id)?;
             round::store(env, &round)?;
-            let who = match &agent.name {
-                Some(name) => format!("{} ({})", name.as_str(), agent.pane.pane_id),
-                None => agent.pane.pane_id.to_string(),
-            };
+            let who = agent.described();
             say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label(), agent.age_text(now)))
         }
     }

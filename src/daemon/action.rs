@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use crate::stored::activity::Change;
-use crate::stored::inbox::Inbox;
 use crate::stored::ledger::Ledger;
+use crate::stored::mark::{Mark, Subject};
 use crate::stored::perf::Frame;
+use crate::stored::record::RecordId;
 use crate::stored::timeline::Entry;
+use crate::token::SessionHash;
 use crate::wire::herdr::{HerdrError, PaneId, Request, Sequence};
 
 /// Names a request to Herdr. A later request has a higher id.
@@ -54,7 +56,10 @@ pub enum Action {
     },
     SaveLedger(Ledger),
     SaveTimeline(Vec<Entry>),
-    SaveInbox(Inbox),
+    StoreMark(Mark),
+    RemoveMark(Subject),
+    /// Keep this record for the log alone.
+    CloseRecord(SessionHash, RecordId),
     LogChanges(Vec<Change>),
     /// The folder of the registered plugin, if it is enabled.
     Registered(Option<String>),

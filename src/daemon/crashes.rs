@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use crate::row::Assessment;
-use crate::row::reduce::{Finish, reduce};
+use crate::row::reduce::{DoneWord, reduce};
 use crate::stored::ledger::{Interruption, Reason};
 use crate::stored::timeline::Period;
 use crate::time::Wall;
@@ -54,7 +54,7 @@ impl CrashWatch {
         }
         let last = self.last_report.take()?;
         let left_behind = FreshTokens::read(&pane.tokens, Some(last.session), now);
-        let state = reduce(&left_behind, NativeStatus::Unknown, Finish::Shown).state;
+        let state = reduce(&left_behind, NativeStatus::Unknown, DoneWord::Shown).state;
         state.is_unfinished().then_some(Interruption {
             session_hash: Some(last.session),
             observed_display: state,

@@ -14,8 +14,6 @@
 //! Frames are the safety net. A change normally reaches the row through a read of its one pane, for
 //! which see `reads.rs`.
 
-use std::time::Duration;
-
 use crate::daemon::action::{Actions, RequestId};
 use crate::daemon::config::Config;
 use crate::daemon::pane_table::PaneTable;
@@ -23,9 +21,6 @@ use crate::daemon::polling::{PollTimer, Polling};
 use crate::daemon::throttle::FLOOR;
 use crate::time::{Boot, Due, Paced, earliest, take_due};
 use crate::wire::herdr::{HerdrError, Request};
-
-/// Being this late for a slow poll means that the machine slept, or that the daemon was stopped.
-const OVERSLEPT: Duration = Duration::from_secs(5);
 
 /// How the last request for the list of panes ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,9 +132,5 @@ impl Frames {
     /// Whether no frame is requested or in flight.
     pub fn is_idle(&self) -> bool {
         self.lists.wanted.is_none() && self.lists.in_flight.is_none()
-    }
-
-    pub fn has_overslept(&self, now: Boot) -> bool {
-        self.lists.last_began.is_some_and(|began| now.since(began + self.polling.slow) >= OVERSLEPT)
     }
 }

@@ -4,14 +4,14 @@
 //! |---|---|
 //! | When is one pane read? | `reads.rs` |
 //! | When are all panes read? | `frames.rs` |
-//! | What happens to a pane that has been read? | `draw.rs` |
+//! | What happens to a pane that has been read? | `Daemon::draw` below, `observe.rs` and `draw.rs` |
 //! | Which word wins? | `row/reduce.rs` |
 //! | When does `done` go away? | `done.rs` |
 //! | Which name does an agent show? | `names.rs`, `name_label.rs` |
-//! | Which agents does the sidebar list, and how sorted? | `view.rs`, `order.rs` |
+//! | Which agents does the sidebar list, and how sorted? | `view.rs` |
 //! | In what order do requests go to Herdr? | `pane_table.rs`, `writer.rs` |
 //! | What counts as a crash? | `crashes.rs` |
-//! | When has the focus read a finish, and what is logged? | `inbox.rs` |
+//! | When has the focus read a finish? | `focus.rs` |
 //! | When does the daemon leave? | `lifecycle.rs` |
 
 mod action;
@@ -20,16 +20,15 @@ mod config;
 mod crashes;
 mod done;
 mod draw;
+mod focus;
 mod frames;
-mod grace;
 mod gs;
 mod history;
-mod inbox;
 mod lease;
 mod lifecycle;
 mod name_label;
 mod names;
-mod order;
+mod observe;
 mod pane_table;
 mod polling;
 mod reads;
@@ -50,10 +49,9 @@ use crate::daemon::config::Switches;
 pub use crate::daemon::config::{Conditions, Config, Mode};
 use crate::daemon::draw::Drawing;
 use crate::daemon::frames::Frames;
-use crate::daemon::grace::Grace;
-use crate::daemon::inbox::InboxKeeper;
 use crate::daemon::lifecycle::Lifecycle;
 use crate::daemon::names::Names;
+use crate::daemon::observe::Sighting;
 use crate::daemon::pane_table::PaneTable;
 pub use crate::daemon::polling::Polling;
 use crate::daemon::records::Records;
@@ -61,20 +59,20 @@ use crate::daemon::registration::Registration;
 pub use crate::daemon::successor::{Build, Successor};
 pub use crate::daemon::sweep::Sweep;
 pub use crate::daemon::throttle::FLOOR;
-use crate::daemon::tracked::{PaneRequest, Purpose};
+use crate::daemon::tracked::{PaneRequest, Purpose, ShownFolder};
 use crate::daemon::view::ViewKeeper;
 pub use crate::daemon::writer::SOURCE;
-use crate::stored::detail::Detail;
-use crate::stored::inbox::{Inbox, Marks};
+use crate::inbox::Files;
 use crate::stored::ledger::Ledger;
 pub use crate::stored::perf::Frame;
 use crate::stored::preferences::View;
+use crate::stored::record::RecordId;
 use crate::stored::refresh::Refresh;
 use crate::stored::timeline::Entry;
 use crate::subscription::Subscription;
-use crate::time::{Boot, ClockWatch, Due, Now};
-use crate::token::SessionHash;
-use crate::wire::herdr::{Event, HerdrError, MAX_PANES, Outcome, Pane, PaneId, Reply};
+use crate::time::{Boot, ClockWatch, Due, Now, earliest};
+use crate::token::cell::State;
+use crate::wire::herdr::{Event, HerdrError, MAX_PANES, Outcome, Pane, PaneId, Place, Reply};
 use crate::wire::list::List;
 
 /// The daemon of one Herdr server, as a pure state machine. It passes inputs to the smaller machines
@@ -96,8 +94,7 @@ pub struct Daemon {
     view: ViewKeeper,
     records: Records,
     /// Of the panes in the reply that is being handled.
-    details: Vec<(SessionHash, Detail)>,
-    grace: Grace,
+    files: Files,
     clock: ClockWatch,
     actions: Actions,
 }
@@ -116,23 +113,9 @@ impl Daemon {
             registration: Registration::default(),
             upstream: BehindUpstream::new(config.check_upstream_every),
             records: Records::new(ledger),
-            details: Vec::new(),
-            grace: Grace::default(),
+            files: Files::default(),
             clock: ClockWatch::default(),
             actions: Actions::default(),
-        }
-    }
-
-    /// Carries on with the inbox that an earlier daemon has saved.
-    pub fn with_inbox(mut self, inbox: Inbox) -> Daemon {
-        self.records.inbox = InboxKeeper::restored(inbox);
-        self
-    }
-
-    /// The file of marks, as it is now.
-    pub fn handle_marks(&mut self, marks: &Marks) {
-        for pane in self.records.inbox.handle_marks(marks) {
-            self.request_read(pane);
         }
     }
 
@@ -184,7 +167,7 @@ impl Daemon {
                 if tracked.name.handle_update(&pane) {
                     self.names.request_agents();
                 }
-                if draw::is_worth_reading(now, &switches, &self.upstream, &self.records, tracked, &pane) {
+                if draw::is_worth_reading(now, switches, &self.upstream, tracked, &pane) {
                     tracked.reads.request();
                 }
             }
@@ -198,13 +181,13 @@ impl Daemon {
                 }
             }
             Ok(Event::Focused(id)) => {
-                for pane in self.records.inbox.concerned_by_focus_on(&id) {
-                    self.request_read(pane);
-                }
-                if let Some(tracked) = self.panes.get_mut(&id)
-                    && tracked.history.has_unseen_finish()
-                {
-                    tracked.reads.request();
+                for tracked in self.panes.iter_mut() {
+                    let has_come_here = *tracked.id() == id;
+                    if tracked.focus.is_changed_by(has_come_here)
+                        || (has_come_here && tracked.history.has_unseen_finish())
+                    {
+                        tracked.reads.request();
+                    }
                 }
             }
             // The next frame finds the panes that went with a tab; their rows went with them.
@@ -220,9 +203,14 @@ impl Daemon {
         }
     }
 
-    /// Call before [`Daemon::handle_reply`], with the detail of each pane in that reply.
-    pub fn handle_details(&mut self, details: Vec<(SessionHash, Detail)>) {
-        self.details = details;
+    /// The records that panes have had, which their headers may no longer lead to.
+    pub fn linked_records(&self) -> Vec<RecordId> {
+        self.panes.links().map(|link| link.id).collect()
+    }
+
+    /// Call before [`Daemon::handle_reply`], with the files of the panes in that reply.
+    pub fn handle_files(&mut self, files: Files) {
+        self.files = files;
     }
 
     /// The answer to [`Action::Herdr`].
@@ -252,7 +240,7 @@ impl Daemon {
         } else {
             self.handle_pane_reply(now, id, outcome);
         }
-        self.details = Vec::new();
+        self.files = Files::default();
     }
 
     /// The answer to [`Action::FindLivingPi`].
@@ -366,15 +354,10 @@ impl Daemon {
     }
 
     fn watch_clock(&mut self, now: Now) {
-        if self.frames.has_overslept(now.boot) {
-            self.grace.begin(now.boot);
-        }
         if let Some(step) = self.clock.step(now) {
-            self.grace.begin(now.boot);
             for tracked in self.panes.iter_mut() {
                 tracked.history.handle_clock_step(step);
             }
-            self.records.inbox.handle_clock_step(step);
             self.records.timeline_changed();
             self.frames.request();
         }
@@ -391,26 +374,84 @@ impl Daemon {
         }
     }
 
-    /// Returns how many tokens it sets or clears.
-    fn draw(&mut self, now: Now, read: RequestId, pane: &Pane) -> usize {
+    /// `read` is the request that the pane came from, and `places` are those of all panes. Returns how many
+    /// tokens are set or cleared.
+    fn draw(&mut self, now: Now, read: RequestId, pane: &Pane, places: &[Place]) -> usize {
         let switches = self.switches();
         let Some(tracked) = self.panes.place(pane, &mut self.records) else { return 0 };
-        let session = pane.session_hash();
-        let detail = self.details.iter().find(|(of, _)| Some(*of) == session).map(|(_, detail)| detail);
-        let drawing = Drawing {
-            detail,
-            now,
+        if !tracked.can_draw_from(read) {
+            if tracked.is_older_than(pane) {
+                tracked.reads.request();
+            }
+            return 0;
+        }
+        if tracked.terminal() != pane.terminal_id.as_deref() {
+            tracked.handle_new_terminal(pane);
+            self.records.timeline_changed();
+        }
+        tracked.handle_read(now.boot, read, pane);
+        let before = tracked.history.clone();
+        tracked.history.finish.before_assessment(now.boot);
+        let files = self.files.of_pane(pane, before.link.as_ref(), places);
+        let sighting = Sighting { now, pane, files, switches };
+        let standing = sighting.standing(tracked, &self.records);
+        if sighting.awaits_tokens(&standing) {
+            tracked.writer.forget_lease();
+            return 0;
+        }
+        sighting.remember(&standing, tracked, &mut self.records);
+
+        let may_have_name = switches.rows && pane.is_pi() && !switches.once;
+        if may_have_name {
+            self.names.note_need();
+        }
+        let name = if may_have_name { self.names.of(pane, files.detail) } else { None };
+        if !switches.once {
+            sighting.tidy(&standing, tracked, &mut self.actions);
+            if let Some(change) =
+                sighting.change(&standing, before.period(), tracked.history.period(), name.clone())
+            {
+                self.records.log(change);
+            }
+        }
+
+        let history = tracked.history.clone();
+        let drawing = Drawing { now, pane, assessment: &standing.assessment, history: &history, switches };
+        tracked.reads.expect_change_at(earliest([drawing.changes_at(), tracked.focus.reads_at()]));
+        if drawing.needs_fast_poll() {
+            self.frames.poll_faster(now.boot);
+        }
+        if let Some(folder) = drawing.folder() {
+            // A commit or a pull is likely to have come with a change of state.
+            if history.period() != before.period() {
+                self.upstream.end_wait(now.boot, folder);
+            }
+            self.upstream.check_if_due(now.boot, folder, &mut self.actions);
+            if let Some(checkout) = self.upstream.checkout(folder)
+                && tracked.set_branch(checkout.branch.as_ref())
+            {
+                self.records.timeline_changed();
+            }
+        }
+        let mut row = drawing.tokens(&self.upstream, name.is_some());
+        drawing.add_order(&mut row, &standing);
+        tracked.show_folder(
+            drawing.folder().map(|path| ShownFolder { path: path.to_owned(), behind: row.behind() }),
+        );
+        let count = tracked.write_row(
+            now.boot,
             pane,
-            tracked,
-            switches,
-            names: &mut self.names,
-            grace: &mut self.grace,
-            records: &mut self.records,
-            upstream: &mut self.upstream,
-            frames: &mut self.frames,
-            actions: &mut self.actions,
-        };
-        drawing.run(read)
+            &row,
+            drawing.state().unwrap_or(State::Idle),
+            &mut self.actions,
+        );
+        if !switches.once && (self.names.are_known() || !switches.rows) {
+            tracked.show_name(now.boot, pane, name);
+        }
+        if !switches.gs_label && !switches.once {
+            tracked.release_gs();
+        }
+        count
     }
 
     fn handle_list(&mut self, now: Now, id: RequestId, began: Boot, list: List<Pane>) {
@@ -425,11 +466,14 @@ impl Daemon {
             self.names.recheck(now.boot);
         }
         let mut tokens = 0;
+        let places: Vec<Place> = panes.iter().map(Place::of).collect();
         for pane in &panes {
-            tokens += self.draw(now, id, pane);
+            tokens += self.draw(now, id, pane, &places);
         }
         if unreadable == 0 {
-            self.panes.forget_unlisted(id, &panes, &mut self.records);
+            for link in self.panes.forget_unlisted(id, &panes, &mut self.records) {
+                self.actions.push(Action::CloseRecord(link.session, link.id));
+            }
             self.upstream.retain(|folder| self.panes.has_row_in(folder));
         } else {
             self.actions
@@ -478,7 +522,7 @@ impl Daemon {
                 if pane.pane_id != pane_id && tracked.terminal().is_none() {
                     self.panes.remove(&pane_id);
                 }
-                let tokens = self.draw(now, id, &pane);
+                let tokens = self.draw(now, id, &pane, &self.panes.places());
                 let took = now.boot.since(sent_at);
                 self.actions.push(Action::Frame(Frame { full: false, took, panes: 1, tokens }));
             }

@@ -4,10 +4,10 @@ use crate::daemon::action::{Actions, RequestId};
 use crate::daemon::config::Switches;
 use crate::daemon::records::Records;
 use crate::daemon::tracked::TrackedPane;
-use crate::stored::timeline::Entry;
+use crate::stored::timeline::{Entry, Link};
 use crate::text::ShortText;
 use crate::time::{Boot, Due};
-use crate::wire::herdr::{MAX_PANES, Pane, PaneId};
+use crate::wire::herdr::{MAX_PANES, Pane, PaneId, Place};
 
 /// Herdr answers one request at a time, so more would only queue there.
 const MAX_IN_FLIGHT: usize = 8;
@@ -78,17 +78,32 @@ impl PaneTable {
         self.panes.retain(|tracked| tracked.id() != id);
     }
 
-    /// Forgets the panes that are missing from the answer to the request `list`.
-    pub fn forget_unlisted(&mut self, list: RequestId, listed: &[Pane], records: &mut Records) {
-        let before = self.panes.len();
-        self.panes.retain(|tracked| {
-            tracked.may_be_newer_than(list) || listed.iter().any(|pane| pane.pane_id == *tracked.id())
-        });
-        if self.panes.len() != before {
+    /// Forgets the panes that are missing from the answer to the request `list`, and returns the records that
+    /// have gone with them. A pane may also have moved and got a new terminal unseen, and then its session
+    /// is still among those `listed`.
+    pub fn forget_unlisted(&mut self, list: RequestId, listed: &[Pane], records: &mut Records) -> Vec<Link> {
+        let is_closed = |tracked: &mut TrackedPane| {
+            !tracked.may_be_newer_than(list) && !listed.iter().any(|pane| pane.pane_id == *tracked.id())
+        };
+        let closed: Vec<TrackedPane> = self.panes.extract_if(.., is_closed).collect();
+        if !closed.is_empty() {
             records.timeline_changed();
         }
         records.retain_interruptions(|id| self.position(id).is_some());
-        records.inbox.retain_panes(|id| self.position(id).is_some(), listed);
+        let is_in_use = |link: &Link| listed.iter().any(|pane| pane.session_hash() == Some(link.session));
+        closed
+            .into_iter()
+            .filter_map(|tracked| tracked.history.link)
+            .filter(|link| !is_in_use(link))
+            .collect()
+    }
+
+    pub fn places(&self) -> Vec<Place> {
+        self.panes.iter().map(|tracked| tracked.place().clone()).collect()
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        self.panes.iter().filter_map(|tracked| tracked.history.link.as_ref())
     }
 
     pub fn has_row_in(&self, folder: &str) -> bool {
@@ -174,7 +189,6 @@ impl PaneTable {
     }
 
     fn position_by_terminal(&self, pane: &Pane) -> Option<usize> {
-        let terminal = pane.terminal_id.as_deref()?;
-        self.panes.iter().position(|tracked| tracked.terminal() == Some(terminal))
+        self.panes.iter().position(|tracked| tracked.place().has_terminal_of(pane))
     }
 }

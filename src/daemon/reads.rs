@@ -12,8 +12,8 @@
 //! - a newer revision of it had to be passed over, because a write was under way.
 //!
 //! The pane is also read when its row would change with no event: a producer's token expires, a seen
-//! `done` has had its five seconds (`done.rs`), a busy row's age ticks, or the wait for producers ends
-//! (`grace.rs`).
+//! `done` has had its five seconds (`done.rs`), a busy row's age ticks, or the focus has stayed
+//! (`focus.rs`).
 //!
 //! A read goes out at once, unless the pane has had a new word or four reads within 250 ms
 //! (`throttle.rs`), it has a request in flight, or eight other panes have (`pane_table.rs`).

@@ -1,17 +1,17 @@
-//! When the daemon's files are saved: the ledger of interruptions, the timeline and the inbox.
+//! When the daemon's files are saved: the ledger of interruptions, the timeline and the log.
 
 use crate::daemon::action::{Action, Actions};
-use crate::daemon::inbox::InboxKeeper;
 use crate::daemon::throttle::FLOOR;
+use crate::stored::activity::Change;
 use crate::stored::ledger::{Interruption, Ledger};
 use crate::stored::timeline::Entry;
 use crate::time::{Boot, Due};
-use crate::wire::herdr::PaneId;
+use crate::wire::herdr::{MAX_PANES, PaneId};
 
-/// The ledger and the inbox, and which of the files is out of date. A file is saved only after a change.
+/// The ledger, and which of the files is out of date. A file is saved only after a change.
 #[derive(Debug)]
 pub struct Records {
-    pub inbox: InboxKeeper,
+    unlogged: Vec<Change>,
     ledger: Ledger,
     ledger_unsaved: bool,
     timeline_unsaved: bool,
@@ -21,7 +21,7 @@ pub struct Records {
 impl Records {
     pub fn new(ledger: Ledger) -> Records {
         Records {
-            inbox: InboxKeeper::default(),
+            unlogged: Vec::new(),
             ledger,
             ledger_unsaved: false,
             timeline_unsaved: false,
@@ -54,22 +54,29 @@ impl Records {
         if let Some(interruption) = self.remove_interruption(from) {
             self.add_interruption(to.clone(), interruption);
         }
-        self.inbox.handle_move(from, to);
         self.timeline_changed();
+    }
+
+    pub fn log(&mut self, change: Change) {
+        if self.unlogged.len() < MAX_PANES {
+            self.unlogged.push(change);
+        }
     }
 
     pub fn timeline_changed(&mut self) {
         self.timeline_unsaved = true;
     }
 
-    /// `None` if the timeline and the inbox are up to date. They are saved at most once in 250 ms.
+    /// `None` if the timeline and the log are up to date. They are saved at most once in 250 ms.
     pub fn timeline_due(&self) -> Option<Due> {
-        (self.timeline_unsaved || self.inbox.is_unsaved()).then_some(self.timeline_floor)
+        (self.timeline_unsaved || !self.unlogged.is_empty()).then_some(self.timeline_floor)
     }
 
     pub fn save_timeline(&mut self, now: Boot, timeline: Vec<Entry>, actions: &mut Actions) {
         self.timeline_floor = Due::At(now + FLOOR);
-        self.inbox.save(actions);
+        if !self.unlogged.is_empty() {
+            actions.push(Action::LogChanges(std::mem::take(&mut self.unlogged)));
+        }
         if std::mem::take(&mut self.timeline_unsaved) {
             actions.push(Action::SaveTimeline(timeline));
         }

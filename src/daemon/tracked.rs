@@ -5,14 +5,19 @@ use std::path::Path;
 use crate::daemon::action::{Actions, RequestId};
 use crate::daemon::config::Switches;
 use crate::daemon::crashes::CrashWatch;
+use crate::daemon::focus::Focus;
 use crate::daemon::gs::GsLabel;
 use crate::daemon::history::History;
 use crate::daemon::name_label::NameLabel;
 use crate::daemon::reads::Reads;
 use crate::daemon::writer::Writer;
+use crate::inbox::Item;
+use crate::row::RowTokens;
 use crate::stored::timeline::Entry;
 use crate::text::ShortText;
 use crate::time::Boot;
+use crate::token::cell::State;
+use crate::wire::herdr::Place;
 use crate::wire::herdr::{HerdrError, Outcome, Pane, PaneId, Reply, Request};
 
 /// Why a request about a pane was made.
@@ -42,9 +47,8 @@ pub struct ShownFolder {
 /// writes never overtake each other.
 #[derive(Debug)]
 pub struct TrackedPane {
-    id: PaneId,
-    /// `None` until the pane has been read, or if Herdr does not name its terminal.
-    terminal: Option<String>,
+    /// It has no terminal until the pane has been read.
+    place: Place,
     revision: u64,
     /// The answer to a request with a lower id may predate a read or a write that we have seen since.
     current_from: Option<RequestId>,
@@ -54,6 +58,9 @@ pub struct TrackedPane {
     pub reads: Reads,
     pub writer: Writer,
     pub history: History,
+    /// What the inbox held for it at the last read.
+    pub item: Option<Item>,
+    pub focus: Focus,
     pub crash: CrashWatch,
     pub gs: GsLabel,
     pub name: NameLabel,
@@ -62,8 +69,9 @@ pub struct TrackedPane {
 impl TrackedPane {
     pub fn new(id: PaneId) -> TrackedPane {
         TrackedPane {
-            id,
-            terminal: None,
+            place: Place { pane: id, terminal: None },
+            item: None,
+            focus: Focus::default(),
             revision: 0,
             current_from: None,
             in_flight: None,
@@ -78,20 +86,20 @@ impl TrackedPane {
         }
     }
 
-    pub fn restored(Entry { pane, terminal, period, viewed, branch }: Entry) -> TrackedPane {
+    pub fn restored(Entry { place, period, viewed, branch, record }: Entry) -> TrackedPane {
         TrackedPane {
-            terminal,
             crash: CrashWatch::restored(&period),
-            history: History::restored(period, viewed),
+            history: History::restored(period, viewed, record),
             branch,
-            ..TrackedPane::new(pane)
+            place: place.clone(),
+            ..TrackedPane::new(place.pane)
         }
     }
 
     pub fn timeline_entry(&self) -> Option<Entry> {
         Some(Entry {
-            pane: self.id.clone(),
-            terminal: self.terminal.clone(),
+            place: self.place.clone(),
+            record: self.history.link.clone(),
             period: self.history.period()?.clone(),
             viewed: self.history.viewed(),
             branch: self.branch.clone(),
@@ -99,11 +107,15 @@ impl TrackedPane {
     }
 
     pub fn id(&self) -> &PaneId {
-        &self.id
+        &self.place.pane
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.place
     }
 
     pub fn terminal(&self) -> Option<&str> {
-        self.terminal.as_deref()
+        self.place.terminal.as_deref()
     }
 
     pub fn in_flight(&self) -> Option<RequestId> {
@@ -145,6 +157,21 @@ impl TrackedPane {
         true
     }
 
+    /// Returns how many tokens are set or cleared.
+    pub fn write_row(
+        &mut self,
+        now: Boot,
+        pane: &Pane,
+        row: &RowTokens,
+        state: State,
+        actions: &mut Actions,
+    ) -> usize {
+        if self.writer.changes_word(pane, row) {
+            self.reads.handle_new_word(now);
+        }
+        self.writer.write_row(now, pane, row, state, actions.sequence())
+    }
+
     pub fn show_name(&mut self, now: Boot, pane: &Pane, name: Option<ShortText>) {
         if name.is_some() {
             self.gs.give_way();
@@ -155,16 +182,18 @@ impl TrackedPane {
     }
 
     pub fn handle_move(&mut self, id: PaneId) {
-        self.id = id;
+        self.place.pane = id;
     }
 
     /// This is the first read, or Herdr has restarted or handed off. Then its tokens are gone and its
     /// revisions begin again.
     pub fn handle_new_terminal(&mut self, pane: &Pane) {
-        self.terminal.clone_from(&pane.terminal_id);
+        self.place.terminal.clone_from(&pane.terminal_id);
         self.writer.forget_lease();
         self.crash = CrashWatch::default();
         self.name = NameLabel::default();
+        // A new server selects a pane by itself.
+        self.focus = Focus::default();
         self.gs.request_check();
     }
 
@@ -206,12 +235,12 @@ impl TrackedPane {
             Err(HerdrError::Refused { .. }) => None,
             _ => return,
         };
-        self.writer.enqueue(self.gs.decide(now, &self.id, root, processes));
+        self.writer.enqueue(self.gs.decide(now, &self.place.pane, root, processes));
         self.writer.make_urgent();
     }
 
     pub fn release_gs(&mut self) {
-        self.writer.enqueue(self.gs.release(&self.id));
+        self.writer.enqueue(self.gs.release(&self.place.pane));
     }
 
     /// Sends the next thing that a user is waiting to see: a new word, or else a read that is due.
@@ -223,7 +252,7 @@ impl TrackedPane {
                 self.drop_writes();
             }
             self.reads.begin(now);
-            self.send(now, Purpose::Read, Request::GetPane(self.id.clone()), actions);
+            self.send(now, Purpose::Read, Request::GetPane(self.place.pane.clone()), actions);
         }
     }
 
@@ -232,7 +261,7 @@ impl TrackedPane {
         if !self.writer.is_idle() {
             self.poll_write(now, actions);
         } else if self.crash.needs_check() {
-            self.send(now, Purpose::CheckCrash, Request::ProcessInfo(self.id.clone()), actions);
+            self.send(now, Purpose::CheckCrash, Request::ProcessInfo(self.place.pane.clone()), actions);
         }
     }
 
@@ -243,7 +272,7 @@ impl TrackedPane {
         }
         let is_requested = self.gs.take_check_request();
         if is_requested && switches.gs_label {
-            self.send(now, Purpose::CheckGs, Request::ProcessInfo(self.id.clone()), actions);
+            self.send(now, Purpose::CheckGs, Request::ProcessInfo(self.place.pane.clone()), actions);
         }
     }
 

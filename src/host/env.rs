@@ -307,7 +307,7 @@ impl Env {
     pub fn watch_times(&self) -> WatchTimes {
         let default = WatchTimes::default();
         WatchTimes {
-            interval: positive_ms("GENTLE_HERDR_SESSION_WATCH_INTERVAL_MS").unwrap_or(default.interval),
+            interval: positive_ms("GENTLE_HERDR_SESSION_WATCH_INTERVAL_MS"),
             grace: positive_ms("GENTLE_HERDR_SESSION_WATCH_GRACE_MS").unwrap_or(default.grace),
             limit: positive_ms("GENTLE_HERDR_SESSION_WATCH_MAX_MS").unwrap_or(default.limit),
         }

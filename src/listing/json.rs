@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use crate::attention::agent::{Agent, Need};
+use crate::attention::agent::Agent;
+use crate::inbox::Need;
 use crate::stored::detail::DelegateDetail;
+use crate::stored::record::RunId;
 use crate::text::ShortText;
 use crate::time::Wall;
+use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
 /// The whole output. Scripts read it, so a field may be added but never renamed or removed.
@@ -38,7 +41,7 @@ struct AgentJson<'a> {
     agent: Option<&'a str>,
     behind: u64,
     branch: Option<&'a ShortText>,
-    cause: Option<&'a ShortText>,
+    cause: Option<Cause>,
     context_percent: Option<f64>,
     cost: Option<f64>,
     cwd: Option<&'a str>,
@@ -54,6 +57,7 @@ struct AgentJson<'a> {
     pane_id: &'a PaneId,
     quiet_ms: Option<u64>,
     roles: Vec<&'a str>,
+    run: Option<RunId>,
     since: Option<Wall>,
     summary: Option<ShortText>,
     tab: Option<&'a ShortText>,
@@ -90,7 +94,8 @@ impl<'a> AgentJson<'a> {
             pane_id: &agent.pane.pane_id,
             quiet_ms: agent.quiet_for(now).map(|quiet| quiet.as_millis() as u64),
             roles: agent.roles(),
-            since: agent.since,
+            run: agent.run(),
+            since: agent.standing.since,
             summary: agent.summary(),
             tab: agent.tab.as_ref(),
             workspace: &agent.workspace,

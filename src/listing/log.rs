@@ -3,16 +3,20 @@
 use serde::Serialize;
 
 use crate::attention::agent::Agent;
+use crate::attention::progress::span_text;
+use crate::inbox::{KeptRecord, Need};
 use crate::stored::activity::Change;
+use crate::stored::record::{Event, Header, Latest, Outcome, Record, RunId, Witness};
 use crate::stored::timeline::AgentState;
 use crate::text::{ShortText, columns, fit};
 use crate::time::Wall;
-use crate::token::cell::{self, State};
+use crate::token::cell::State;
+use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
 const MAX_NAME_COLUMNS: usize = 24;
 
-/// The logged changes, the oldest first.
+/// The changes, the oldest first.
 #[derive(Debug, Serialize)]
 pub struct Log<'a> {
     changes: Vec<Line<'a>>,
@@ -22,37 +26,69 @@ pub struct Log<'a> {
 #[derive(Debug, Serialize)]
 struct Line<'a> {
     at: Wall,
-    cause: Option<&'a ShortText>,
+    cause: Option<Cause>,
     display: AgentState,
     name: Option<&'a ShortText>,
     pane_id: &'a PaneId,
-    /// This is the agent's latest change, and the agent needs the user.
+    run: Option<RunId>,
+    /// This is the change for which the agent needs the user.
     waiting: bool,
     workspace: Option<&'a str>,
+    #[serde(skip)]
+    agent: Option<&'a Agent>,
 }
 
 impl<'a> Log<'a> {
-    pub fn new(changes: &'a [Change], agents: &'a [Agent]) -> Log<'a> {
-        let mut lines = Vec::new();
-        for (index, change) in changes.iter().enumerate() {
-            let agent = agents.iter().find(|agent| is_about(change, agent));
-            let waiting = agent.filter(|agent| {
-                agent.need().is_some() && !changes[index + 1..].iter().any(|later| is_about(later, agent))
-            });
-            lines.push(Line {
-                at: change.at,
-                cause: change.cause.as_ref().or_else(|| waiting?.cause()),
-                display: change.state,
-                name: agent.and_then(|agent| agent.name.as_ref()).or(change.name.as_ref()),
-                pane_id: agent.map_or(&change.pane, |agent| &agent.pane.pane_id),
-                waiting: waiting.is_some(),
-                workspace: match agent {
-                    Some(agent) => Some(&agent.workspace),
-                    None => change.project.as_ref().map(ShortText::as_str),
-                },
-            });
+    /// `changes` are those that the daemon has logged, for agents with no record.
+    pub fn new(records: &'a [KeptRecord], changes: &'a [Change], agents: &'a [Agent]) -> Log<'a> {
+        let mut lines: Vec<Line<'a>> = changes.iter().map(|change| Line::logged(change, agents)).collect();
+        for kept in records {
+            let own = |agent: &'a Agent| {
+                let record = agent.standing.record.as_deref()?;
+                (record.header.id == kept.record.header.id).then_some((record, Some(agent)))
+            };
+            let (record, agent) = agents.iter().find_map(own).unwrap_or((&kept.record, None));
+            let is_in_a_pane = |agent: &Agent| agent.pane.session_hash() == Some(record.header.session);
+            let has_gone =
+                kept.witness == Witness::Absent && agent.is_none() && !agents.iter().any(is_in_a_pane);
+            let cut_off = (has_gone && record.latest().is_open()).then(|| record.cut_off(None));
+            lines.extend(Line::recorded(&record.header, cut_off.as_ref().unwrap_or(record), agent));
+        }
+        lines.sort_by_key(|line| line.at);
+        for agent in agents.iter().filter(|agent| agent.need().is_some()) {
+            let state = if agent.need() == Some(Need::Question) {
+                Some(AgentState::In(State::Ask))
+            } else {
+                agent.standing.state
+            };
+            let is_the_reason = |line: &&mut Line<'_>| line.is_about(agent) && Some(line.display) == state;
+            if let Some(line) = lines.iter_mut().rfind(is_the_reason) {
+                line.waiting = true;
+                line.cause = line.cause.or(agent.cause().filter(|_| agent.need() == Some(Need::Failure)));
+            }
         }
         Log { changes: lines }
+    }
+
+    pub fn keep_last(&mut self, count: usize) {
+        self.changes.drain(..self.changes.len().saturating_sub(count));
+    }
+
+    /// As [`Log::keep_last`], but one busy agent pushes out neither another's latest change nor what waits.
+    pub fn keep_last_and_each_agents(&mut self, count: usize) {
+        let mut seen: Vec<&PaneId> = Vec::new();
+        let mut kept = Vec::new();
+        for (age, line) in std::mem::take(&mut self.changes).into_iter().rev().enumerate() {
+            let is_its_latest = line.agent.is_some() && !seen.contains(&line.pane_id);
+            if is_its_latest {
+                seen.push(line.pane_id);
+            }
+            if age < count || is_its_latest || line.waiting {
+                kept.push(line);
+            }
+        }
+        kept.reverse();
+        self.changes = kept;
     }
 
     pub fn table(&self, now: Wall) -> Vec<String> {
@@ -72,31 +108,91 @@ impl<'a> Log<'a> {
     }
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// A pane can move, and its id can be given to another, so the session decides where there is one.
+    fn logged(change: &'a Change, agents: &'a [Agent]) -> Line<'a> {
+        let is_about = |agent: &&Agent| {
+            let recorded = agent.standing.record.as_ref().map(|record| record.header.session);
+            let crashed = agent.interruption.as_ref().and_then(|crash| crash.session_hash);
+            match change.session {
+                Some(logged) => agent.pane.session_hash().or(recorded).or(crashed) == Some(logged),
+                None => change.pane == agent.pane.pane_id,
+            }
+        };
+        let line =
+            Line::new(change.at, change.state, &change.pane, change.name.as_ref(), change.project.as_ref());
+        let in_its_pane =
+            agents.iter().filter(is_about).max_by_key(|agent| agent.pane.pane_id == change.pane);
+        Line { cause: change.cause, ..line.about(in_its_pane) }
+    }
+
+    fn recorded(header: &'a Header, record: &Record, agent: Option<&'a Agent>) -> Vec<Line<'a>> {
+        let Some(pane) =
+            agent.map(|agent| &agent.pane.pane_id).or(header.place.as_ref().map(|place| &place.pane))
+        else {
+            return Vec::new();
+        };
+        let mut lines: Vec<Line<'a>> = Vec::new();
+        let mut latest = Latest::default();
+        for entry in record.entries_after(0) {
+            let was_running = latest.running_since.is_some();
+            latest.apply(entry);
+            let (state, cause) = match entry.event {
+                _ if entry.number <= header.carried_over => continue,
+                Event::Began(_) => (AgentState::In(State::Working), None),
+                Event::Answered if was_running => (AgentState::In(State::Working), None),
+                Event::Answered | Event::Ended(Outcome::Aborted) => (AgentState::In(State::Idle), None),
+                Event::Asked(_) => (AgentState::In(State::Ask), None),
+                Event::Ended(Outcome::Finished) => (AgentState::In(State::Done), None),
+                Event::Ended(Outcome::Failed { cause }) => (AgentState::In(State::Error), cause),
+                Event::Interrupted => (AgentState::Interrupted, None),
+                _ => continue,
+            };
+            // Whatever the clock has done, a record's entries keep their order.
+            let at = lines.last().map_or(entry.time.at, |last| last.at.max(entry.time.at));
+            let run = latest.run.filter(|_| was_running || latest.running_since.is_some());
+            let line = Line::new(at, state, pane, header.name.as_ref(), header.project.as_ref());
+            lines.push(Line { cause, run, ..line.about(agent) });
+        }
+        lines
+    }
+
+    fn new(
+        at: Wall,
+        display: AgentState,
+        pane_id: &'a PaneId,
+        name: Option<&'a ShortText>,
+        project: Option<&'a ShortText>,
+    ) -> Line<'a> {
+        let workspace = project.map(ShortText::as_str);
+        Line { at, cause: None, display, name, pane_id, run: None, waiting: false, workspace, agent: None }
+    }
+
+    fn about(self, agent: Option<&'a Agent>) -> Line<'a> {
+        let Some(found) = agent else { return self };
+        let name = found.name.as_ref().or(self.name);
+        Line { name, pane_id: &found.pane.pane_id, workspace: Some(&found.workspace), agent, ..self }
+    }
+
+    fn is_about(&self, agent: &Agent) -> bool {
+        self.agent.is_some() && *self.pane_id == agent.pane.pane_id
+    }
+
     fn cells(&self, now: Wall) -> [String; 5] {
         let mut what = verb(self.display).to_owned();
         if let Some(cause) = self.cause {
-            what += &format!(": {}", cause.as_str());
+            what += &format!(": {cause}");
         }
         if self.waiting {
             what += " (waiting for you)";
         }
         [
-            cell::age(now.since(self.at)).unwrap_or_else(|| "<1m".to_owned()),
+            span_text(now.since(self.at)),
             self.pane_id.to_string(),
             self.workspace.unwrap_or("-").to_owned(),
             self.name.map_or("-", ShortText::as_str).to_owned(),
             what,
         ]
-    }
-}
-
-/// A pane can move, and its id can be given to another, so the session decides where there is one.
-fn is_about(change: &Change, agent: &Agent) -> bool {
-    let session = agent.assessment.session.or(agent.item.as_ref().map(|item| item.session));
-    match change.session {
-        Some(logged) => session == Some(logged),
-        None => change.pane == agent.pane.pane_id,
     }
 }
 

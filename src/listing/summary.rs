@@ -1,6 +1,7 @@
 //! The line that `summary` prints for a status bar.
 
-use crate::attention::agent::{Agent, Need};
+use crate::attention::agent::Agent;
+use crate::inbox::Need;
 
 /// Such as `1 ask · 2 failed · 3 done`, or `None` if no agent needs the user.
 pub fn line(agents: &[Agent]) -> Option<String> {

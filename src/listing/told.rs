@@ -15,7 +15,7 @@ impl Told {
     /// Remembers `agents`, and says whether they differ from the last. The first always do.
     pub fn update(&mut self, agents: &[&Agent], now: Wall) -> bool {
         let timeless = serde_json::to_value(AgentsJson::new(agents, now).without_ages()).ok();
-        let quiet: Vec<bool> = agents.iter().map(|agent| agent.is_quiet).collect();
+        let quiet: Vec<bool> = agents.iter().map(|agent| agent.is_quiet()).collect();
         let has_changed = timeless != self.timeless || quiet != self.quiet;
         *self = Told { timeless, quiet };
         has_changed

@@ -6,9 +6,11 @@ use serde::Serialize;
 
 use crate::attention::agent::Agent;
 use crate::attention::target::{Target, TargetError};
+use crate::inbox::Left;
 use crate::listing::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
+use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::token::cell::State;
 use crate::token::{FreshTokens, PANE_SLOTS, SessionHash};
@@ -116,8 +118,8 @@ impl<'a> TraceFailure<'a> {
 impl<'a> Trace<'a> {
     pub fn new(agent: &'a Agent, sidebar: Sidebar, gaps: &BTreeSet<Gap>, now: Wall) -> Trace<'a> {
         let pane = &agent.pane;
-        let fresh = &agent.assessment.fresh;
-        let row = agent.assessment.row.as_ref();
+        let fresh = &agent.standing.assessment.fresh;
+        let row = agent.standing.assessment.row.as_ref();
         let (display, label) = match row {
             Some(row) => (Some(row.state.key()), Some(row.label.as_str())),
             None if agent.is_interrupted() => (agent.state_key(), Some(INTERRUPTED)),
@@ -138,10 +140,10 @@ impl<'a> Trace<'a> {
             count: fresh.work,
             owned: row.is_some() || pane.is_pi(),
             freshness: freshness(fresh),
-            session_hash: agent.assessment.session,
+            session_hash: agent.standing.assessment.session,
             interruption: agent.interruption.as_ref(),
             snapshot_at: now,
-            since: agent.since,
+            since: agent.standing.since,
             age: agent.age_text(now),
             why: why(agent),
             drawn,
@@ -157,13 +159,13 @@ impl<'a> Trace<'a> {
                 .map(|gap| IncompleteChanges { cause: *gap, detail: gap.explain() })
                 .collect(),
             board: agent.state_key(),
-            board_differs_because: agent.why_board_differs(),
+            board_differs_because: why_board_differs(agent),
         }
     }
 }
 
 fn why(agent: &Agent) -> &'static str {
-    match &agent.assessment.row {
+    match &agent.standing.assessment.row {
         Some(row) => row.rule.explanation(),
         None if agent.is_interrupted() => "its Pi went away in the middle of its work",
         None if agent.pane.is_pi() => {
@@ -171,6 +173,26 @@ fn why(agent: &Agent) -> &'static str {
         }
         None => "no Pi runs in this pane, so it gets no row from us",
     }
+}
+
+/// `None` if the board and the sidebar's row say the same.
+fn why_board_differs(agent: &Agent) -> Option<&'static str> {
+    let standing = &agent.standing;
+    if standing.state == standing.assessment.row.as_ref().map(|row| AgentState::In(row.state)) {
+        let is_read = standing.assessment.shows(State::Done) && agent.need().is_none();
+        return is_read.then_some("the finish has been read, and the row keeps `done` for its own time");
+    }
+    let state = standing.state?;
+    Some(match standing.item.map(|item| item.left).filter(|left| left.state() == state) {
+        Some(Left::Finish) => {
+            "the inbox holds a finish until you press a key in that Pi, move the focus onto it or dismiss it"
+        }
+        Some(Left::Failure(_)) => "the inbox holds a failure until that session runs again or you dismiss it",
+        Some(Left::Interruption) => {
+            "the inbox holds an interruption until that session runs again or you dismiss it"
+        }
+        None => "the board shows Herdr's own state where we know no more",
+    })
 }
 
 fn why_not_drawn(pane: &Pane, sidebar: Sidebar) -> &'static str {

@@ -22,7 +22,7 @@ pub enum Scope {
 /// The agents in `scope`, in the order of their pane ids.
 pub fn listed(agents: &[Agent], scope: Scope) -> Vec<&Agent> {
     let is_in_scope = |agent: &&Agent| match scope {
-        Scope::Pi => agent.pane.is_pi() || agent.assessment.row.is_some() || agent.is_interrupted(),
+        Scope::Pi => agent.pane.is_pi() || agent.standing.assessment.row.is_some() || agent.is_interrupted(),
         Scope::All => true,
     };
     let mut listed: Vec<&Agent> = agents.iter().filter(is_in_scope).collect();

@@ -4,9 +4,10 @@
 use serde::Serialize;
 
 use crate::opener::names::{AgentName, Session};
-use crate::opener::outcome::{Notice, SessionOutcome};
+use crate::opener::outcome::SessionOutcome;
 use crate::opener::panel::{ChosenPane, Folder, FolderKind};
 use crate::text::harmless;
+use crate::wait::Remark;
 use crate::wire::herdr::PaneId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -82,15 +83,15 @@ impl Opened {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Noticed {
-    pub notice: Notice,
+    pub notice: Remark,
     pub pane_id: PaneId,
 }
 
 impl Noticed {
     pub fn text(&self) -> String {
         match self.notice {
-            Notice::Ask => format!("Pi asks something in pane {}.", self.pane_id),
-            Notice::NotStarted => format!("Pi has not begun any work in pane {} yet.", self.pane_id),
+            Remark::Ask => format!("Pi asks something in pane {}.", self.pane_id),
+            Remark::NotStarted => format!("Pi has not begun any work in pane {} yet.", self.pane_id),
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::stored::changes::ChangeLog;
 use crate::stored::detail::Detail;
 use crate::stored::guest::GuestNote;
+use crate::stored::record::RecordId;
 use crate::token::SessionHash;
 use crate::wire::herdr::{PaneId, Request};
 use crate::wire::moshi::{Message, Subject};
@@ -15,6 +16,14 @@ pub enum Lane {
     Tokens,
     Native,
     Clear,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RecordWrite {
+    Append(Vec<u8>),
+    Replace(SessionHash, RecordId, Vec<u8>),
+    /// Give the lock up, so that the next producer can take the record.
+    Release,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +42,9 @@ pub enum Action {
     KeepNote(SessionHash, Option<GuestNote>),
     StoreChangeLog(SessionHash, ChangeLog),
     /// With `None`, remove the file.
-    StoreDetail(SessionHash, Option<Box<Detail>>),
+    StoreDetail(RecordId, Option<Box<Detail>>),
+    /// If it fails, call `Producer::handle_record_failed`.
+    Record(RecordWrite),
     Tell(Notice),
     /// Answer with `Producer::handle_presence`.
     ReadPresence {

@@ -14,6 +14,8 @@ pub struct Saving<'a> {
     pub session: &'a Session,
     pub phone: &'a Phone,
     pub clock: ClockWatch,
+    /// The last entry of the record.
+    pub position: u64,
 }
 
 #[derive(Deserialize)]
@@ -21,6 +23,7 @@ pub struct Saved {
     pub session: Session,
     pub phone: Phone,
     pub clock: ClockWatch,
+    pub position: u64,
 }
 
 impl Saving<'_> {

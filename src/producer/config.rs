@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::stored::preferences::Failures;
+use crate::wire::fact::IdHash;
 use crate::wire::herdr::PaneId;
 use crate::wire::launch::Launch;
 
@@ -38,8 +39,10 @@ pub struct Config {
     pub pane: Option<PaneId>,
     /// The session id of our terminal, as `/proc` gives it.
     pub terminal_session: Option<u32>,
-    /// Random; keeps one producer's question ids apart from another's.
-    pub salt: u32,
+    /// Random; keeps one producer's ids apart from another's.
+    pub salt: u64,
+    /// Tells this start of the machine from others.
+    pub boot: IdHash,
     /// How our Pi was started. `None` if a bare `pi` would start the same.
     pub launch: Option<Launch>,
 }

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::ShortText;
+use crate::stored::record::{RecordId, RunId};
 use crate::token::{Role, SessionHash};
+use crate::wire::cause::Cause;
 
 /// More than the reports that can follow a checkpoint before the next one.
 const SEQ_MARGIN: u64 = 1000;
@@ -22,7 +23,10 @@ pub struct Handover {
     pub sessions: Vec<SessionHash>,
     /// Whether the last run of the latest session failed.
     pub failed: bool,
-    pub cause: Option<ShortText>,
+    pub cause: Option<Cause>,
+    /// The latest session's record, and its run if that is open.
+    pub record: Option<RecordId>,
+    pub open_run: Option<RunId>,
     pub survivors: Option<Survivors>,
 }
 
@@ -38,6 +42,16 @@ impl Handover {
         checkpoint.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
+    /// The first release's checkpoint names no session, and tells of a failure only among its own state.
+    pub fn take_first_releases_failure(&mut self, checkpoint: &str, session: SessionHash) {
+        if self.sessions.is_empty()
+            && let Ok(saved) = serde_json::from_str::<serde_json::Value>(checkpoint)
+        {
+            self.sessions.push(session);
+            self.failed = saved["session"]["turn"]["failed"] == true;
+        }
+    }
+
     pub fn seq_floor(&self) -> Option<u64> {
         self.seq.map(|seq| seq.saturating_add(SEQ_MARGIN))
     }
@@ -49,6 +63,8 @@ impl Handover {
         }
         self.failed = false;
         self.survivors = None;
+        self.record = None;
+        self.open_run = None;
         self.sessions.push(session);
         self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT));
     }

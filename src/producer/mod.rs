@@ -9,13 +9,15 @@ mod config;
 mod handover;
 mod opening;
 mod publish;
+mod recorder;
 mod session;
 mod timers;
 
 use std::time::Duration;
 
-pub use action::{Action, Lane};
+pub use action::{Action, Lane, RecordWrite};
 pub use config::{Conditions, Config, Tuning};
+pub use recorder::WantedRecord;
 
 use crate::producer::checkpoint::{Saved, Saving};
 use crate::producer::handover::Handover;
@@ -24,12 +26,15 @@ use crate::producer::publish::detail::{DetailWrite, DetailWriter};
 use crate::producer::publish::native::Native;
 use crate::producer::publish::pane_finder::PaneFinder;
 use crate::producer::publish::phone::Phone;
+use crate::producer::recorder::{Lineage, Recorder};
 use crate::producer::session::Session;
 use crate::producer::session::changes::Changes;
+use crate::producer::session::stops::Stopper;
 use crate::producer::timers::{Timer, Timers};
 use crate::stored::changes::{ChangeLog, Gap};
 use crate::stored::preferences::Failures;
-use crate::text;
+use crate::stored::record::{Header, Record, RecordId};
+use crate::text::{self, ShortText};
 use crate::time::{Boot, ClockWatch, Now, earliest};
 use crate::token::{SessionHash, TokensToWrite};
 use crate::wire::fact::{BadLine, Fact, Host, PROTOCOL, SessionReason, Start};
@@ -77,7 +82,10 @@ pub struct Producer {
     handover: Handover,
     session: Session,
     changes: Changes,
-    wants_change_log: bool,
+    /// Set from a session's start until its files have been handed over.
+    lineage: Option<Lineage>,
+    /// `None` outside Herdr, and once the record has been given up.
+    recorder: Option<Recorder>,
     detail: DetailWriter,
     phone: Phone,
     publisher: Option<Publisher>,
@@ -103,7 +111,8 @@ impl Producer {
             handover: Handover::default(),
             session: Session::default(),
             changes: Changes::default(),
-            wants_change_log: false,
+            lineage: None,
+            recorder: None,
             detail: DetailWriter::default(),
             phone: Phone::default(),
             published: None,
@@ -135,24 +144,71 @@ impl Producer {
         }
     }
 
-    /// Ask after each line. The stored log, if there is one, must be handed over before the next line.
-    pub fn take_wanted_change_log(&mut self) -> Option<SessionHash> {
-        if !self.wants_change_log {
-            return None;
-        }
-        self.wants_change_log = false;
-        self.handover.sessions.last().copied()
+    /// Ask after each line, and answer with `handle_stored` before the next one.
+    pub fn wanted_files(&self) -> Option<(SessionHash, Option<WantedRecord>)> {
+        self.lineage?;
+        let session = *self.handover.sessions.last()?;
+        let wanted =
+            self.config.pane.clone().map(|pane| WantedRecord { session, pane, own: self.handover.record });
+        Some((session, wanted))
     }
 
-    pub fn handle_change_log(&mut self, log: ChangeLog) {
-        self.changes = Changes::from_stored(log);
+    /// What the session has in the state folder. The record is one whose lock has been taken.
+    pub fn handle_stored(&mut self, now: Now, log: Option<ChangeLog>, record: Option<Record>) {
+        let Some(lineage) = self.lineage.take() else { return };
+        if let Some(log) = log {
+            self.changes = Changes::from_stored(log);
+        }
+        let (Some(pane), Some(session)) = (&self.config.pane, self.handover.sessions.last()) else { return };
+        let header = Header {
+            id: RecordId(self.config.salt.wrapping_add(self.lines_read)),
+            session: *session,
+            inherited_pane: pane.clone(),
+            place: None,
+            name: self.detail.name().cloned(),
+            project: text::last_part(&self.subject.cwd).and_then(ShortText::new),
+            opened_at: now.wall,
+            boot: Some(self.config.boot),
+            carried_over: 0,
+        };
+        let recorder = Recorder::open(now, header, record, lineage);
+        if self.session.has_failed()
+            && self.session.run().is_none()
+            && !recorder.record().latest().has_failed()
+        {
+            self.session.give_failure_a_run();
+        }
+        self.handover.record = Some(recorder.record().header.id);
+        self.recorder = Some(recorder);
+    }
+
+    pub fn record_id(&self) -> Option<RecordId> {
+        self.handover.record
+    }
+
+    /// Call before any lines, with a number that changes when the record's mark does.
+    pub fn handle_marks(&mut self, stamp: u64) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.handle_marks(stamp);
+        }
+    }
+
+    pub fn handle_record_failed(&mut self, now: Now) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.handle_failure(now.boot);
+        }
+    }
+
+    /// A signal has told us to end. If Pi has had it too, its next words are not the user's.
+    pub fn handle_signal(&mut self) {
+        self.session.stops.handle_signal();
     }
 
     /// Pi is gone without a word. The tokens stay, which is how the daemon tells an interruption.
     pub fn handle_end_of_input(&mut self, now: Now) {
         if !matches!(self.phase, Phase::Leaving { .. }) {
             self.phone.push(Message::Closed);
-            self.remove_detail();
+            self.end_record(now, Stopper::Other);
         }
         self.handle_terminated(now);
     }
@@ -214,9 +270,11 @@ impl Producer {
                 self.poll_checkpoint_and_phone(now.boot, conditions);
             }
             Phase::Leaving { by, clear } => {
+                self.poll_record(now.boot);
                 let clear = if clear == Clear::Due { self.send_clear() } else { clear };
                 self.phase = Phase::Leaving { by, clear };
                 self.poll_checkpoint_and_phone(now.boot, conditions);
+                self.release_record();
                 if by <= now.boot || (clear == Clear::Over && self.phone.is_quiet()) {
                     self.actions.push(Action::Exit);
                 }
@@ -234,7 +292,9 @@ impl Producer {
                     Some(publisher) if self.sidebar_on() => publisher.deadline(),
                     _ => None,
                 };
-                earliest([self.timers.deadline(), herdr, self.session.deadline(now), self.detail.deadline()])
+                let files =
+                    earliest([self.recorder.as_ref().and_then(Recorder::deadline), self.detail.deadline()]);
+                earliest([self.timers.deadline(), herdr, self.session.deadline(now), files])
             }
         }
     }
@@ -253,20 +313,29 @@ impl Producer {
         let source = if saved.is_some() { StartSource::Resume } else { opening::start_source(start) };
         let session = opening::session_ref(start);
         self.handover = Handover::parse(start.checkpoint.as_deref().or(start.predecessor.as_deref()));
-        self.handover.continue_with(SessionHash::of(session.value()));
+        let hash = SessionHash::of(session.value());
+        let is_reload = start.reason == Some(SessionReason::Reload);
+        if is_reload && let Some(predecessor) = &start.predecessor {
+            self.handover.take_first_releases_failure(predecessor, hash);
+        }
+        self.handover.continue_with(hash);
+        self.lineage = Some(match &saved {
+            Some(saved) => Lineage::Replaced { position: saved.position },
+            None if is_reload || self.handover.record.is_some() => Lineage::SamePi,
+            None => Lineage::OtherPi,
+        });
         if let Some(saved) = saved {
             self.session = saved.session;
             self.phone = saved.phone;
             // The next look at the clock then finds a step that came after the checkpoint.
             self.clock = saved.clock;
         } else {
-            self.session = Session::new(start.host.idle, self.config.salt);
+            self.session = Session::new(start.host.idle, self.config.salt.wrapping_add(self.lines_read));
             self.phone = Phone::default();
             self.session.inherit(now, &self.handover);
         }
         self.phase = Phase::CatchingUp;
         self.changes = opening::changes(start);
-        self.wants_change_log = true;
         self.detail = DetailWriter::default();
         self.detail.set_name(start.name.as_deref());
         self.published = None;
@@ -313,7 +382,7 @@ impl Producer {
             }
             Fact::Edit(edit) => self.changes.take_own_edit(&edit),
             Fact::Name { name } => self.detail.set_name(name.as_deref()),
-            Fact::Key => self.detail.key_pressed(now, &self.session),
+
             Fact::Fault { site } => {
                 let site = text::plain(&site, 64);
                 self.actions.push(Action::Log(format!("the extension met an error in Pi, at: {site}")));
@@ -322,8 +391,11 @@ impl Producer {
                 self.changes.caught_up();
                 self.phase = Phase::Live;
             }
-            Fact::Shutdown { reason } => self.shut_down(now.boot, reason),
+            Fact::Shutdown { reason } => self.shut_down(now, reason),
             fact => {
+                if let (Fact::Key { .. }, Some(recorder)) = (&fact, &mut self.recorder) {
+                    recorder.key_pressed(now);
+                }
                 self.session.handle(now.boot, &self.config.tuning, fact);
                 self.update_session(now);
             }
@@ -335,16 +407,16 @@ impl Producer {
         self.subject.describe(host);
     }
 
-    fn shut_down(&mut self, now: Boot, reason: Option<SessionReason>) {
+    fn shut_down(&mut self, now: Now, reason: Option<SessionReason>) {
         let is_reload = reason == Some(SessionReason::Reload);
         // The session outlives a reload, and so does its place on the phone.
         if !is_reload {
             self.phone.push(Message::Closed);
-            self.remove_detail();
+            self.end_record(now, self.session.stops.of_shutdown(reason));
         }
         // So do a failure and some delegates, which should not blink off the row meanwhile.
         let word_stays = is_reload && (self.session.has_failed() || self.session.survivors().is_some());
-        self.leave(now, if word_stays { Clear::Over } else { Clear::Due });
+        self.leave(now.boot, if word_stays { Clear::Over } else { Clear::Due });
     }
 
     fn leave(&mut self, now: Boot, clear: Clear) {
@@ -374,6 +446,10 @@ impl Producer {
                 self.phone.push(message);
             }
         }
+        match &mut self.recorder {
+            Some(recorder) => recorder.follow(now, &mut self.session),
+            None => drop(self.session.take_prompt_news()),
+        }
         if self.session.take_wants_lists() {
             self.actions.push(Action::Tell(Notice::Probe));
         }
@@ -386,6 +462,10 @@ impl Producer {
         let native = Native::of(&self.session, &status, conditions.failures);
         let beat_due = self.timers.take_due(Timer::Beat, now.boot);
         let current = Some((status.clone(), native.clone()));
+        // The record is written before the tokens that tell of it, and new tokens wake the daemon anyway.
+        if self.poll_record(now.boot) && self.published == current {
+            self.ask_daemon_to_look();
+        }
         if self.published != current {
             if let Some(publisher) = &mut self.publisher {
                 publisher.status_changed(now.boot, native);
@@ -429,24 +509,52 @@ impl Producer {
         }
     }
 
-    fn poll_detail(&mut self, now: Now) {
-        let Some(publisher) = &self.publisher else { return };
-        let Some(session) = self.handover.sessions.last() else { return };
-        let Some(DetailWrite { detail, concerns_daemon }) = self.detail.poll(now, &self.session) else {
-            return;
-        };
-        self.actions.push(Action::StoreDetail(*session, Some(Box::new(detail))));
-        if concerns_daemon && let Some(pane) = publisher.pane() {
-            self.actions.push(Action::Refresh(pane.clone()));
+    /// Says whether what was written can change the row.
+    fn poll_record(&mut self, now: Boot) -> bool {
+        let (Some(recorder), Some(publisher)) = (&mut self.recorder, &self.publisher) else { return false };
+        let header = &recorder.record().header;
+        let name = publisher.shown_name().or(self.detail.name()).or(header.name.as_ref());
+        recorder.describe(publisher.place(header.place.as_ref()), name.cloned());
+        let is_catching_up = recorder.deadline().is_some();
+        let Some(write) = recorder.poll(now) else { return false };
+        if is_catching_up {
+            self.detail.write_again();
+        }
+        self.actions.push(Action::Record(write));
+        self.timers.set(Timer::Checkpoint, now);
+        recorder.take_concerns_daemon()
+    }
+
+    fn end_record(&mut self, now: Now, stopper: Stopper) {
+        let Some(recorder) = &mut self.recorder else { return };
+        match stopper {
+            Stopper::User => recorder.user_left(now),
+            Stopper::Other => recorder.interrupt(now),
+        }
+        self.actions.push(Action::StoreDetail(recorder.record().header.id, None));
+        self.handover.record = None;
+    }
+
+    fn release_record(&mut self) {
+        if self.recorder.take().is_some() {
+            self.actions.push(Action::Record(RecordWrite::Release));
         }
     }
 
-    fn remove_detail(&mut self) {
-        if self.publisher.is_some()
-            && let Some(session) = self.handover.sessions.last()
-            && self.phase != Phase::TrustPrompt
-        {
-            self.actions.push(Action::StoreDetail(*session, None));
+    fn poll_detail(&mut self, now: Now) {
+        let Some(record) = self.handover.record else { return };
+        let Some(DetailWrite { detail, concerns_daemon }) = self.detail.poll(now, &self.session) else {
+            return;
+        };
+        self.actions.push(Action::StoreDetail(record, Some(Box::new(detail))));
+        if concerns_daemon {
+            self.ask_daemon_to_look();
+        }
+    }
+
+    fn ask_daemon_to_look(&mut self) {
+        if let Some(pane) = self.publisher.as_ref().and_then(Publisher::pane) {
+            self.actions.push(Action::Refresh(pane.clone()));
         }
     }
 
@@ -482,6 +590,10 @@ impl Producer {
                 session: &self.session,
                 phone: &self.phone,
                 clock: self.clock,
+                position: self
+                    .recorder
+                    .as_ref()
+                    .map_or(u64::MAX, |recorder| recorder.record().latest().position),
             }
             .text();
             self.actions.push(Action::Tell(Notice::Checkpoint { lines: self.lines_read, state }));

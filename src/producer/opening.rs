@@ -22,7 +22,9 @@ pub fn start_source(start: &Start) -> StartSource {
         Some(SessionReason::Startup) => StartSource::Startup,
         Some(SessionReason::New) => StartSource::New,
         Some(SessionReason::Fork) => StartSource::Fork,
-        Some(SessionReason::Reload | SessionReason::Other) | None => StartSource::Resume,
+        Some(SessionReason::Reload | SessionReason::Quit | SessionReason::Other) | None => {
+            StartSource::Resume
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Everything that follows from one record of a pane. The daemon and the tools that explain it
 //! share this, so they cannot disagree.
 
-use crate::row::reduce::{Finish, Row, reduce};
+use crate::row::reduce::{DoneWord, Row, reduce};
+use crate::stored::record::RunId;
 use crate::stored::timeline::{AgentState, Period, Viewed};
 use crate::time::Wall;
 use crate::token::cell::State;
@@ -13,6 +14,8 @@ use crate::wire::herdr::{NativeStatus, Pane};
 pub struct Assessment {
     pub session: Option<SessionHash>,
     pub fresh: FreshTokens,
+    /// The latest run in the pane's record.
+    pub run: Option<RunId>,
     /// Only Pi panes, and panes with fresh producer tokens, get one. A Pi that works with no producer
     /// gets none: we do not know its word, and `idle` would be false.
     pub row: Option<Row>,
@@ -21,11 +24,17 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    pub fn of(pane: &Pane, earlier: Option<&Period>, viewed: Option<Viewed>, now: Wall) -> Assessment {
+    pub fn of(
+        pane: &Pane,
+        earlier: Option<&Period>,
+        viewed: Option<Viewed>,
+        run: Option<RunId>,
+        now: Wall,
+    ) -> Assessment {
         let session = pane.session_hash();
         let fresh = FreshTokens::read(&pane.tokens, session, now);
-        let receded = viewed.is_some_and(|viewed| viewed.receded && fresh.done == Some(viewed.finish));
-        let finish = if receded { Finish::Dismissed } else { Finish::Shown };
+        let receded = viewed.is_some_and(|viewed| viewed.receded && viewed.is_of(fresh.done, run));
+        let finish = if receded { DoneWord::Dismissed } else { DoneWord::Shown };
         let works_unreported = pane.agent_status == NativeStatus::Working && !fresh.any_fresh();
         let has_row = fresh.any_fresh() || (pane.is_pi() && !works_unreported);
         let row = has_row.then(|| reduce(&fresh, pane.agent_status, finish));
@@ -40,19 +49,27 @@ impl Assessment {
             None if pane.agent.is_none() => None,
             _ => Some(native),
         };
-        Assessment { session, fresh, row, state }
+        Assessment { session, fresh, run, row, state }
     }
 
     pub fn shows(&self, state: State) -> bool {
         self.row.as_ref().is_some_and(|row| row.state == state)
     }
 
+    /// When `state` began, if `recorded` is still going on.
+    pub fn start_of(&self, state: AgentState, recorded: &Period) -> Option<Wall> {
+        let since = self.period(state, Some(recorded), Wall::default()).since;
+        (since == recorded.since).then_some(since)
+    }
+
     /// Continues `earlier` if the state, session and episode are the same, or else begins a period at `since`.
     pub fn period(&self, state: AgentState, earlier: Option<&Period>, since: Wall) -> Period {
         let episode = match state {
             AgentState::In(State::Ask) => self.fresh.ask.as_ref().map(|id| id.as_str().to_owned()),
-            AgentState::In(State::Done) => self.fresh.done.map(|expiry| expiry.0.to_string()),
-            _ => None,
+            AgentState::In(State::Done) if self.run.is_none() => {
+                self.fresh.done.map(|expiry| expiry.0.to_string())
+            }
+            _ => self.run.map(|run| run.to_string()),
         };
         let fresh =
             Period { state, session: self.session, episode, since, from_producer: self.fresh.any_fresh() };

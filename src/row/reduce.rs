@@ -53,7 +53,7 @@ impl Rule {
 
 /// Whether a fresh `gentle_done_v1` may still be shown. `daemon/done.rs` decides that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finish {
+pub enum DoneWord {
     Shown,
     /// The user has seen it for long enough.
     Dismissed,
@@ -80,7 +80,7 @@ impl Row {
 }
 
 /// Herdr's native `done` is never used: it also follows an abort or `/new`, and has no cap.
-pub fn reduce(fresh: &FreshTokens, native: NativeStatus, finish: Finish) -> Row {
+pub fn reduce(fresh: &FreshTokens, native: NativeStatus, finish: DoneWord) -> Row {
     let count = fresh.work.unwrap_or(0);
     let counted = |word: &str| if count > 1 { format!("{word} ({count})") } else { word.to_owned() };
     let plain = |state: State, rule| Row { state, label: state.word().to_owned(), rule };
@@ -97,7 +97,7 @@ pub fn reduce(fresh: &FreshTokens, native: NativeStatus, finish: Finish) -> Row 
         reviewer.map_or_else(|| plain(State::Review, Rule::Review), |role| delegate(role, Rule::Review))
     } else if native == NativeStatus::Blocked {
         plain(State::Ask, Rule::NativeBlocked)
-    } else if finished && finish == Finish::Shown {
+    } else if finished && finish == DoneWord::Shown {
         plain(State::Done, Rule::Done)
     } else if let Some(role) = &fresh.pending {
         delegate(role, Rule::BlockingRole)

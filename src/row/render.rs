@@ -147,7 +147,7 @@ fn values(cells: impl IntoIterator<Item = (&'static str, String)>) -> Cells {
 /// Our own layout does not use these. They are for people who write a layout of their own.
 fn for_custom_layouts(pane: &Pane, Row { state, label, .. }: &Row, extras: &Extras) -> Cells {
     let family = state.family();
-    let agent = pane.agent_name().filter(|name| Id::<32>::parse(name).is_ok()).unwrap_or_default();
+    let agent = pane.agent_kind().filter(|name| Id::<32>::parse(name).is_ok()).unwrap_or_default();
     let project = project(pane);
     let summary: Vec<String> = extras.segments().map(|(_, text)| text).collect();
     values([

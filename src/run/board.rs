@@ -2,15 +2,16 @@
 
 use std::io;
 
+use crate::attention::changes::Concern;
 use crate::attention::survey::Survey;
 use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
-use crate::board::{Board, Exit, Mark, Size};
+use crate::board::{Board, Exit, Marking, Size};
 use crate::host::env::Env;
 use crate::host::herdr::Call;
-use crate::host::herdr::survey::{SurveyFeed, Update};
-use crate::host::state::detail_feed::DetailFeed;
-use crate::host::state::inbox;
+use crate::host::herdr::feed::{SurveyFeed, Update};
+use crate::host::state::marks;
+use crate::stored::record::Extent;
 use crate::style::Palette;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pending, Poller, Ready};
@@ -26,7 +27,7 @@ const DEFAULT_SIZE: Size = Size { width: 80, height: 24 };
 /// Shows the board, starting from `first`, until the user leaves it.
 pub fn run(env: &Env, palette: Palette, first: Survey) -> io::Result<Exit> {
     let mut board = Board::default();
-    board.show(first, clock::now().wall);
+    board.show(first.clone(), clock::now().wall);
     let board_loop = BoardLoop {
         board,
         palette,
@@ -35,8 +36,7 @@ pub fn run(env: &Env, palette: Palette, first: Survey) -> io::Result<Exit> {
         keys: KeyDecoder::default(),
         quit: SignalPipe::new(Cue::EndOrQuit)?,
         resized: SignalPipe::new(Cue::Resized)?,
-        feed: SurveyFeed::new(env),
-        details: DetailFeed::new(&env.state),
+        feed: SurveyFeed::new(env, first, Extent::LastRun),
         env,
         screen_read: None,
     };
@@ -54,7 +54,6 @@ struct BoardLoop<'a> {
     quit: SignalPipe,
     resized: SignalPipe,
     feed: SurveyFeed<'a>,
-    details: DetailFeed<'a>,
     env: &'a Env,
     screen_read: Option<Call>,
 }
@@ -84,7 +83,6 @@ impl BoardLoop<'_> {
                 self.drawn.forget();
             }
             self.read_feed(&ready, now);
-            self.board.show_details(self.details.advance(&ready, now.boot), now.wall);
             self.read_screen(&ready, now.boot);
         }
     }
@@ -95,7 +93,6 @@ impl BoardLoop<'_> {
         self.quit.interest(&mut interest);
         self.resized.interest(&mut interest);
         self.feed.interest(&mut interest);
-        self.details.interest(&mut interest);
         if let Some(call) = &self.screen_read {
             call.interest(&mut interest);
         }
@@ -125,21 +122,24 @@ impl BoardLoop<'_> {
     fn store_mark(&mut self) {
         let Some((mark, agent)) = self.board.poll_mark() else { return };
         let outcome = match mark {
-            Mark::Dismiss => inbox::dismiss(self.env, agent),
-            Mark::Unread => inbox::mark_unread(self.env, agent),
+            Marking::Dismiss => marks::dismiss(&self.env.state, agent),
+            Marking::Unread => marks::mark_unread(&self.env.state, agent),
         };
         self.board.handle_marked(mark, outcome.map_err(|error| error.message));
     }
 
     fn read_feed(&mut self, ready: &Ready, now: Now) {
-        match self.feed.advance(ready, now.boot, |pane| self.board.would_change(pane, now.wall)) {
-            Some(Ok(Update { survey, daemon_is_running })) => {
-                self.board.show(survey, now.wall);
-                if !daemon_is_running {
+        match self.feed.advance(ready, now.boot, &Concern::Everything, |survey, pane| {
+            survey.is_outdated_by(pane, now.wall)
+        }) {
+            Some(Update::All) => {
+                self.board.show(self.feed.survey.clone(), now.wall);
+                if !self.feed.daemon_is_running {
                     self.board.warn_of_no_daemon();
                 }
             }
-            Some(Err(cause)) => self.board.warn_of_failed_read(&cause),
+            Some(Update::Files) => self.board.show_files(self.feed.survey.files.clone(), now.wall),
+            Some(Update::Failed(cause)) => self.board.warn_of_failed_read(&cause),
             None => {}
         }
     }

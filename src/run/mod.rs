@@ -1,4 +1,4 @@
-//! The three loops. Each moves bytes between the outside world and a core.
+//! The loops. Each moves bytes between the outside world and a core.
 
 pub mod board;
 pub mod board_watch;

@@ -1,4 +1,5 @@
-//! `gentle-activity.jsonl`: a line for each change of an agent's state. The daemon appends to it.
+//! `gentle-activity.jsonl`: a line for each change in the state of an agent that has no record. The daemon
+//! appends to it.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,10 +8,13 @@ use crate::stored::versioned;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
+use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
-/// About 600 changes. The file is rotated at this size, and one older file is kept.
+/// About 600 changes. At this size the file is merged into the older one, which keeps [`worth_keeping`].
 pub const ROTATE_AT_BYTES: u64 = 128 << 10;
+const LATEST_KEPT: usize = 600;
+const AGENTS_KEPT: usize = 512;
 
 /// An agent has entered a state. All kinds of work count as one, `working`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +25,7 @@ pub struct Change {
     pub state: AgentState,
     pub name: Option<ShortText>,
     pub project: Option<ShortText>,
-    pub cause: Option<ShortText>,
+    pub cause: Option<Cause>,
 }
 
 /// A line that cannot be read, such as one that a full disk has cut short, costs only itself.
@@ -31,4 +35,22 @@ pub fn parse(bytes: &[u8]) -> Vec<Change> {
 
 pub fn format(changes: &[Change]) -> Vec<u8> {
     changes.iter().flat_map(versioned::format).collect()
+}
+
+/// The latest changes, and each agent's last one, so that one busy agent does not push the others out.
+pub fn worth_keeping(changes: Vec<Change>) -> Vec<Change> {
+    let mut agents: Vec<(PaneId, Option<SessionHash>)> = Vec::new();
+    let mut kept = Vec::new();
+    for (age, change) in changes.into_iter().rev().enumerate() {
+        let agent = (change.pane.clone(), change.session);
+        let is_its_last = agents.len() < AGENTS_KEPT && !agents.contains(&agent);
+        if is_its_last {
+            agents.push(agent);
+        }
+        if is_its_last || age < LATEST_KEPT {
+            kept.push(change);
+        }
+    }
+    kept.reverse();
+    kept
 }

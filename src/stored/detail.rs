@@ -1,4 +1,5 @@
-//! `details/<session>.json`: what a producer knows of its session beyond the row.
+//! `details/<record>.json`: what a producer knows of its session beyond the row. An older producer, which
+//! keeps no record, names the file after the session.
 //!
 //! It holds names, counts, times and codes. It never holds a prompt, an answer, a command, an
 //! argument or the text of an error.
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::Role;
+use crate::wire::cause::Cause;
 use crate::wire::fact::TaskStatus;
 
 /// The longest list of delegates takes a quarter of this.
@@ -33,15 +35,8 @@ pub struct Detail {
     pub context_percent: Option<f64>,
     /// In dollars, as Pi reckons it.
     pub cost: Option<f64>,
-    /// Why the last run failed, such as `401` or `cut off`.
-    pub cause: Option<ShortText>,
-    /// When that run failed. It is unknown after a `/reload`, and a step of the clock does not move it.
-    pub failed_at: Option<Wall>,
-    /// This Pi has begun a run, and none has failed since. Any failure of the session is in the past.
-    pub is_past_any_failure: bool,
-    /// When a key was last pressed in this Pi with no work open. It is at most five seconds behind, and
-    /// the first key after a finish is told at once.
-    pub key_at: Option<Wall>,
+    /// Why the last run failed. It is read only where there is no record.
+    pub cause: Option<Cause>,
     pub work: Option<Work>,
 }
 

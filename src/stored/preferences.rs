@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::token::cell::State;
 pub use crate::wire::herdr::View;
@@ -10,9 +11,13 @@ pub use crate::wire::herdr::View;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
+    #[serde(deserialize_with = "or_default")]
     pub words: Words,
+    #[serde(deserialize_with = "or_default")]
     pub done: DoneLasts,
+    #[serde(deserialize_with = "or_default")]
     pub failures: Failures,
+    #[serde(deserialize_with = "or_default")]
     pub view: View,
 }
 
@@ -62,4 +67,11 @@ impl fmt::Display for Preferences {
 /// A choice is typed on the command line as it is stored.
 pub fn as_typed(choice: impl Serialize) -> String {
     serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}
+
+/// A value that a later release or a hand has put there costs only itself.
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(deserializer)?).unwrap_or_default())
 }

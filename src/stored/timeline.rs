@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::stored::record::{RecordId, RunId};
 use crate::stored::versioned;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
 use crate::token::cell::State;
-use crate::wire::empty_as_none;
-use crate::wire::herdr::{MAX_PANES, Pane, PaneId};
+use crate::wire::herdr::{MAX_PANES, Pane, Place};
 use crate::wire::list::List;
 
 /// The state of a pane's agent, whichever agent that is.
@@ -26,7 +26,7 @@ pub struct Period {
     #[serde(rename = "standing")]
     pub state: AgentState,
     pub session: Option<SessionHash>,
-    /// Tells one question or finish from the next.
+    /// Tells one question or run from the next.
     pub episode: Option<String>,
     pub since: Wall,
     /// A producer's tokens have been seen during it. An idle producer lets them lapse.
@@ -34,27 +34,46 @@ pub struct Period {
     pub from_producer: bool,
 }
 
-/// A finish that was on screen, known by its token's expiry.
+/// A finish that was on screen. It is known by its run, or with no record by its token's expiry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Viewed {
     pub finish: Wall,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
     /// It has been on screen for long enough, and the row no longer says `done`.
     pub receded: bool,
+}
+
+impl Viewed {
+    pub fn is_of(self, finish: Option<Wall>, run: Option<RunId>) -> bool {
+        finish.is_some()
+            && if self.run.is_some() && run.is_some() { self.run == run } else { finish == Some(self.finish) }
+    }
+}
+
+/// The record that was last shown for a pane. A pane can move and get a new terminal while no producer
+/// is there to write that down, and this still leads to its record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub id: RecordId,
+    pub session: SessionHash,
+    /// As the record had it. One that has another by now has been taken up elsewhere.
+    pub place: Place,
 }
 
 /// What one daemon passes on to the next about a pane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    pub pane: PaneId,
-    /// `None` if Herdr did not name it.
-    #[serde(with = "empty_as_none")]
-    pub terminal: Option<String>,
+    #[serde(flatten)]
+    pub place: Place,
     #[serde(rename = "stretch")]
     pub period: Period,
     pub viewed: Option<Viewed>,
     /// The git branch of the pane's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<ShortText>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Link>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,9 +91,6 @@ pub fn format(entries: &[Entry]) -> Vec<u8> {
     versioned::format(&File { panes: entries })
 }
 
-/// A move keeps the terminal's id, and a handoff keeps the pane's.
 pub fn find<'a>(entries: &'a [Entry], pane: &Pane) -> Option<&'a Entry> {
-    let by_terminal =
-        entries.iter().find(|entry| entry.terminal.is_some() && entry.terminal == pane.terminal_id);
-    by_terminal.or_else(|| entries.iter().find(|entry| entry.pane == pane.pane_id))
+    Place::pick(entries, pane, |entry| Some(&entry.place))
 }

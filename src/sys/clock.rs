@@ -15,3 +15,8 @@ pub fn boot() -> Boot {
 fn micros(time: Timespec) -> u64 {
     time.tv_sec.saturating_mul(1_000_000).saturating_add(time.tv_nsec / 1000).try_into().unwrap_or(0)
 }
+
+/// Differs with each start of the machine. It is empty where `/proc` is hidden.
+pub fn boot_id() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+}

@@ -25,12 +25,21 @@ pub fn open(path: &Path) -> io::Result<Option<File>> {
 }
 
 pub fn read(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
-    let Some(file) = open(path)? else { return Ok(None) };
-    let mut bytes = Vec::new();
-    if file.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
+    open(path)?.map(|file| read_whole(&file, max_bytes)).transpose()
+}
+
+pub fn read_whole(file: &File, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let bytes = read_start(file, max_bytes + 1)?;
+    if bytes.len() as u64 > max_bytes {
         return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than {max_bytes} bytes")));
     }
-    Ok(Some(bytes))
+    Ok(bytes)
+}
+
+pub fn read_start(file: &File, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize);
+    file.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn open_for_append(path: &Path) -> io::Result<File> {

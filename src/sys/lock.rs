@@ -39,6 +39,28 @@ impl Lock {
         self.file.set_len(content.len() as u64)
     }
 
+    pub fn append(&self, content: &[u8]) -> io::Result<()> {
+        self.file.write_all_at(content, self.size()?)
+    }
+
+    pub fn size(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len())
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Readers can tell a shared lock from an exclusive one, and changing it needs no room on the disk.
+    pub fn make_shared(&self) -> io::Result<()> {
+        Ok(fcntl_lock(&self.file, FlockOperation::NonBlockingLockShared)?)
+    }
+
+    /// Its file has been renamed.
+    pub fn moved_to(self, path: &Path) -> Lock {
+        Lock { path: path.to_owned(), ..self }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -54,4 +76,16 @@ impl Lock {
 pub fn holder(path: &Path) -> Option<u32> {
     let held = fcntl_getlk(File::open(path).ok()?, &Flock::from(FlockType::WriteLock)).ok()??;
     Some(held.pid.map_or(HIDDEN_PID, |pid| pid.as_raw_pid().unsigned_abs()))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    Shared,
+    Exclusive,
+}
+
+/// How another process holds an open file.
+pub fn held(file: &File) -> Option<Held> {
+    let held = fcntl_getlk(file, &Flock::from(FlockType::WriteLock)).ok()??;
+    Some(if held.typ == FlockType::ReadLock { Held::Shared } else { Held::Exclusive })
 }

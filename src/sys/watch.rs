@@ -19,6 +19,13 @@ impl FolderWatch {
         Ok(FolderWatch(watch))
     }
 
+    /// Also hears of another folder, and there of each append to a file that stays open, and of each removal.
+    pub fn add_closely(&self, folder: &Path) -> io::Result<()> {
+        let flags = WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO | WatchFlags::MODIFY | WatchFlags::DELETE;
+        inotify::add_watch(&self.0, folder, flags)?;
+        Ok(())
+    }
+
     pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         interest.readable(&self.0);
     }

@@ -116,6 +116,11 @@ impl State {
         }
     }
 
+    /// Something is going on that needs nobody.
+    pub fn is_work(self) -> bool {
+        self.is_unfinished() && !matches!(self, Self::Ask | Self::Error)
+    }
+
     pub fn is_unfinished(self) -> bool {
         !matches!(self, Self::Done | Self::Idle)
     }

@@ -1,271 +1,338 @@
-//! `wait`: following one agent until it is done, fails, asks or goes away.
+//! Following one agent until it is done, fails, asks or goes away. `wait` and `open --wait` both use this.
+//!
+//! `course.rs` picks the run from the agent's record. With no record, the pane's state is all there is.
 
+mod course;
 mod state;
+mod terms;
 
 use std::time::Duration;
 
-use serde::Serialize;
+pub use course::Wanted;
+pub use state::WaitState;
+pub use terms::{Patience, Remark, Report, Terms, Verdict};
 
 use crate::attention::agent::Agent;
+use crate::attention::changes::Concern;
 use crate::attention::survey::Survey;
-use crate::row::Assessment;
-use crate::text::ShortText;
-use crate::time::{Boot, Now, Wall, earliest, take_due};
-use crate::token::SessionHash;
-use crate::wire::herdr::{NativeStatus, Pane, PaneId};
+use crate::inbox::Need;
+use crate::stored::record::RunId;
+use crate::time::{Boot, Now, earliest, take_due};
+use crate::wait::course::{Course, Progress};
+use crate::wire::herdr::{NativeStatus, Pane, PaneId, Place};
 
-pub use state::WaitState;
-
-/// `herdr agent prompt` returns 300 ms before it presses Enter. So for this long, a finish, a failure or
-/// a question may be the one from before the prompt or the answer that the script has just sent.
-const INPUT_LANDS_WITHIN: Duration = Duration::from_secs(1);
-
-/// A Pi with our extension tells of such input as it arrives, so there this is enough.
-const INPUT_IS_TOLD_WITHIN: Duration = Duration::from_millis(250);
-
-/// A session's detail tells of the latest key this late at most.
-const KEY_TOLD_WITHIN: Duration = Duration::from_secs(5);
-
-/// An agent that stops or goes for less than this is between two steps, or is being detected again.
+/// No id travels with Herdr's paste, and Herdr answers before Pi has seen it. So for this long, an ending
+/// or a question may be from before the prompt or the answer that the caller has just sent.
+const INPUT_IS_SEEN_WITHIN: Duration = Duration::from_secs(1);
+/// An agent that stops or goes for less than this is on its way out, or is being detected again.
 const BLINK: Duration = Duration::from_secs(1);
-
-/// The time in which an idle agent may begin, and in which a producer is back after a handoff or a suspend.
-const SIGN_OF_WORK_WITHIN: Duration = Duration::from_secs(10);
-
+/// After a restart or a handoff, Herdr and a producer take this long at most to find each other again.
+const HERDR_SETTLES_WITHIN: Duration = Duration::from_secs(10);
 /// Herdr does not answer while it restarts.
 const MAX_HERDR_SILENCE: Duration = Duration::from_secs(60);
 
-/// What the command line asks of a wait.
-#[derive(Clone, Debug, Default)]
-pub struct Terms {
-    /// These end the wait too, and count as a success.
-    pub until: Vec<WaitState>,
-    pub timeout: Option<Duration>,
-}
-
-/// How a wait ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Reached(WaitState),
-    TimedOut,
-}
-
-impl Outcome {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Reached(state) => state.word(),
-            Self::TimedOut => "timeout",
-        }
-    }
-
-    pub fn is_success(self, terms: &Terms) -> bool {
-        matches!(self, Self::Reached(reached) if reached == WaitState::Done || terms.until.contains(&reached))
-    }
-}
-
-/// What `wait --json` prints. Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Debug, Serialize)]
-pub struct Report {
-    pub outcome: &'static str,
-    /// The pane's latest id. It is `None` if there was no such agent.
-    pub pane_id: Option<PaneId>,
-    pub name: Option<ShortText>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Take a survey, although nothing may have changed.
+    /// Read Herdr, although nothing may have changed.
     Look,
-    End(Outcome),
+    Tell(Remark),
+    End(Verdict),
 }
 
-/// Follows one agent through surveys. A state ends the wait only in a survey that was taken after the
-/// state had lasted long enough to be believed, or else at the timeout.
-///
-/// Call the `handle_*` methods as things happen, then [`poll`](Self::poll), and then sleep until the
-/// [`deadline`](Self::deadline).
+/// The record does not have the run that the wait was to come after.
+#[derive(Debug)]
+pub struct UnknownRun(pub RunId);
+
+/// Call the `handle_*` methods as things happen, then [`poll`](Self::poll) until it returns `None`, and then
+/// sleep until the [`deadline`](Self::deadline).
 #[derive(Debug)]
 pub struct Wait {
     terms: Terms,
-    began: Now,
+    began: Boot,
     /// The agent as it was last seen.
     agent: Agent,
-    session: Option<SessionHash>,
+    course: Option<Course>,
+    run: Option<RunId>,
     state: WaitState,
     state_since: Boot,
+    /// The state is that of the wanted run, whatever input may yet be seen.
+    is_certain: bool,
     seen_working: bool,
     /// With a producer, only its finish counts, because Herdr's own state also goes idle on an abort.
     has_producer: bool,
-    /// Until then, a new Herdr server may not yet know what runs in its panes.
     herdr_settles_at: Boot,
     silent_since: Option<Boot>,
     look_at: Option<Boot>,
-    outcome: Option<Outcome>,
+    told_question: Option<String>,
+    has_told_of_late_start: bool,
+    next: Option<Action>,
 }
 
 impl Wait {
-    pub fn new(now: Now, agent: Agent, terms: Terms) -> Wait {
+    pub fn new(now: Boot, agent: Agent, terms: Terms) -> Result<Wait, UnknownRun> {
+        let course = agent.standing.record.as_ref().and_then(|record| Course::new(record, terms.wanted));
+        if let (Wanted::After(run), None) = (terms.wanted, &course) {
+            return Err(UnknownRun(run));
+        }
         let mut wait = Wait {
             terms,
             began: now,
-            session: None,
-            state: WaitState::of(&agent),
-            state_since: now.boot,
             agent,
+            course,
+            run: None,
+            state: WaitState::Idle,
+            state_since: now,
+            is_certain: false,
             seen_working: false,
             has_producer: false,
-            herdr_settles_at: now.boot,
+            herdr_settles_at: now,
             silent_since: None,
             look_at: None,
-            outcome: None,
+            told_question: None,
+            has_told_of_late_start: false,
+            next: None,
         };
-        let state = wait.learn_from_agent();
-        wait.handle_state(now.boot, state);
-        wait
+        wait.judge_agent(now);
+        Ok(wait)
+    }
+
+    pub fn concern(&self) -> Concern {
+        match &self.course {
+            Some(course) if self.agent.standing.is_witnessed => Concern::Records(vec![course.record]),
+            _ => Concern::Everything,
+        }
+    }
+
+    /// Call when only our files have been read again. What Herdr last said may be long out of date, which
+    /// matters unless a producer still keeps the record.
+    pub fn handle_files(&mut self, now: Now, survey: &Survey) {
+        let agent = survey.agent(&self.agent.pane, now.wall);
+        if agent.standing.is_witnessed {
+            self.see(now.boot, agent);
+        } else {
+            self.agent.standing.is_witnessed = false;
+            self.look_at = Some(now.boot);
+        }
     }
 
     /// `is_stopped` says whether a pane in which Herdr sees no agent holds a Pi that Ctrl+Z has stopped.
     pub fn handle_survey(&mut self, now: Now, survey: &Survey, is_stopped: impl FnOnce(&PaneId) -> bool) {
         let was_silent = self.silent_since.take().is_some();
-        let pane = self.find(&survey.panes);
+        let pane = self.find(&survey.herdr.panes);
         if was_silent || pane.is_some_and(|pane| pane.terminal_id != self.agent.pane.terminal_id) {
-            self.herdr_settles_at = now.boot + SIGN_OF_WORK_WITHIN;
+            self.herdr_settles_at = now.boot + HERDR_SETTLES_WITHIN;
         }
-        let Some(pane) = pane else { return self.handle_state(now.boot, WaitState::Gone) };
-        let name = self.agent.name.take();
-        self.agent = survey.agent(pane, now.wall);
-        self.agent.name = self.agent.name.take().or(name);
-        let state = self.learn_from_agent();
-        if pane.agent.is_none() && is_stopped(&pane.pane_id) {
+        let Some(pane) = pane else { return self.enter(now.boot, WaitState::Gone) };
+        let agent = survey.agent(pane, now.wall);
+        if pane.agent.is_none() && !agent.standing.is_witnessed && is_stopped(&pane.pane_id) {
             // No event tells when a stopped process is killed.
             self.state = WaitState::Working;
-            self.look_at = Some(now.boot + SIGN_OF_WORK_WITHIN);
+            self.look_at = Some(now.boot + HERDR_SETTLES_WITHIN);
             return;
         }
-        self.handle_state(now.boot, state);
+        self.see(now.boot, agent);
     }
 
     pub fn handle_no_answer(&mut self, now: Boot) {
         let silent_since = *self.silent_since.get_or_insert(now);
         if now.since(silent_since) >= MAX_HERDR_SILENCE {
-            self.outcome = Some(Outcome::Reached(WaitState::Gone));
+            self.next = Some(Action::End(Verdict::Reached(WaitState::Gone)));
         }
     }
 
     /// Whether an event's record of a pane is worth a new survey. Most only renew a token.
-    pub fn is_news(&self, pane: &Pane, now: Wall) -> bool {
-        let known = &self.agent.pane;
-        let state = |pane| WaitState::by_tokens(&Assessment::of(pane, None, None, now));
-        pane.pane_id == known.pane_id
-            && pane.revision > known.revision
-            && state(pane) != WaitState::by_tokens(&self.agent.assessment)
+    pub fn is_news(&self, survey: &Survey, pane: &Pane, now: Now) -> bool {
+        pane.pane_id == self.agent.pane.pane_id && survey.is_outdated_by(pane, now.wall)
     }
 
     pub fn poll(&mut self, now: Boot) -> Option<Action> {
-        if let Some(outcome) = self.outcome {
-            return Some(Action::End(outcome));
+        if let Some(action) = self.next.take() {
+            return Some(action);
         }
         if self.times_out_at().is_some_and(|at| at <= now) {
-            return Some(Action::End(self.outcome_at_timeout()));
+            return Some(Action::End(self.verdict_at_timeout()));
         }
-        if take_due(&mut self.look_at, now) { Some(Action::Look) } else { None }
+        if !take_due(&mut self.look_at, now) {
+            return None;
+        }
+        if self.agent.standing.is_witnessed
+            && self.state != WaitState::Gone
+            && self.believed_at().is_some_and(|at| at <= now)
+        {
+            self.conclude();
+            return self.next.take();
+        }
+        Some(Action::Look)
     }
 
     pub fn deadline(&self) -> Option<Boot> {
         earliest([self.look_at, self.times_out_at()])
     }
 
-    pub fn report(&self, outcome: Outcome) -> Report {
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    pub fn seen_working(&self) -> bool {
+        self.seen_working
+            || !matches!(self.state, WaitState::Idle | WaitState::Gone)
+            || self.told_question.is_some()
+    }
+
+    pub fn report(&self, verdict: Verdict) -> Report {
         let pane_id = Some(self.agent.pane.pane_id.clone());
-        Report { outcome: outcome.word(), pane_id, name: self.agent.name.clone() }
+        Report { outcome: verdict.word(), pane_id, name: self.agent.name.clone(), run: self.run }
     }
 
-    /// A move keeps the terminal's id, a handoff keeps the pane's, and both keep the session.
+    /// A pane that has moved and got a new terminal unseen still has its session.
     fn find<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
-        let known = &self.agent.pane;
-        let has_terminal = |pane: &&Pane| pane.terminal_id.is_some() && pane.terminal_id == known.terminal_id;
-        let has_id = |pane: &&Pane| pane.pane_id == known.pane_id;
-        let has_session = |pane: &&Pane| self.session.is_some() && pane.session_hash() == self.session;
-        let by_id = || panes.iter().find(has_id);
-        panes.iter().find(has_terminal).or_else(by_id).or_else(|| panes.iter().find(has_session))
+        let session = self.agent.pane.session();
+        let by_session = || panes.iter().find(|pane| session.is_some() && pane.session() == session);
+        Place::of(&self.agent.pane).find(panes).or_else(by_session)
     }
 
-    /// Notes what the latest sight of the agent shows, and says where it stands.
-    fn learn_from_agent(&mut self) -> WaitState {
-        let assessment = &self.agent.assessment;
-        if let Some(session) = assessment.session {
-            if self.seen_working && self.session.is_some_and(|working| working != session) {
-                return WaitState::Gone;
-            }
-            self.session = Some(session);
+    fn see(&mut self, now: Boot, agent: Agent) {
+        let sessions = self.agent.pane.session().zip(agent.pane.session());
+        if self.seen_working && sessions.is_some_and(|(followed, bound)| followed != bound) {
+            return self.enter(now, WaitState::Gone);
         }
-        self.has_producer |= assessment.fresh.any_fresh() || self.agent.detail.is_some();
-        let state = WaitState::of(&self.agent);
+        let name = self.agent.name.take();
+        self.agent = agent;
+        self.agent.name = self.agent.name.take().or(name);
+        self.judge_agent(now);
+    }
+
+    fn judge_agent(&mut self, now: Boot) {
+        let standing = &self.agent.standing;
+        self.has_producer |= standing.assessment.fresh.any_fresh() || standing.record.is_some();
+        let state = if standing.record.is_some() { self.by_record(now) } else { self.by_tokens() };
         self.seen_working |= state == WaitState::Working;
+        self.enter(now, state);
+    }
+
+    fn by_record(&mut self, now: Boot) -> WaitState {
+        let Some(record) = self.agent.standing.record.clone() else { return WaitState::Gone };
+        if self.course.as_ref().is_none_or(|course| course.record != record.header.id) {
+            self.course = Course::new(&record, Wanted::Current);
+        }
+        let Some(course) = &mut self.course else { return WaitState::Gone };
+        let mut progress = course.follow(&record, now <= self.began + INPUT_IS_SEEN_WITHIN);
+        while self.terms.patience != Patience::None && progress.came_to_nothing() {
+            self.seen_working |= progress.run().is_some();
+            course.pass_over(&record, progress.run());
+            progress = course.follow(&record, false);
+        }
+        self.run = progress.run();
+        self.is_certain =
+            matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. });
+        self.seen_working |= self.run.is_some() && self.is_certain;
+        let is_there = self.agent.standing.is_witnessed || self.agent.pane.agent.is_some();
+        match progress {
+            Progress::UserLeft => WaitState::Gone,
+            Progress::Ended { outcome, is_certain: true, .. } => WaitState::after(outcome),
+            _ if record.latest().question.is_some() => WaitState::Ask,
+            _ if !self.agent.standing.is_witnessed && self.agent.need() == Some(Need::Question) => {
+                WaitState::Ask
+            }
+            Progress::Ended { outcome, .. } => WaitState::after(outcome),
+            Progress::Open(_) => WaitState::Working,
+            _ if !is_there => WaitState::Gone,
+            Progress::PromptOnItsWay => WaitState::Prompted,
+            Progress::Awaited | Progress::PromptNotTaken => WaitState::Idle,
+        }
+    }
+
+    fn by_tokens(&mut self) -> WaitState {
+        self.is_certain = self.seen_working;
+        self.run = None;
         // In the tab that is on screen, Herdr goes from `working` to `idle` with no `done` between.
         let herdr_says_idle = self.agent.pane.agent_status == NativeStatus::Idle;
-        if state == WaitState::Idle && herdr_says_idle && self.seen_working && !self.has_producer {
-            return WaitState::Done;
+        match WaitState::by_tokens(&self.agent.standing) {
+            WaitState::Idle if herdr_says_idle && self.seen_working && !self.has_producer => WaitState::Done,
+            state => state,
         }
-        state
     }
 
-    fn handle_state(&mut self, now: Boot, state: WaitState) {
+    fn enter(&mut self, now: Boot, state: WaitState) {
         if state != self.state {
             self.state = state;
             self.state_since = now;
         }
         self.look_at = self.believed_at();
         if take_due(&mut self.look_at, now) {
-            self.outcome = Some(Outcome::Reached(state));
+            self.conclude();
+        } else if state != WaitState::Ask && self.agent.standing.record.is_none() && !self.has_producer {
+            self.told_question = None;
         }
     }
 
-    /// When the present state ends the wait, if it lasts.
+    /// When the present state ends the wait, or is to be told of, if it lasts.
     fn believed_at(&self) -> Option<Boot> {
         let since = self.state_since;
         let is_wanted = |state| self.terms.until.contains(&state);
-        let after_input = if self.seen_working { since } else { self.began.boot + self.time_for_input() };
-        let after_blink = (since + BLINK).max(self.herdr_settles_at);
-        let has_tokens = self.agent.assessment.fresh.any_fresh();
+        let is_patient = self.terms.patience != Patience::None;
+        let after_input = if self.is_certain { since } else { self.began + INPUT_IS_SEEN_WITHIN };
+        let has_record = self.agent.standing.record.is_some();
+        let after_settling = |at: Boot| if has_record { at } else { at.max(self.herdr_settles_at) };
+        let may_take_its_time =
+            is_wanted(WaitState::Working) || matches!(self.terms.wanted, Wanted::After(_));
         match self.state {
             WaitState::Working if is_wanted(WaitState::Working) => Some(since),
-            WaitState::Working => None,
-            WaitState::Done if !self.has_producer => Some(after_input.max(self.herdr_settles_at)),
+            WaitState::Working | WaitState::Prompted => None,
+            WaitState::Ask if is_patient => (self.question() != self.told_question).then_some(since),
+            WaitState::Done if !self.has_producer => Some(after_settling(after_input)),
             WaitState::Ask | WaitState::Done | WaitState::Failed => Some(after_input),
-            WaitState::Interrupted => Some(after_input.max(self.herdr_settles_at)),
-            WaitState::Gone => Some(after_blink),
-            WaitState::Idle if self.seen_working && has_tokens => Some(since + BLINK),
-            WaitState::Idle if !self.seen_working && is_wanted(WaitState::Idle) => Some(after_blink),
-            WaitState::Idle if is_wanted(WaitState::Working) => None,
-            WaitState::Idle => Some(since + SIGN_OF_WORK_WITHIN),
+            WaitState::Interrupted => Some(after_settling(after_input)),
+            WaitState::Gone => Some(after_settling(since + BLINK)),
+            WaitState::Idle if is_patient && (self.seen_working() || self.has_told_of_late_start) => None,
+            WaitState::Idle if is_patient => Some(self.began + self.terms.begins_within),
+            WaitState::Idle if self.seen_working || self.is_certain || is_wanted(WaitState::Idle) => {
+                Some(after_settling(since + BLINK))
+            }
+            WaitState::Idle if may_take_its_time => None,
+            WaitState::Idle => Some(since + self.terms.begins_within),
         }
     }
 
-    /// Pi's extensions can hold a prompt back for seconds. So a key that has just been pressed in a Pi
-    /// that had stopped working earns it more time.
-    fn time_for_input(&self) -> Duration {
-        let Some(detail) = &self.agent.detail else { return INPUT_LANDS_WITHIN };
-        let Some(key_at) = detail.key_at else { return INPUT_IS_TOLD_WITHIN };
-        let is_recent = self.began.wall.since(key_at) <= KEY_TOLD_WITHIN;
-        let began_last_run = self.agent.item.as_ref().is_some_and(|item| key_at < item.since);
-        if is_recent && !began_last_run && self.state != WaitState::Ask {
-            SIGN_OF_WORK_WITHIN
-        } else {
-            INPUT_IS_TOLD_WITHIN
+    fn conclude(&mut self) {
+        self.next = Some(match (self.state, self.terms.patience) {
+            (WaitState::Ask, Patience::OnceBegun | Patience::Always) => {
+                self.told_question = self.question();
+                Action::Tell(Remark::Ask)
+            }
+            (WaitState::Idle, Patience::Always) => {
+                self.has_told_of_late_start = true;
+                Action::Tell(Remark::NotStarted)
+            }
+            (state, _) => Action::End(Verdict::Reached(state)),
+        });
+    }
+
+    /// Herdr's own `blocked` has no id. With a producer it only lags behind a question that had one.
+    fn question(&self) -> Option<String> {
+        let standing = &self.agent.standing;
+        let recorded = standing
+            .latest()
+            .and_then(|latest| latest.question.as_ref())
+            .map(|question| question.id.as_str());
+        match recorded.or(standing.assessment.fresh.ask.as_ref().map(|id| id.as_str())) {
+            Some(id) => Some(id.to_owned()),
+            None if self.has_producer => self.told_question.clone(),
+            None => Some(String::new()),
         }
     }
 
     fn times_out_at(&self) -> Option<Boot> {
-        self.terms.timeout.map(|timeout| self.began.boot + timeout)
+        self.terms.timeout.map(|timeout| self.began + timeout)
     }
 
     /// There is no time left to doubt what was last seen.
-    fn outcome_at_timeout(&self) -> Outcome {
+    fn verdict_at_timeout(&self) -> Verdict {
         match self.state {
-            WaitState::Working => Outcome::TimedOut,
-            WaitState::Idle if !self.terms.until.contains(&WaitState::Idle) => Outcome::TimedOut,
-            state => Outcome::Reached(state),
+            WaitState::Working | WaitState::Prompted => Verdict::TimedOut,
+            WaitState::Ask if self.terms.patience != Patience::None => Verdict::TimedOut,
+            WaitState::Idle if !self.terms.until.contains(&WaitState::Idle) => Verdict::TimedOut,
+            state => Verdict::Reached(state),
         }
     }
 }

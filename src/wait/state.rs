@@ -1,14 +1,14 @@
 //! The states that `wait` tells apart, and the words for them.
 
-use crate::attention::agent::{Agent, Need};
-use crate::row::Assessment;
-use crate::stored::inbox::Kind;
-use crate::stored::timeline::AgentState;
+use crate::inbox::{Left, Rank, Standing};
+use crate::stored::record::Outcome;
 use crate::token::cell::State;
 
 /// Where an agent stands for a script. Unlike its row, this does not change when the user looks at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaitState {
+    /// A prompt is on its way. No wait ends on this.
+    Prompted,
     Working,
     Ask,
     Done,
@@ -23,50 +23,33 @@ impl WaitState {
     const ALL: [WaitState; 7] =
         [Self::Working, Self::Ask, Self::Done, Self::Failed, Self::Idle, Self::Interrupted, Self::Gone];
 
-    /// The tokens come first, because the daemon's records follow them a moment later.
-    pub fn of(agent: &Agent) -> WaitState {
-        if let Some(state) = WaitState::by_tokens(&agent.assessment) {
-            return state;
-        }
-        match (agent.state, agent.need()) {
-            (None, _) => Self::Gone,
-            (Some(AgentState::Interrupted), _) => Self::Interrupted,
-            (_, Some(Need::Question)) => Self::Ask,
-            (_, Some(Need::Failure)) => Self::Failed,
-            (_, Some(Need::Finish)) => Self::Done,
-            (_, None) => WaitState::by_read_item(agent),
-        }
-    }
-
-    /// That the user has read a finish or dismissed a failure does not undo it.
-    fn by_read_item(agent: &Agent) -> WaitState {
-        match agent.item.as_ref().map(|item| item.kind) {
-            Some(Kind::Finish) => Self::Done,
-            Some(Kind::Failure) => Self::Failed,
-            Some(Kind::Interruption) => Self::Interrupted,
-            Some(Kind::Run | Kind::Question) | None => Self::Idle,
+    /// For an agent with no record. That the user has read a finish or dismissed a failure does not undo it.
+    pub fn by_tokens(standing: &Standing) -> WaitState {
+        let assessment = &standing.assessment;
+        match standing.item.map(|item| item.left) {
+            _ if assessment.fresh.ask.is_some() || assessment.state == Some(State::Ask) => Self::Ask,
+            Some(Left::Failure(_)) => Self::Failed,
+            _ if matches!(standing.rank, Rank::Quiet | Rank::Working) => Self::Working,
+            Some(Left::Interruption) => Self::Interrupted,
+            Some(Left::Finish) => Self::Done,
+            None if standing.state.is_none() => Self::Gone,
+            None => Self::Idle,
         }
     }
 
-    /// What the pane alone says. The token of a finish or a failure outlasts its word on the row.
-    pub fn by_tokens(assessment: &Assessment) -> Option<WaitState> {
-        let fresh = &assessment.fresh;
-        if fresh.ask.is_some() {
-            Some(Self::Ask)
-        } else if fresh.error.is_some() {
-            Some(Self::Failed)
-        } else if assessment.state.is_some_and(is_work) {
-            Some(Self::Working)
-        } else if fresh.done.is_some() {
-            Some(Self::Done)
-        } else {
-            None
+    /// `None` stands for an interruption.
+    pub fn after(outcome: Option<Outcome>) -> WaitState {
+        match outcome {
+            Some(Outcome::Finished) => Self::Done,
+            Some(Outcome::Failed { .. }) => Self::Failed,
+            Some(Outcome::Aborted) => Self::Idle,
+            None => Self::Interrupted,
         }
     }
 
     pub fn word(self) -> &'static str {
         match self {
-            Self::Working => "working",
+            Self::Prompted | Self::Working => "working",
             Self::Ask => "ask",
             Self::Done => "done",
             Self::Failed => "failed",
@@ -84,8 +67,4 @@ impl WaitState {
         };
         typed.split(',').map(parse).collect()
     }
-}
-
-fn is_work(state: State) -> bool {
-    state.is_unfinished() && !matches!(state, State::Ask | State::Error)
 }

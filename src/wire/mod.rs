@@ -1,5 +1,6 @@
 //! Other programs' formats, from bytes to types and back.
 
+pub mod cause;
 pub(crate) mod empty_as_none;
 pub mod fact;
 pub mod git;

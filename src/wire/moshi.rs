@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 use crate::text::{self, ShortText};
 use crate::time::Wall;
 use crate::token::{Label, ShortId};
+use crate::wire::cause::Cause;
 use crate::wire::fact::Host;
 use crate::wire::json_line;
 
@@ -24,7 +25,7 @@ pub enum Message {
         task: Option<Label>,
     },
     Failed {
-        cause: Option<ShortText>,
+        cause: Option<Cause>,
     },
     Closed,
 }
@@ -161,7 +162,7 @@ impl Message {
                 "category": "task_complete",
                 "title": format!("Gentle failed: {who}"),
                 "message": match cause {
-                    Some(cause) => format!("{who} stopped on an error ({}). Return to Pi to see it.", cause.as_str()),
+                    Some(cause) => format!("{who} stopped on an error ({cause}). Return to Pi to see it."),
                     None => format!("{who} stopped on an error. Return to Pi to see it."),
                 },
             }),

@@ -1,29 +1,12 @@
 //! The order in which agents need the user, and a round of `next`.
 
 use gentle_status::attention::round::{Round, Step};
-use gentle_status::attention::survey::Survey;
-use gentle_status::inbox::apply_marks;
 use gentle_status::listing::json::AgentsJson;
 use gentle_status::listing::trace::{Sidebar, Trace};
 use rig::facts::*;
 use serde_json::{Value, json};
 
 use crate::sim::Sim;
-
-pub fn survey(sim: &mut Sim) -> Survey {
-    let mut listed = |method, key: &str| sim.herdr.answer(method, &json!({}), 0).unwrap()[key].take();
-    let mut survey = Survey {
-        panes: serde_json::from_value(listed("pane.list", "panes")).unwrap(),
-        workspaces: serde_json::from_value(listed("workspace.list", "workspaces")).unwrap(),
-        timeline: sim.timeline.clone(),
-        ledger: sim.ledger.clone(),
-        inbox: sim.inbox.clone(),
-        done_lasts: sim.conditions.preferences.done,
-        ..Survey::default()
-    };
-    apply_marks(&mut survey.inbox, &sim.marks);
-    survey
-}
 
 /// A Pi in a workspace called `name`, a minute before the next.
 pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
@@ -35,7 +18,7 @@ pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
 }
 
 fn waiting(sim: &mut Sim) -> String {
-    let agents = survey(sim).agents(sim.now.wall);
+    let agents = sim.survey().agents(sim.now.wall);
     agents
         .iter()
         .filter(|agent| agent.need().is_some())
@@ -45,8 +28,8 @@ fn waiting(sim: &mut Sim) -> String {
 }
 
 fn next(sim: &mut Sim, round: &mut Round) -> String {
-    let survey = survey(sim);
-    match round.next(&survey.agents(sim.now.wall), &survey.panes) {
+    let survey = sim.survey();
+    match round.next(&survey.agents(sim.now.wall), &survey.herdr.panes) {
         Step::Go(agent) => {
             sim.herdr.answer("pane.focus", &json!({ "pane_id": agent.pane.pane_id }), 0).unwrap();
             // The user stays for long enough to have read a finish.
@@ -77,7 +60,7 @@ fn questions_come_first_then_failures_and_interruptions_then_finishes_the_oldest
 fn a_finish_that_herdr_marks_unseen_counts_after_done_has_lapsed_and_keeps_its_age() {
     let mut sim = Sim::open();
     sim.play([turn(), settle()]).pass_secs(3600);
-    let agents = survey(&mut sim).agents(sim.now.wall);
+    let agents = sim.survey().agents(sim.now.wall);
     assert_eq!(
         (sim.row().as_str(), agents[0].label(), agents[0].age_text(sim.now.wall).as_str()),
         ("idle", "done", "1h")
@@ -101,7 +84,7 @@ fn a_stuck_pane_never_traps_a_round_and_a_new_question_jumps_the_queue() {
     [asking(false), asking(true)].into_iter().for_each(|fact| sim.tell(stuck, fact));
     assert_eq!(next(sim.pass_secs(1), &mut round), "stuck");
     assert_eq!(next(&mut sim, &mut round), "unvisited");
-    assert_eq!(round.origin(&survey(&mut sim).panes).unwrap().pane_id.as_str(), "w1:p1");
+    assert_eq!(round.origin(&sim.survey().herdr.panes).unwrap().pane_id.as_str(), "w1:p1");
 }
 
 #[test]
@@ -114,22 +97,22 @@ fn going_elsewhere_by_hand_begins_a_new_round_from_there() {
     sim.ask_about(busy, "pane.focus", json!({}));
     assert_eq!(next(&mut sim, &mut round), "asking");
     sim.ask_about(busy, "pane.move", json!({ "destination": { "workspace_id": "w1" } }));
-    assert_eq!(round.origin(&survey(&mut sim).panes).unwrap().pane_id.as_str(), "w1:p2");
+    assert_eq!(round.origin(&sim.survey().herdr.panes).unwrap().pane_id.as_str(), "w1:p2");
 }
 
 #[test]
 fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
     let mut sim = Sim::new();
     add(&mut sim, "api", vec![turn(), edit("api", "a", 4, 1), asking(true)]);
-    let agent = survey(&mut sim).agents(sim.now.wall).remove(0);
-    let since = agent.since.unwrap();
+    let agent = sim.survey().agents(sim.now.wall).remove(0);
+    let since = agent.standing.since.unwrap();
     let expected = json!({ "agents": [{
         "pane_id": "w2:p1", "workspace_id": "w2", "workspace": "api", "agent": "pi", "display": "ask",
         "label": "ask", "needs": "question", "since": since, "age_ms": sim.now.wall.0 - since.0,
         "roles": [], "added": 4, "deleted": 1, "behind": 0, "focused": false,
-        "name": null, "tab": null, "cwd": agent.pane.cwd, "branch": null, "summary": null, "activity": null,
-        "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": null,
-        "delegates": null,
+        "name": null, "tab": "1", "cwd": agent.pane.cwd, "branch": null, "summary": null, "activity": "model",
+        "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": 0,
+        "delegates": [], "run": agent.run().unwrap(),
     }] });
     assert_eq!(json!(AgentsJson::new(&[&agent], sim.now.wall)), expected);
 }
@@ -138,7 +121,7 @@ fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
 fn a_trace_says_why_a_word_is_not_drawn() {
     let mut sim = Sim::open();
     let why_not = |sim: &mut Sim, sidebar| {
-        let agent = survey(sim).agents(sim.now.wall).remove(0);
+        let agent = sim.survey().agents(sim.now.wall).remove(0);
         json!(Trace::new(&agent, sidebar, &Default::default(), sim.now.wall))["not_drawn_because"].take()
     };
     sim.play([turn()]).pass_secs(1);
@@ -154,5 +137,5 @@ fn a_trace_says_why_a_word_is_not_drawn() {
 fn a_delegates_question_under_a_failed_principal_ranks_as_a_question() {
     let mut sim = Sim::after([turn(), message("t", WORKER, "running"), run_failed(), settle(), asking(true)]);
     assert_eq!(sim.row(), "blocked");
-    assert_eq!(json!(survey(&mut sim).agents(sim.now.wall)[0].need()), "question");
+    assert_eq!(json!(sim.survey().agents(sim.now.wall)[0].need()), "question");
 }

@@ -9,7 +9,7 @@ use gentle_status::wire::herdr::{HerdrError, PaneId};
 use rig::facts::*;
 use unicode_width::UnicodeWidthStr;
 
-use crate::attention::{add, survey};
+use crate::attention::add;
 use crate::sim::Sim;
 
 pub fn four_agents() -> (Sim, Board) {
@@ -20,7 +20,7 @@ pub fn four_agents() -> (Sim, Board) {
     add(&mut sim, "日本語のとても長い名前の作業場", vec![turn(), settle()]);
     add(&mut sim, "web", vec![asking(true)]);
     let mut board = Board::default();
-    board.show(survey(sim.pass_secs(1)), sim.now.wall);
+    board.show(sim.pass_secs(1).survey(), sim.now.wall);
     (sim, board)
 }
 
@@ -92,7 +92,7 @@ fn the_selection_stays_on_its_pane_when_the_order_changes() {
     let (mut sim, mut board) = four_agents();
     press(&mut board, "\x1b[B\x1bOB");
     sim.tell(0, asking(true));
-    board.show(survey(sim.pass_secs(1)), sim.now.wall);
+    board.show(sim.pass_secs(1).survey(), sim.now.wall);
     assert_eq!(press(&mut board, "\r"), PaneId::parse("w3:p1").map(Exit::Jump));
 }
 
@@ -102,7 +102,7 @@ fn two_hundred_panes_scroll_with_the_selection() {
     sim.kill_daemon();
     (0..200).for_each(|number| _ = sim.add_pi(start(&number.to_string(), "startup")));
     let mut board = Board::default();
-    board.show(survey(&mut sim), sim.now.wall);
+    board.show(sim.survey(), sim.now.wall);
     for (keys, place, pane) in [
         ("", "1/200", "w2:p1"),
         ("\x1b[6~", "22/200", "w17:p1"),
@@ -132,17 +132,15 @@ fn a_key_split_across_reads_is_one_key_and_a_lone_escape_closes() {
 fn a_new_word_is_worth_a_read_but_a_renewed_token_or_an_old_record_is_not() {
     let mut sim = Sim::open();
     sim.play([turn()]).pass_secs(1);
-    let mut board = Board::default();
-    board.show(survey(&mut sim), sim.now.wall);
-    let shown = survey(&mut sim).panes.remove(1);
-    let renewed = survey(sim.pass_secs(45)).panes.remove(1);
-    assert!(renewed.revision > shown.revision && !board.would_change(&renewed, sim.now.wall));
+    let known = sim.survey();
+    let shown = &known.herdr.panes[1];
+    let renewed = sim.pass_secs(45).survey().herdr.panes.remove(1);
+    assert!(renewed.revision > shown.revision && !known.is_outdated_by(&renewed, sim.now.wall));
 
     sim.play([asking(true)]).pass_secs(1);
-    let asks = survey(&mut sim).panes.remove(1);
-    assert!(board.would_change(&asks, sim.now.wall));
-    board.show(survey(&mut sim), sim.now.wall);
-    assert!(!board.would_change(&renewed, sim.now.wall));
+    let asks = sim.survey().herdr.panes.remove(1);
+    assert!(known.is_outdated_by(&asks, sim.now.wall));
+    assert!(!sim.survey().is_outdated_by(&renewed, sim.now.wall));
 }
 
 #[test]
@@ -151,7 +149,7 @@ fn a_failed_read_keeps_the_list_and_says_why_until_the_next_survey() {
     board.warn_of_failed_read(&HerdrError::Garbled);
     let warned = screen(&sim, &mut board, (40, 7));
     assert!(warned.contains("idle-one") && warned.ends_with("Herdr's answer could not be read"), "{warned}");
-    board.show(survey(&mut sim), sim.now.wall);
+    board.show(sim.survey(), sim.now.wall);
     assert!(screen(&sim, &mut board, (40, 7)).ends_with("Esc close"));
 }
 

@@ -3,7 +3,7 @@
 use gentle_status::attention::round::{Round, Step};
 use gentle_status::attention::survey::Survey;
 use gentle_status::board::keys::{Key, KeyDecoder};
-use gentle_status::board::{Board, Exit, Mark};
+use gentle_status::board::{Board, Exit, Marking};
 use gentle_status::listing::json::AgentsJson;
 use gentle_status::listing::told::Told;
 use gentle_status::text::ShortText;
@@ -13,7 +13,7 @@ use rig::facts::*;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::attention::{add, survey};
+use crate::attention::add;
 use crate::board::{four_agents, press, screen};
 use crate::sim::Sim;
 
@@ -33,13 +33,9 @@ const PI_ASKING: &str = "
 
 ";
 
-fn detailed(sim: &mut Sim) -> Survey {
-    Survey { details: sim.pis.iter().filter_map(|pi| pi.detail.clone()).collect(), ..survey(sim) }
-}
-
 fn board_of(sim: &mut Sim) -> Board {
     let mut board = Board::default();
-    board.show(detailed(sim), sim.now.wall);
+    board.show(sim.survey(), sim.now.wall);
     board
 }
 
@@ -73,14 +69,14 @@ fn reads_of_a_still_screen(board: &mut Board, from: Boot, most: usize) -> Vec<u1
 #[test]
 fn the_json_says_what_an_agent_does_and_a_stale_file_says_nothing_of_work() {
     let mut sim = Sim::after([turn(), exec("a", "bash"), message("t", WORKER, "running"), jobs("s", 2)]);
-    let mut survey = detailed(sim.pass_secs(30));
+    let mut survey = sim.pass_secs(30).survey();
     let agent = first_json(&survey, &sim);
     assert_eq!((&agent["activity"], &agent["jobs"]), (&json!("bash"), &json!(2)));
     assert!(agent["quiet_ms"].as_u64().unwrap() >= 30_000);
     let delegate = &agent["delegates"][0];
     assert_eq!((&delegate["role"], &delegate["status"]), (&json!("worker"), &json!("running")));
 
-    survey.details[0].1.written_at.0 -= 61_000;
+    survey.files.details[0].1.written_at.0 -= 61_000;
     let stale = first_json(&survey, &sim);
     assert_eq!(stale["label"], agent["label"]);
     for field in ["activity", "quiet_ms", "jobs", "delegates"] {
@@ -96,15 +92,15 @@ fn an_agent_quiet_for_ten_minutes_is_marked_and_comes_last_in_next() {
     sim.pass_secs(480);
     add(&mut sim, "finished", vec![turn(), settle()]);
     sim.tell(busy, bare("alive"));
-    let survey = detailed(sim.pass_secs(10));
+    let survey = sim.pass_secs(10).survey();
     let agents = survey.agents(sim.now.wall);
     assert_eq!(
         agents.iter().map(|it| it.workspace.as_str()).collect::<Vec<_>>(),
         ["finished", "hung", "busy"]
     );
-    let step = Round::default().next(&agents[1..], &survey.panes);
+    let step = Round::default().next(&agents[1..], &survey.herdr.panes);
     assert!(matches!(step, Step::Go(agent) if agent.workspace == "hung" && agent.need().is_none()));
-    assert!(matches!(Round::default().next(&agents[2..], &survey.panes), Step::NothingWaiting));
+    assert!(matches!(Round::default().next(&agents[2..], &survey.herdr.panes), Step::NothingWaiting));
     let mut board = board_of(&mut sim);
     let shown = screen(&sim, &mut board, (40, 7));
     assert!(shown.contains("quiet   10m  hung       bash"), "{shown}");
@@ -115,10 +111,7 @@ fn an_open_board_marks_an_agent_as_it_goes_quiet_with_no_new_survey() {
     let mut sim = Sim::after([turn(), exec("a", "bash")]);
     let mut board = board_of(&mut sim);
     sim.pass_secs(590);
-    board.show_details(
-        sim.pis[0].detail.clone().map(|(id, it)| (id, Some(it))).into_iter().collect(),
-        sim.now.wall,
-    );
+    board.show_files(sim.survey().files, sim.now.wall);
     assert!(screen(&sim, &mut board, (40, 7)).contains("▸ gentle"));
     assert!(board.redraw_in(sim.now.wall).unwrap().as_secs() <= 10);
     assert!(screen(sim.pass_secs(11), &mut board, (40, 7)).contains("▸ quiet"));
@@ -188,11 +181,11 @@ fn a_screen_that_comes_late_is_not_shown_under_another_agent() {
 fn the_filter_finds_a_name_a_branch_and_a_summary_and_moves_no_column() {
     let (mut sim, mut board) = four_agents();
     sim.ask_about(0, "pane.report_metadata", json!({ "source": "x", "tokens": { "summary": "Fix login" } }));
-    let mut survey = detailed(&mut sim);
-    for (_, detail) in &mut survey.details[1..2] {
+    let mut survey = sim.survey();
+    for (_, detail) in &mut survey.files.details[1..2] {
         detail.name = ShortText::new("billing");
     }
-    let finished = survey.timeline.iter_mut().find(|entry| entry.pane.as_str() == "w4:p1").unwrap();
+    let finished = survey.timeline.iter_mut().find(|entry| entry.place.pane.as_str() == "w4:p1").unwrap();
     finished.branch = ShortText::new("feat/tax");
     board.show(survey, sim.now.wall);
     let headings = |board: &mut Board| screen(&sim, board, (120, 8)).lines().nth(2).unwrap().to_owned();
@@ -235,10 +228,10 @@ fn dismissing_goes_on_to_the_next_agent_and_a_refusal_stays_and_says_why() {
     let dismiss = |board: &mut Board, outcome| {
         press(board, "\x18");
         let asked = board.poll_mark().map(|(mark, agent)| (mark, agent.pane.pane_id.to_string()));
-        board.handle_marked(Mark::Dismiss, outcome);
+        board.handle_marked(Marking::Dismiss, outcome);
         asked.unwrap()
     };
-    assert_eq!(dismiss(&mut board, Err("it asks".to_owned())), (Mark::Dismiss, "w5:p1".to_owned()));
+    assert_eq!(dismiss(&mut board, Err("it asks".to_owned())), (Marking::Dismiss, "w5:p1".to_owned()));
     assert!(screen(&sim, &mut board, (40, 7)).ends_with("it asks"));
     press(&mut board, "\t");
     assert!(screen(&sim, &mut board, (40, 7)).contains("Ctrl+X dismiss"));
@@ -251,7 +244,7 @@ fn a_watcher_is_told_of_a_new_tool_and_of_silence_but_not_of_time_passing() {
     let mut sim = Sim::after([turn()]);
     let mut told = Told::default();
     let mut has_news = |sim: &mut Sim| {
-        let agents = detailed(sim).agents(sim.now.wall);
+        let agents = sim.survey().agents(sim.now.wall);
         told.update(&agents.iter().collect::<Vec<_>>(), sim.now.wall)
     };
     assert!(has_news(sim.pass_secs(2)));
@@ -275,8 +268,8 @@ fn a_scrolled_list_keeps_the_selection_on_its_row_when_an_agent_above_it_goes() 
     };
     press(&mut board, &"\t".repeat(20));
     let before = selected(&sim, &mut board);
-    let mut fewer = detailed(&mut sim);
-    fewer.panes.drain(..4);
+    let mut fewer = sim.survey();
+    fewer.herdr.panes.drain(..4);
     board.show(fewer, sim.now.wall);
     assert_eq!(selected(&sim, &mut board), before);
 }

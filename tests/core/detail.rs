@@ -5,7 +5,7 @@ use std::time::Duration;
 use gentle_status::stored::detail::{Detail, Work};
 use gentle_status::stored::preferences::Failures;
 use rig::facts::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::sim::Sim;
 
@@ -21,10 +21,6 @@ fn quiet_secs(sim: &Sim) -> Option<u64> {
     work(sim).alive_at.map(|at| sim.now.wall.since(at).as_secs())
 }
 
-fn refused(status: u16) -> Value {
-    with(reply("error"), json!({ "status": status }))
-}
-
 #[test]
 fn the_activity_is_the_oldest_running_tool_the_model_a_retry_or_a_job() {
     let steps = [
@@ -33,7 +29,7 @@ fn the_activity_is_the_oldest_running_tool_the_model_a_retry_or_a_job() {
         (exec("b", "read"), json!("bash")),
         (end("a"), json!("read")),
         (end("b"), json!("model")),
-        (refused(429), json!("retry")),
+        (failed_with(429), json!("retry")),
         (turn(), json!("model")),
         (jobs("s", 1), json!("model")),
         (settle(), json!("job")),
@@ -71,21 +67,13 @@ fn a_delegate_is_a_sign_of_life_only_while_its_progress_changes() {
 #[test]
 fn a_failure_has_its_cause_through_a_reload_and_until_the_next_run() {
     for (answer, cause) in
-        [(refused(401), json!("401")), (reply("length"), json!("cut off")), (reply("error"), json!(null))]
+        [(failed_with(401), json!("401")), (reply("length"), json!("cut off")), (reply("error"), json!(null))]
     {
         let mut sim = Sim::after([turn(), answer, settle()]);
         sim.switch(0, start("s", "reload"));
         assert_eq!(json!(detail(sim.pass_secs(1)).cause), cause);
         assert_eq!(detail(sim.play([turn()])).cause, None);
     }
-}
-
-#[test]
-fn the_first_key_after_a_finish_is_told_at_once_and_one_during_the_run_is_not() {
-    let mut sim = Sim::after([turn(), bare("key"), settle()]);
-    assert_eq!(detail(&sim).key_at, None);
-    let first = detail(sim.play([bare("key"), bare("key")])).key_at.unwrap();
-    assert!(detail(sim.play([turn(), settle(), bare("key")])).key_at.unwrap() > first);
 }
 
 #[test]
@@ -102,7 +90,7 @@ fn an_announced_failure_leaves_working_and_rings_once_and_a_quiet_one_does_neith
     {
         let mut sim = Sim::open();
         sim.conditions.preferences.failures = failures;
-        sim.play([turn(), refused(503), turn(), refused(503), settle()]).kill_producer(0);
+        sim.play([turn(), failed_with(503), turn(), failed_with(503), settle()]).kill_producer(0);
         sim.revive_producers();
         sim.pass_secs(1).switch(0, start("s", "reload"));
         assert_eq!(sim.pass_secs(60).row(), "blocked");

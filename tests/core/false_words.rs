@@ -10,11 +10,10 @@ use rig::facts::*;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::attention::survey;
 use crate::sim::{Fate, Sender, Sim};
 
 fn on_the_board(sim: &mut Sim) -> String {
-    survey(sim).agents(sim.now.wall)[0].label().to_owned()
+    sim.survey().agents(sim.now.wall)[0].label().to_owned()
 }
 
 #[test]
@@ -114,13 +113,13 @@ fn one_bad_record_spoils_no_other_list_either() {
     let plugin = json!({ "plugin_id": "a", "plugin_root": "/a", "enabled": true });
     let lists = [
         json!({ "type": "plugin_list", "plugins": [{ "plugin_id": 1 }, plugin] }),
-        json!({ "type": "workspace_list", "workspaces": [null, { "workspace_id": "a" }] }),
+        json!({ "snapshot": { "panes": [], "workspaces": [null, { "workspace_id": "a" }] } }),
         json!({ "type": "worktree_list", "source": { "repo_root": "/" }, "worktrees": [{}, { "path": "a" }] }),
         json!({ "type": "pane_process_info", "process_info": { "foreground_processes": [7, { "pid": 1, "name": "a" }] } }),
     ];
     let requests = [
         herdr::Request::ListPlugins,
-        herdr::Request::ListWorkspaces,
+        herdr::Request::Snapshot,
         herdr::Request::ListWorktrees { cwd: "/".into() },
         herdr::Request::ProcessInfo(herdr::PaneId::parse("w1:p1").unwrap()),
     ];

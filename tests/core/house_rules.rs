@@ -31,7 +31,7 @@ const CORES: Layers = &[
     ("listing", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "attention"]),
     ("board", &["time", "text", "token", "style", "wire", "stored", "inbox", "attention"]),
     ("wait", &["time", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
-    ("opener", &["time", "text", "token", "wire", "row"]),
+    ("opener", &["time", "text", "token", "wire", "wait"]),
     ("edit", &["text", "token", "style", "wire"]),
 ];
 

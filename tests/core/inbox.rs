@@ -1,9 +1,7 @@
 //! What waits for the user, and what takes it out of the inbox.
 
 use gentle_status::attention::agent::Agent;
-use gentle_status::attention::inbox::Refusal;
-use gentle_status::attention::survey::Survey;
-use gentle_status::listing::log::Log;
+use gentle_status::inbox::NotMarked;
 use gentle_status::listing::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
@@ -11,12 +9,8 @@ use serde_json::{Value, json};
 
 use crate::sim::Sim;
 
-fn survey(sim: &mut Sim) -> Survey {
-    Survey { details: sim.details(), ..crate::attention::survey(sim) }
-}
-
 fn agent(sim: &mut Sim) -> Option<Agent> {
-    survey(sim).agents(sim.now.wall).into_iter().next()
+    sim.survey().agents(sim.now.wall).into_iter().next()
 }
 
 /// The first agent's state and need, as the board's JSON has them.
@@ -26,21 +20,15 @@ fn board(sim: &mut Sim) -> String {
 }
 
 fn dismiss(sim: &mut Sim) {
-    let item = agent(sim).unwrap().dismissed(sim.now.wall).unwrap();
-    sim.mark(item);
+    sim.dismiss(0).unwrap();
 }
 
 fn mark_unread(sim: &mut Sim) {
-    let item = agent(sim).unwrap().marked_unread(sim.now.wall).unwrap();
-    sim.mark(item);
+    sim.mark_unread(0).unwrap();
 }
 
 fn focus_pi(sim: &mut Sim) {
     sim.ask_about(0, "pane.focus", json!({}));
-}
-
-fn focus_shell(sim: &mut Sim) {
-    sim.herdr.answer("pane.focus", &json!({ "pane_id": "w1:p1" }), 0).unwrap();
 }
 
 /// The daemon goes with the server, and the pane is a shell until its Pi is resumed.
@@ -88,7 +76,7 @@ fn moving_the_focus_onto_a_finish_reads_it_only_if_the_focus_stays() {
     let mut sim = Sim::after([turn(), settle()]);
     sim.pass_secs(3600);
     focus_pi(&mut sim);
-    focus_shell(sim.pass_secs(3));
+    sim.pass_secs(3).focus_shell();
     focus_pi(sim.pass_secs(1));
     assert_eq!(board(sim.pass_secs(4)), "done finish");
     assert_eq!(board(sim.pass_secs(2)), "idle -");
@@ -170,8 +158,8 @@ fn the_key_that_answers_a_question_also_reads_the_finish_before_it() {
 #[test]
 fn a_question_cannot_be_dismissed_nor_work_marked() {
     let mut sim = Sim::after([turn()]);
-    assert_eq!(agent(&mut sim).unwrap().marked_unread(sim.now.wall), Err(Refusal::Works));
-    assert_eq!(agent(sim.play([asking(true)])).unwrap().dismissed(sim.now.wall), Err(Refusal::Asks));
+    assert_eq!(sim.mark_unread(0), Err(NotMarked::Works));
+    assert_eq!(sim.play([asking(true)]).dismiss(0), Err(NotMarked::Asks));
 }
 
 #[test]
@@ -299,7 +287,7 @@ fn a_failure_keeps_its_cause_and_its_name_when_its_pi_has_gone() {
     stop_herdr(sim.pass_secs(3));
     sim.pis[0].detail = None;
     let agent = agent(sim.pass_secs(10)).unwrap();
-    assert_eq!((agent.shown_name(), agent.cause().unwrap().as_str()), ("login", "cut off"));
+    assert_eq!((agent.shown_name(), agent.cause().unwrap().to_string().as_str()), ("login", "cut off"));
 }
 
 #[test]
@@ -309,7 +297,7 @@ fn a_handoff_and_a_stop_interrupt_nothing() {
     sim.pass_secs(20).set_stopped(0, true);
     sim.pass_secs(200).set_stopped(0, false);
     assert_eq!(board(sim.pass_secs(5).play([abort()])), "idle -");
-    assert!(!json!(sim.activity).to_string().contains("interrupted"));
+    assert_eq!(sim.log_of(0), ["working", "idle"]);
 }
 
 #[test]
@@ -332,12 +320,10 @@ fn a_pi_that_quits_or_begins_another_session_leaves_nothing_pinned() {
         sim.play([shutdown("quit")]);
         sim.herdr.detect(sim.pis[0].key, None);
         assert_eq!(board(sim.pass_secs(1)), "");
-        assert_eq!(sim.inbox.items, []);
 
         let mut sim = Sim::after(facts);
         sim.switch(0, start("other", "new"));
         assert!(agent(sim.pass_secs(2)).unwrap().need().is_none());
-        assert_eq!(sim.inbox.items, []);
     }
 }
 
@@ -353,8 +339,8 @@ fn a_step_of_the_clock_does_not_bring_a_read_finish_back() {
 fn the_log_lists_each_change_once_and_says_what_still_waits() {
     let mut sim = Sim::after([turn(), asking(true), asking(false), settle(), turn(), abort()]);
     sim.play([turn(), reply("length"), settle()]).pass_secs(60).start_daemon();
-    let agents = survey(sim.pass_secs(60)).agents(sim.now.wall);
-    let table = Log::new(&sim.activity, &agents).table(sim.now.wall);
+    let (mut table, now) = (Vec::new(), sim.pass_secs(60).now.wall);
+    sim.log(|log| table = log.table(now));
     let what: Vec<&str> = table.iter().map(|line| line.rsplit("  ").next().unwrap()).collect();
     assert_eq!(
         what.join(", "),
@@ -369,11 +355,116 @@ fn the_log_does_not_lay_a_crash_on_the_next_session_in_that_pane() {
     sim.pass_secs(2).crash(0);
     sim.pass_secs(2).relaunch(0, start("other", "startup"));
     sim.play([named("docs"), turn()]).pass_secs(2);
-    let agents = survey(&mut sim).agents(sim.now.wall);
-    let log = json!(Log::new(&sim.activity, &agents));
-    let lines = log["changes"].as_array().unwrap().iter().map(|line| json!([line["name"], line["display"]]));
+    let lines = sim.log(|_| ()).into_iter().map(|line| json!([line["name"], line["display"]]));
     assert_eq!(
         lines.collect::<Value>(),
         json!([["login", "working"], ["login", "interrupted"], ["docs", "working"]])
     );
+}
+
+#[test]
+fn a_busy_script_pushes_no_other_agent_out_of_the_log() {
+    let mut sim = Sim::open();
+    let other = crate::attention::add(&mut sim, "other", failure());
+    for _ in 0..500 {
+        [entered(), prompt_taken(), vec![settle()]].concat().into_iter().for_each(|fact| sim.tell(0, fact));
+        sim.pass_ms(10);
+    }
+    let lines = sim.log(|log| log.keep_last_and_each_agents(40));
+    assert_eq!(
+        (lines.len(), &lines[0]["pane_id"], &lines[0]["waiting"]),
+        (41, &json!(sim.pane(other).id), &json!(true))
+    );
+    assert!((200..300).contains(&sim.log_of(0).len()));
+    assert_eq!(board(&mut sim), "error failure");
+}
+
+#[test]
+fn a_key_after_unread_reads_the_finish_however_soon_it_comes() {
+    let mut sim = Sim::after([turn(), settle(), key()]);
+    mark_unread(&mut sim);
+    assert_eq!(board(&mut sim), "done finish");
+    sim.tell(0, key());
+    assert_eq!(board(sim.pass_ms(1)), "done -");
+}
+
+#[test]
+fn a_pi_that_is_killed_after_its_run_has_failed_keeps_that_failure() {
+    for has_record in [true, false] {
+        let mut sim = Sim::open();
+        sim.is_disk_full = !has_record;
+        sim.records.retain(|_| has_record);
+        sim.play(failure()).crash(0);
+        assert_eq!(board(sim.pass_secs(2)), "error failure");
+    }
+}
+
+#[test]
+fn an_abort_by_an_extension_is_no_failure_after_a_whole_answer_or_if_the_work_goes_on() {
+    let told = || aborted_with_no_key().remove(0);
+    assert_eq!(board(Sim::after([turn(), reply("stop"), told(), abort()]).pass_secs(2)), "done finish");
+    let mut sim = Sim::after([turn(), told(), reply("aborted"), abort(), turn(), reply("stop"), settle()]);
+    assert_eq!(
+        (sim.rows().as_str(), sim.log_of(0)),
+        ("idle, gentle, done", vec!["working".to_owned(), "done".to_owned()])
+    );
+}
+
+#[test]
+fn a_failure_from_before_an_upgrade_outlasts_the_reload() {
+    for (release, cause) in [("c382856", None), ("d9a238c", Some("401".to_owned()))] {
+        let mut sim = Sim::new();
+        let predecessor = crate::fixture(&format!("released/{release}/failed-checkpoint.txt"));
+        sim.add_pi(with(start("s", "reload"), json!({ "predecessor": predecessor })));
+        assert_eq!(board(sim.pass_secs(2)), "error failure");
+        stop_herdr(&mut sim);
+        resume(&mut sim);
+        assert_eq!((sim.row().as_str(), sim.agent(0).cause().map(String::from)), ("blocked", cause));
+    }
+}
+
+#[test]
+fn what_a_dead_pi_left_follows_its_pane_and_goes_when_that_closes() {
+    let mut sim = Sim::after([turn()]);
+    sim.crash(0);
+    move_pane(sim.pass_secs(2));
+    sim.pass_secs(2).hand_off();
+    assert_eq!(board(sim.pass_secs(20)), "interrupted failure");
+
+    // After a restart, Herdr gives a closed pane's id to a new one.
+    let closed = sim.pane(0).id.clone();
+    let key = sim.add_pane();
+    sim.herdr.remove(std::mem::replace(&mut sim.pis[0].key, key), "pane.closed");
+    sim.pass_secs(20).herdr.pane_mut(key).id = closed;
+    assert_eq!(board(sim.pass_secs(20)), "");
+}
+
+#[test]
+fn another_kind_of_agent_can_be_dismissed_until_its_state_changes() {
+    let mut sim = Sim::open();
+    sim.play([shutdown("quit")]).crash(0);
+    let report = |sim: &mut Sim, state| {
+        sim.ask_about(
+            0,
+            "pane.report_agent",
+            json!({ "source": "theirs", "agent": "opencode", "state": state }),
+        );
+        board(sim.pass_secs(1))
+    };
+    for (state, waiting) in
+        [("blocked", "ask question"), ("idle", "done finish"), ("blocked", "ask question")]
+    {
+        assert_eq!(report(&mut sim, "working"), "working -");
+        assert_eq!(report(&mut sim, state), waiting);
+        dismiss(&mut sim);
+        assert_eq!(board(sim.pass_secs(30)), "idle -");
+    }
+}
+
+#[test]
+fn a_step_of_the_clock_changes_no_age() {
+    let mut sim = Sim::after([turn(), settle()]);
+    sim.pass_secs(3600).kill_daemon();
+    sim.step_clock(-7_200_000);
+    assert_eq!(sim.agent(0).age_text(sim.now.wall), "1h");
 }

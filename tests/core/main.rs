@@ -26,6 +26,7 @@ mod read_schedule;
 mod recordings;
 mod rows;
 mod scripts;
+mod seeds;
 mod settings;
 mod sim;
 mod simulation;
@@ -33,6 +34,8 @@ mod sources;
 mod stand_in;
 mod timeline;
 mod turns;
+mod waiter;
+mod witness;
 
 use serde_json::Value;
 

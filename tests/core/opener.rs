@@ -1,38 +1,43 @@
 //! Where a session is opened, how it is named, and how its end is told.
 
 use gentle_status::opener::names::{AgentName, Session, SessionId};
-use gentle_status::opener::outcome::{Notice, Observation, OutcomeWatch, SessionOutcome, WatchTimes};
+use gentle_status::opener::outcome::{SessionOutcome, WatchTimes};
 use gentle_status::opener::output::Opened;
 use gentle_status::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
 use gentle_status::opener::prompt::Prompt;
 use gentle_status::opener::startup::{Question, Startup, StartupError, StartupWatch};
 use gentle_status::time::Boot;
+use gentle_status::wait::{Patience, Remark};
 use gentle_status::wire::herdr::{HerdrError, Pane, Worktrees};
 use rig::facts::*;
 use serde_json::json;
 
-use crate::attention::survey;
 use crate::sim::Sim;
+use crate::waiter::Waiter;
 
-/// Looks once a second while `script` acts; gives the outcome and the second in which it came.
+/// `script` acts once a second. Gives the outcome, and each remark, with the second in which it came.
+fn watch_with(
+    sim: &mut Sim,
+    patience: Patience,
+    is_resumed: bool,
+    script: impl Fn(&mut Sim, u64),
+) -> ((SessionOutcome, u64), Vec<(Remark, u64)>) {
+    let times = WatchTimes { limit: std::time::Duration::from_secs(300), ..WatchTimes::default() };
+    let mut waiter = Waiter::start(sim, 0, times.terms(patience, is_resumed));
+    let mut remarks = Vec::new();
+    for second in 1.. {
+        script(sim, second);
+        waiter.pass_ms(sim, 1000);
+        remarks.extend(waiter.remarks.drain(..).map(|remark| (remark, second)));
+        if let Some(verdict) = waiter.verdict() {
+            return ((SessionOutcome::of(verdict), second), remarks);
+        }
+    }
+    unreachable!()
+}
+
 fn watch(script: impl Fn(&mut Sim, u64)) -> (SessionOutcome, u64) {
-    let mut sim = Sim::open();
-    let mut watch = OutcomeWatch::new(
-        sim.now.boot,
-        WatchTimes { limit: std::time::Duration::from_secs(300), ..WatchTimes::default() },
-    );
-    let look = |second| {
-        script(&mut sim, second);
-        let pane = survey(sim.pass_secs(1)).panes.remove(1);
-        Some((
-            watch.observe(
-                sim.now,
-                if sim.pis[0].stopped { Observation::Stopped } else { Observation::Pane(&pane) },
-            )?,
-            second,
-        ))
-    };
-    (1..).find_map(look).unwrap()
+    watch_with(&mut Sim::open(), Patience::OnceBegun, false, script).0
 }
 
 fn telling(script: &[(u64, serde_json::Value)]) -> impl Fn(&mut Sim, u64) {
@@ -42,7 +47,7 @@ fn telling(script: &[(u64, serde_json::Value)]) -> impl Fn(&mut Sim, u64) {
 }
 
 #[test]
-fn a_finish_is_told_at_the_next_look_even_if_the_turn_fell_between_two() {
+fn a_finish_is_told_however_short_the_run_and_only_once_its_delegates_have_ended() {
     assert_eq!(watch(telling(&[(3, turn()), (3, settle())])), (SessionOutcome::Finished, 3));
     let delegating = [
         (1, turn()),
@@ -50,7 +55,7 @@ fn a_finish_is_told_at_the_next_look_even_if_the_turn_fell_between_two() {
         (2, settle()),
         (90, message("t", WORKER, "completed")),
     ];
-    assert_eq!(watch(telling(&delegating)), (SessionOutcome::Finished, 91));
+    assert_eq!(watch(telling(&delegating)), (SessionOutcome::Finished, 90));
 }
 
 #[test]
@@ -58,14 +63,30 @@ fn the_other_endings_are_told_apart() {
     assert_eq!(watch(telling(&[(1, turn()), (2, run_failed()), (2, settle())])), (SessionOutcome::Failed, 2));
     assert_eq!(watch(telling(&[])), (SessionOutcome::NeverStarted, 60));
     assert_eq!(watch(telling(&[(1, turn()), (2, abort())])), (SessionOutcome::TimedOut, 300));
-    assert_eq!(
-        watch(telling(&[(5, start("other", "new")), (5, bare("ready"))])),
-        (SessionOutcome::Vanished, 5)
-    );
-    assert_eq!(
-        watch(|sim, second| sim.herdr.detect(sim.pis[0].key, (second < 5).then_some("pi"))),
-        (SessionOutcome::Vanished, 6)
-    );
+    let after_work = |act: fn(&mut Sim)| {
+        watch(|sim, second| match second {
+            1 => sim.tell(0, turn()),
+            5 => act(sim),
+            _ => {}
+        })
+        .0
+    };
+    assert_eq!(after_work(|sim| sim.switch(0, start("other", "new"))), SessionOutcome::Vanished);
+    assert_eq!(after_work(|sim| sim.crash(0)), SessionOutcome::Vanished);
+}
+
+#[test]
+fn esc_and_then_another_prompt_still_end_in_a_finish() {
+    let script = [(1, turn()), (2, abort()), (100, turn()), (101, settle())];
+    assert_eq!(watch(telling(&script)), (SessionOutcome::Finished, 101));
+}
+
+#[test]
+fn a_resumed_sessions_old_finish_is_not_its_outcome() {
+    let script = [(5, turn()), (6, failed_with(401)), (6, settle())];
+    let (outcome, _) =
+        watch_with(&mut Sim::after([turn(), settle()]), Patience::OnceBegun, true, telling(&script));
+    assert_eq!(outcome, (SessionOutcome::Failed, 6));
 }
 
 #[test]
@@ -84,13 +105,13 @@ fn ctrl_z_and_a_handoff_are_not_an_ending() {
 fn a_pi_without_our_extension_finishes_by_its_native_state() {
     let mut sim = Sim::open();
     sim.kill_producer(0);
-    let mut watch = OutcomeWatch::new(sim.pass_secs(70).now.boot, WatchTimes::default());
-    let outcomes = [("idle", 1), ("working", 2), ("idle", 3)].map(|(state, step)| {
-        let report = json!({ "source": "herdr:pi", "agent": "pi", "state": state, "agent_session_path": session_file("s"), "seq": u64::MAX / 2 + step });
+    sim.records.clear();
+    let (outcome, _) = watch_with(sim.pass_secs(70), Patience::OnceBegun, false, |sim, second| {
+        let state = if second == 2 { "working" } else { "idle" };
+        let report = json!({ "source": "herdr:pi", "agent": "pi", "state": state, "agent_session_path": session_file("s"), "seq": u64::MAX / 2 + second });
         sim.ask_about(0, "pane.report_agent", report);
-        watch.observe(sim.now, Observation::Pane(&survey(&mut sim).panes[1]))
     });
-    assert_eq!(outcomes, [None, None, Some(SessionOutcome::Finished)]);
+    assert_eq!(outcome, (SessionOutcome::Finished, 3));
 }
 
 #[test]
@@ -118,16 +139,6 @@ fn any_branch_or_folder_gives_a_name_that_begins_unlike_the_others_and_does_not_
         names.push(name.as_str().to_owned());
     }
     assert_eq!(SessionId::from_random([0xff; 16]).as_str(), "ffffffff-ffff-4fff-bfff-ffffffffffff");
-}
-
-#[test]
-fn a_silence_and_then_a_blink_of_the_agent_is_not_a_vanishing() {
-    let mut sim = Sim::open();
-    let mut watch = OutcomeWatch::new(sim.now.boot, WatchTimes::default());
-    let outcomes =
-        [Observation::NoAnswer, Observation::NoAnswer, Observation::PaneGone, Observation::PaneGone];
-    let outcomes = outcomes.map(|look| watch.observe(sim.pass_secs(1).now, look));
-    assert_eq!(outcomes, [None, None, None, Some(SessionOutcome::Vanished)]);
 }
 
 #[test]
@@ -269,23 +280,22 @@ fn a_name_that_was_asked_for_is_refused_if_taken_and_never_numbered() {
 
 #[test]
 fn a_late_start_and_each_question_are_told_once_and_the_finish_still_follows() {
-    let mut sim = Sim::open();
-    let mut watch = OutcomeWatch::patient(sim.now.boot, WatchTimes::default());
-    let script = [(90, turn()), (95, asking(true)), (120, asking(false)), (120, asking(true))];
-    let mut notices = Vec::new();
-    let ended = (1..200).find_map(|second| {
-        telling(&script)(&mut sim, second);
-        telling(&[(130, asking(false)), (140, settle())])(&mut sim, second);
+    let script = [
+        (90, turn()),
+        (95, asking(true)),
+        (120, asking(false)),
+        (120, asking(true)),
+        (130, asking(false)),
+        (140, settle()),
+    ];
+    let (outcome, remarks) = watch_with(&mut Sim::open(), Patience::Always, false, |sim, second| {
+        telling(&script)(sim, second);
         if second == 100 {
             sim.hand_off();
         }
-        let pane = survey(sim.pass_secs(1)).panes.remove(1);
-        let outcome = watch.observe(sim.now, Observation::Pane(&pane));
-        notices.extend(watch.take_notice().map(|notice| (notice, second)));
-        Some((outcome?, second))
     });
-    assert_eq!(notices, [(Notice::NotStarted, 60), (Notice::Ask, 95), (Notice::Ask, 120)]);
-    assert_eq!(ended, Some((SessionOutcome::Finished, 140)));
+    assert_eq!(remarks, [(Remark::NotStarted, 60), (Remark::Ask, 95), (Remark::Ask, 120)]);
+    assert_eq!(outcome, (SessionOutcome::Finished, 140));
 }
 
 #[test]

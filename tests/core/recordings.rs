@@ -21,7 +21,8 @@ fn expected(name: &str) -> String {
         "idle-delivery" => TURN.repeat(2),
         "tools" | "entries-and-messages" => TURN.repeat(4),
         "abort" => ", gentle, idle".repeat(2),
-        "quit-pane-closed-busy" | "quit-sigterm" => ", gentle, idle".to_owned(),
+        // A signal is not the user's abort, so the row never says `idle`.
+        "quit-pane-closed-busy" | "quit-sigterm" => ", gentle, ".to_owned(),
         "compaction" => format!("{TURN}{TURN}, gentle, idle{}", TURN.repeat(3)),
         "error-no-retry" => format!(", gentle, blocked{TURN}"),
         "error-retry" => format!(", gentle, blocked{TURN}, gentle, blocked, gentle, idle"),

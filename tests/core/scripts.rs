@@ -2,48 +2,39 @@
 
 use std::time::Duration;
 
-use gentle_status::attention::survey::Survey;
 use gentle_status::listing::summary;
-use gentle_status::stored::detail::Detail;
-use gentle_status::wait::{Action, Terms, Wait, WaitState};
+use gentle_status::stored::record::RunId;
+use gentle_status::wait::{Action, Terms, Wait, WaitState, Wanted};
 use rig::facts::*;
 use serde_json::{Value, json};
 
-use crate::attention::{add, survey};
+use crate::attention::add;
 use crate::sim::Sim;
+use crate::waiter::Waiter;
 
 fn until(list: &str) -> Terms {
-    Terms { until: WaitState::parse_list(list).unwrap(), timeout: None }
+    Terms { until: WaitState::parse_list(list).unwrap(), ..Terms::default() }
 }
 
 fn timeout(seconds: u64) -> Terms {
     Terms { timeout: Some(Duration::from_secs(seconds)), ..Terms::default() }
 }
 
-/// Waits for the first Pi, while `script` acts at each tenth of a second. Gives the word, the exit code
-/// and the time, such as `done 0 at 1.5`.
-fn wait_seeing(
-    sim: &mut Sim,
-    terms: Terms,
-    look: impl Fn(&mut Sim) -> Survey,
-    script: impl Fn(&mut Sim, u64),
-) -> String {
-    let agent = look(sim).agents(sim.now.wall).remove(0);
-    let mut wait = Wait::new(sim.now, agent, terms.clone());
+/// Waits for the first Pi, while `script` acts at each tenth of a second.
+fn waiter_through(sim: &mut Sim, terms: Terms, script: impl Fn(&mut Sim, u64)) -> Waiter {
+    let mut waiter = Waiter::start(sim, 0, terms);
     for tenth in 0..1200 {
-        if let Some(Action::End(outcome)) = wait.poll(sim.now.boot) {
-            let code = u8::from(!outcome.is_success(&terms));
-            return format!("{} {code} at {}.{}", outcome.word(), tenth / 10, tenth % 10);
+        if waiter.word().is_some() {
+            break;
         }
         script(sim, tenth);
-        let survey = look(sim.pass_ms(100));
-        wait.handle_survey(sim.now, &survey, |_| sim.pis[0].stopped);
+        waiter.pass_ms(sim, 100);
     }
-    "still waiting".to_owned()
+    waiter
 }
 
 fn wait(sim: &mut Sim, terms: Terms, facts: &[(u64, Value)]) -> String {
-    wait_seeing(sim, terms, survey, telling(facts))
+    waiter_through(sim, terms, telling(facts)).result()
 }
 
 fn telling(facts: &[(u64, Value)]) -> impl Fn(&mut Sim, u64) {
@@ -54,6 +45,14 @@ fn telling(facts: &[(u64, Value)]) -> impl Fn(&mut Sim, u64) {
     }
 }
 
+fn at(tenth: u64, facts: Vec<Value>) -> Vec<(u64, Value)> {
+    facts.into_iter().map(|fact| (tenth, fact)).collect()
+}
+
+fn finished() -> Sim {
+    Sim::after([turn(), settle()])
+}
+
 fn working() -> Sim {
     Sim::after([turn()])
 }
@@ -61,10 +60,10 @@ fn working() -> Sim {
 #[test]
 fn a_wait_ends_with_the_run_and_succeeds_only_on_a_finish_or_a_named_state() {
     let plain = Terms::default;
-    assert_eq!(wait(&mut working(), plain(), &[(4, settle())]), "done 0 at 0.5");
-    assert_eq!(wait(&mut working(), plain(), &[(4, run_failed()), (4, settle())]), "failed 1 at 0.5");
-    assert_eq!(wait(&mut working(), plain(), &[(4, asking(true))]), "ask 1 at 0.5");
-    assert_eq!(wait(&mut working(), until("idle,ask"), &[(4, asking(true))]), "ask 0 at 0.5");
+    assert_eq!(wait(&mut working(), plain(), &[(15, settle())]), "done 0 at 1.5");
+    assert_eq!(wait(&mut working(), plain(), &[(15, run_failed()), (15, settle())]), "failed 1 at 1.5");
+    assert_eq!(wait(&mut working(), plain(), &[(15, asking(true))]), "ask 1 at 1.5");
+    assert_eq!(wait(&mut working(), until("idle,ask"), &[(15, asking(true))]), "ask 0 at 1.5");
     assert_eq!(wait(&mut working(), until("working"), &[]), "working 0 at 0.0");
     assert_eq!(wait(&mut working(), timeout(3), &[]), "timeout 1 at 3.0");
     assert_eq!(wait(&mut working(), plain(), &[]), "still waiting");
@@ -85,37 +84,73 @@ fn a_finish_that_has_left_the_row_still_ends_a_wait() {
 }
 
 #[test]
-fn the_end_of_the_last_run_is_not_taken_for_that_of_a_prompt_on_its_way() {
-    for last_run in [vec![turn(), settle()], vec![turn(), run_failed(), settle()]] {
-        let next_run = [(4, turn()), (49, settle())];
-        assert_eq!(wait(&mut Sim::after(last_run), Terms::default(), &next_run), "done 0 at 5.0");
-    }
+fn a_wait_after_a_prompt_tells_of_the_prompted_run_as_soon_as_it_ends() {
+    let instant_failure = [entered(), prompt_taken(), vec![failed_with(401), settle()]].concat();
+    let script = [at(0, pasted()), at(3, instant_failure)].concat();
+    let mut sim = finished();
+    let before = sim.agent(0).run();
+    let waiter = waiter_through(&mut sim, Terms::default(), telling(&script));
+    assert_eq!((waiter.result().as_str(), waiter.herdr_reads), ("failed 1 at 0.3", 0));
+    assert!(waiter.report().run != before && waiter.report().run == sim.agent(0).run());
 }
 
 #[test]
-fn a_key_pressed_since_the_finish_gives_a_slow_prompt_more_time_and_one_from_before_it_does_not() {
-    let outcome = |facts: Vec<Value>, then: Vec<Value>| {
-        let mut sim = Sim::after(facts);
-        let key_at = Some(sim.pass_secs(1).now.wall);
-        sim.pass_ms(100).play(then);
-        let with_key = |sim: &mut Sim| {
-            let mut survey = survey(sim);
-            let session = survey.panes[1].session_hash().unwrap();
-            survey.details = vec![(session, Detail { key_at, ..Detail::default() })];
-            survey
-        };
-        wait_seeing(&mut sim, Terms::default(), with_key, telling(&[(40, turn()), (69, settle())]))
-    };
-    assert_eq!(outcome(vec![turn(), settle()], vec![]), "done 0 at 7.0");
-    assert_eq!(outcome(vec![], vec![turn(), settle()]), "done 0 at 0.3");
+fn a_run_that_ends_between_the_paste_and_the_enter_is_not_the_prompted_one() {
+    let script = [
+        at(0, pasted()),
+        at(1, vec![settle()]),
+        at(3, entered()),
+        at(60, prompt_taken()),
+        at(70, vec![failed_with(429), settle()]),
+    ];
+    assert_eq!(wait(&mut working(), Terms::default(), &script.concat()), "failed 1 at 7.0");
+}
+
+#[test]
+fn a_prompt_that_begins_no_run_reads_idle_and_a_draft_is_no_prompt() {
+    let mut sim = finished();
+    assert_eq!(
+        wait(&mut sim, Terms::default(), &[at(0, pasted()), at(3, entered())].concat()),
+        "idle 1 at 11.3"
+    );
+    assert_eq!(wait(&mut sim, Terms::default(), &[]), "idle 1 at 10.0");
+    assert_eq!(wait(&mut finished(), Terms::default(), &at(0, pasted())), "done 0 at 10.0");
+}
+
+#[test]
+fn an_older_extensions_prompt_is_waited_for_too() {
+    let script = [at(3, prompt().into()), at(4, vec![failed_with(401), settle()])].concat();
+    assert_eq!(wait(&mut finished(), Terms::default(), &script), "failed 1 at 0.4");
+}
+
+#[test]
+fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
+    let mut sim = finished();
+    let after = |run| Terms { wanted: Wanted::After(run), ..Terms::default() };
+    let first = sim.agent(0).run().unwrap();
+    let script = [(300, turn()), (301, failed_with(401)), (301, settle())];
+    assert_eq!(wait(&mut sim, after(first), &script), "failed 1 at 30.1");
+    let second = sim.agent(0).run().unwrap();
+    sim.play([turn(), settle(), turn()]);
+    assert_eq!(wait(&mut sim, after(first), &[]), "failed 1 at 0.0");
+    assert_eq!(wait(&mut sim, after(second), &[]), "done 0 at 0.0");
+    assert!(Wait::new(sim.now.boot, sim.agent(0), after(RunId(7))).is_err());
+}
+
+#[test]
+fn one_id_spans_a_runs_wake_ups() {
+    let mut sim = Sim::after([turn(), message("t", WORKER, "running"), settle()]);
+    let run = sim.agent(0).run();
+    sim.play([message("t", WORKER, "completed"), wake_up(), settle()]);
+    assert_eq!((sim.row().as_str(), sim.agent(0).run()), ("done", run));
 }
 
 #[test]
 fn an_abort_or_an_agent_that_never_begins_reads_idle() {
-    assert_eq!(wait(&mut working(), Terms::default(), &[(9, abort())]), "idle 1 at 2.0");
+    assert_eq!(wait(&mut working(), Terms::default(), &[(9, abort())]), "idle 1 at 1.9");
     assert_eq!(wait(&mut Sim::after([turn(), abort()]), Terms::default(), &[]), "idle 1 at 10.0");
     assert_eq!(wait(&mut Sim::open(), until("idle"), &[]), "idle 0 at 1.0");
-    assert_eq!(wait(&mut Sim::open(), until("working"), &[(599, turn())]), "working 0 at 60.0");
+    assert_eq!(wait(&mut Sim::open(), until("working"), &[(599, turn())]), "working 0 at 59.9");
 }
 
 #[test]
@@ -129,7 +164,7 @@ fn a_wait_outlasts_a_move_a_handoff_a_suspend_and_ctrl_z() {
         899 => sim.tell(0, settle()),
         _ => {}
     };
-    assert_eq!(wait_seeing(&mut working(), Terms::default(), survey, script), "done 0 at 90.0");
+    assert_eq!(waiter_through(&mut working(), Terms::default(), script).result(), "done 0 at 3689.9");
 }
 
 #[test]
@@ -140,7 +175,7 @@ fn a_crash_reads_interrupted_and_a_quit_or_a_new_session_reads_gone() {
                 act(sim);
             }
         };
-        let ended = wait_seeing(&mut working(), Terms::default(), survey, script);
+        let ended = waiter_through(&mut working(), Terms::default(), script).result();
         ended.split(" at").next().unwrap().to_owned()
     };
     let crash = |sim: &mut Sim| {
@@ -159,7 +194,7 @@ fn a_crash_reads_interrupted_and_a_quit_or_a_new_session_reads_gone() {
 #[test]
 fn a_minute_with_no_answer_from_herdr_reads_gone() {
     let mut sim = working();
-    let mut wait = Wait::new(sim.now, survey(&mut sim).agents(sim.now.wall).remove(0), Terms::default());
+    let mut wait = Wait::new(sim.now.boot, sim.agent(0), Terms::default()).unwrap();
     let ended = (0..100).find_map(|second| {
         wait.handle_no_answer(sim.pass_secs(1).now.boot);
         let Action::End(outcome) = wait.poll(sim.now.boot)? else { return None };
@@ -171,7 +206,7 @@ fn a_minute_with_no_answer_from_herdr_reads_gone() {
 #[test]
 fn the_summary_counts_those_that_need_the_user_and_is_silent_about_the_rest() {
     let mut sim = Sim::new();
-    let line = |sim: &mut Sim| summary::line(&survey(sim).agents(sim.now.wall));
+    let line = |sim: &mut Sim| summary::line(&sim.survey().agents(sim.now.wall));
     add(&mut sim, "busy", vec![turn()]);
     add(&mut sim, "idle", vec![]);
     assert_eq!(line(&mut sim), None);

@@ -1,6 +1,8 @@
 //! The real producer and daemon, wired to the model Herdr in memory. Time jumps to the next
 //! deadline, and a core is polled only when it has input or has asked to be.
 
+mod commands;
+mod disk;
 mod requests;
 
 use std::collections::BTreeMap;
@@ -12,13 +14,14 @@ use gentle_status::producer::{self, Lane, Producer, Tuning};
 use gentle_status::stored::activity::Change;
 use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::detail::Detail;
-use gentle_status::stored::inbox::{Inbox, Item, Marks};
 use gentle_status::stored::ledger::Ledger;
+use gentle_status::stored::mark::{Mark, record_file_name};
+use gentle_status::stored::record::RecordId;
 use gentle_status::stored::refresh::Refresh;
 use gentle_status::stored::timeline::Entry;
 use gentle_status::time::{Boot, Now, Wall, earliest};
 use gentle_status::token::SessionHash;
-use gentle_status::wire::fact::Fact;
+use gentle_status::wire::fact::{Fact, IdHash};
 use gentle_status::wire::herdr::{self, Event, HerdrError, Outcome, PaneId};
 use gentle_status::wire::moshi::Message;
 use gentle_status::wire::notice::Notice;
@@ -30,6 +33,7 @@ use rig::model::release::Release;
 use rig::world::row_of;
 use serde_json::{Value, json};
 
+use crate::sim::disk::StoredRecord;
 use crate::sim::requests::{Attempt, Call, Process};
 
 const HOP: Duration = Duration::from_micros(500);
@@ -80,7 +84,7 @@ pub struct Pi {
     pub stopped: bool,
     pub log: Vec<String>,
     pub daemon_checks: usize,
-    pub detail: Option<(SessionHash, Detail)>,
+    pub detail: Option<(RecordId, Detail)>,
     pub detail_writes: usize,
     /// The lists that its extensions send again when they are asked.
     pub lists: Vec<Value>,
@@ -116,11 +120,12 @@ pub struct Sim {
     pub conditions: Conditions,
     pub phone_on: bool,
     pub narrates: bool,
+    pub is_disk_full: bool,
     pub ledger: Ledger,
     pub interruptions_recorded: usize,
     pub timeline: Vec<Entry>,
-    pub inbox: Inbox,
-    pub marks: Marks,
+    pub records: Vec<StoredRecord>,
+    pub marks: Vec<Mark>,
     pub activity: Vec<Change>,
     pub daemon_log: Vec<String>,
     /// The guests' notes, each with the Pi and the producer that hold its lock.
@@ -153,11 +158,12 @@ impl Sim {
             conditions: Conditions { sidebar_on: true, ..Conditions::default() },
             phone_on: true,
             narrates: false,
+            is_disk_full: false,
             ledger: Ledger::new(),
             interruptions_recorded: 0,
             timeline: Vec::new(),
-            inbox: Inbox::default(),
-            marks: Marks::default(),
+            records: Vec::new(),
+            marks: Vec::new(),
             activity: Vec::new(),
             daemon_log: Vec::new(),
             notes: Vec::new(),
@@ -225,6 +231,12 @@ impl Sim {
         let key = self.pis[pi].key;
         self.herdr.detect(key, None);
         self.herdr.detect(key, Some("pi"));
+        self.relaunch_unseen(pi, opening);
+    }
+
+    /// It follows the last one so soon that Herdr sees no gap.
+    pub fn relaunch_unseen(&mut self, pi: usize, opening: Value) {
+        let key = self.pis[pi].key;
         let it = &mut self.pis[pi];
         (it.inherited_id, it.opening) = (self.herdr.pane(key).id.clone(), opening);
         (it.checkpoint, it.uncovered, it.stopped) = (None, Vec::new(), false);
@@ -247,6 +259,25 @@ impl Sim {
     /// How many of Pi's own edits no producer has stored yet.
     pub fn uncovered_edits(&self, pi: usize) -> usize {
         self.pis[pi].uncovered.iter().filter(|(_, fact)| fact["type"] == "edit").count()
+    }
+
+    /// Pi has gone, and its producer has a moment to notice.
+    pub fn end_input(&mut self, pi: usize) {
+        if let Some(producer) = &mut self.pis[pi].producer {
+            producer.handle_end_of_input(self.now);
+        }
+        self.pis[pi].has_input = true;
+        self.pass_ms(1);
+    }
+
+    pub fn focus_shell(&mut self) -> &mut Sim {
+        self.herdr.answer("pane.focus", &json!({ "pane_id": "w1:p1" }), 0).unwrap();
+        self
+    }
+
+    /// Whether a producer has heard all that this Pi has said.
+    pub fn has_told_all(&self, pi: usize) -> bool {
+        self.pis[pi].uncovered.iter().all(|(number, _)| *number != u64::MAX)
     }
 
     pub fn kill_producer(&mut self, pi: usize) {
@@ -280,17 +311,21 @@ impl Sim {
                 tuning: self.tuning,
                 pane,
                 terminal_session,
-                salt: self.serial as u32,
+                salt: self.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+                boot: disk::boot(),
                 launch: None,
             },
         ));
         (it.life, it.written, it.unread) = (it.life + 1, 0, Vec::new());
         it.write(self.now, &with(it.opening.clone(), json!({ "checkpoint": it.checkpoint })));
-        let producer = it.producer.as_mut().unwrap();
-        let wanted = producer.take_wanted_change_log();
-        if let Some((_, log)) = it.change_logs.iter().find(|(session, _)| Some(*session) == wanted) {
-            producer.handle_change_log(log.clone());
+        let wanted = it.producer.as_ref().unwrap().wanted_files();
+        if let Some((session, wanted)) = wanted {
+            let record = wanted.and_then(|wanted| self.take_up_record(pi, &wanted));
+            let it = &mut self.pis[pi];
+            let log = it.change_logs.iter().find(|(of, _)| *of == session).map(|(_, log)| log.clone());
+            it.producer.as_mut().unwrap().handle_stored(self.now, log, record);
         }
+        let it = &mut self.pis[pi];
         let uncovered = std::mem::take(&mut it.uncovered);
         it.uncovered = uncovered.into_iter().map(|(_, fact)| (it.write(self.now, &fact), fact)).collect();
         for fact in [it.lists.clone(), it.evidence.clone(), vec![bare("ready")]].iter().flatten() {
@@ -325,24 +360,8 @@ impl Sim {
     pub fn start_daemon(&mut self) {
         self.kill_daemon();
         let (conditions, config) = (self.conditions.clone(), daemon::Config::default());
-        let mut daemon = Daemon::new(config, conditions, self.ledger.clone(), self.timeline.clone())
-            .with_inbox(self.inbox.clone());
-        daemon.handle_marks(&self.marks);
-        self.daemon = Some(daemon);
+        self.daemon = Some(Daemon::new(config, conditions, self.ledger.clone(), self.timeline.clone()));
         (self.daemon_life, self.daemon_has_input) = (self.daemon_life + 1, true);
-    }
-
-    /// What `dismiss` and `unread` do.
-    pub fn mark(&mut self, item: Item) {
-        self.marks.add(item, self.inbox.last_mark, self.now.wall);
-        if let Some(daemon) = &mut self.daemon {
-            daemon.handle_marks(&self.marks);
-            self.daemon_has_input = true;
-        }
-    }
-
-    pub fn details(&self) -> Vec<(SessionHash, Detail)> {
-        self.pis.iter().filter_map(|pi| pi.detail.clone()).collect()
     }
 
     pub fn hand_off(&mut self) {
@@ -375,6 +394,13 @@ impl Sim {
     pub fn tell(&mut self, pi: usize, fact: Value) {
         self.narrate(|| format!("Pi {pi} says {fact}"));
         let it = &mut self.pis[pi];
+        if let Some(producer) = &mut it.producer {
+            let mark = self
+                .marks
+                .iter()
+                .find(|mark| Some(mark.subject.file_name()) == producer.record_id().map(record_file_name));
+            producer.handle_marks(IdHash::of(&format!("{mark:?}")).number());
+        }
         let number = it.write(self.now, &fact);
         if fact["type"] == "change" { it.evidence.push(fact) } else { it.uncovered.push((number, fact)) }
     }
@@ -423,7 +449,11 @@ impl Sim {
 
     /// The first Pi's tokens in short, such as `n=2 principal roles=explorer`.
     pub fn tokens(&self) -> String {
-        let pane = self.pane(0);
+        self.tokens_of(0)
+    }
+
+    pub fn tokens_of(&self, pi: usize) -> String {
+        let pane = self.pane(pi);
         let middle = |name: &str| {
             pane.token(name)
                 .map(|value| value.split_once(':').unwrap().1.rsplit_once(':').map_or("", |it| it.0))
@@ -570,8 +600,16 @@ impl Sim {
                     it.checkpoint = Some(state);
                     it.uncovered.retain(|(number, _)| *number > lines);
                 }
-                producer::Action::StoreDetail(session, detail) => {
-                    it.detail = detail.map(|detail| (session, *detail));
+                producer::Action::Record(write) => {
+                    if !self.write_record(pi, write) {
+                        let it = &mut self.pis[pi];
+                        it.producer.as_mut().unwrap().handle_record_failed(now);
+                        it.wakes_at = it.producer.as_ref().unwrap().deadline(now);
+                    }
+                }
+                producer::Action::StoreDetail(..) if self.is_disk_full => {}
+                producer::Action::StoreDetail(record, detail) => {
+                    it.detail = detail.map(|detail| (record, *detail));
                     it.detail_writes += 1;
                 }
                 producer::Action::StoreChangeLog(session, log) => {
@@ -663,8 +701,18 @@ impl Sim {
                     self.interruptions_recorded += ledger.len();
                     self.ledger = ledger;
                 }
+                daemon::Action::SaveTimeline(_)
+                | daemon::Action::LogChanges(_)
+                | daemon::Action::StoreMark(_)
+                    if self.is_disk_full => {}
                 daemon::Action::SaveTimeline(timeline) => self.timeline = timeline,
-                daemon::Action::SaveInbox(inbox) => self.inbox = inbox,
+                daemon::Action::StoreMark(mark) => self.store_mark(mark),
+                daemon::Action::RemoveMark(subject) => self.remove_mark(&subject),
+                daemon::Action::CloseRecord(_, id) => self
+                    .records
+                    .iter_mut()
+                    .filter(|stored| stored.id == id)
+                    .for_each(|stored| stored.is_closed = true),
                 daemon::Action::LogChanges(changes) => self.activity.extend(changes),
                 daemon::Action::Exit(reason) => panic!("the daemon left: {reason:?}"),
                 daemon::Action::Log(line) => self.daemon_log.push(line),

@@ -1,12 +1,9 @@
-//! Random sessions and random faults. `SIM_SEEDS=a..b` chooses the seeds, and `SIM_NARRATE=1`
-//! prints all that happens in them. A lone seed is always narrated.
+//! Random sessions and random faults, with the row held to what is true.
 
 mod checks;
-mod inbox;
 mod truth;
 
 use std::collections::BTreeSet;
-use std::panic::catch_unwind;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -15,6 +12,7 @@ use rig::facts::start;
 use rig::model::release::Release;
 use serde_json::json;
 
+use crate::seeds::for_each_seed;
 use crate::sim::{Fate, Sim};
 use crate::simulation::truth::{Source, Truth};
 
@@ -45,6 +43,7 @@ const UPSETS: &[Upset] = &[
     ("a clock step", |run, _| run.step_clock()),
     ("Ctrl+Z", Run::stop_and_continue),
     ("a new session", Run::begin_new_session),
+    ("/reload", Run::reload),
     ("a restart", |run, _| run.restart_herdr()),
     ("a handoff", |run, _| run.hand_off()),
 ];
@@ -206,6 +205,15 @@ impl Run {
         self.truth_changed(pi, SETTLES_AFTER_START_MS);
     }
 
+    /// With no producer, the extension cannot hand on what it has yet to tell.
+    fn reload(&mut self, pi: usize) {
+        if self.sim.has_told_all(pi) && self.pis[pi].truth.reload() {
+            self.sim.switch(pi, start(&self.pis[pi].truth.session, "reload"));
+            self.pis[pi].phone_may_miss = true;
+            self.truth_changed(pi, SETTLES_AFTER_START_MS);
+        }
+    }
+
     /// This is a limit that docs/supervision.md states: the dead Pi's `seq` would outrank the next one's.
     fn avoid_the_limit_of_late_reports(&mut self, dying_pi: usize) {
         if self.clock_was_set_back {
@@ -214,7 +222,7 @@ impl Run {
     }
 
     fn relaunch(&mut self, pi: usize) {
-        self.pis[pi].truth.start_over();
+        self.pis[pi].truth.start_over(self.sim.has_told_all(pi));
         self.pis[pi].truth.lose_edits(self.sim.uncovered_edits(pi));
         self.sim.relaunch(pi, start(&self.pis[pi].truth.session, "startup"));
         self.truth_changed(pi, SETTLES_AFTER_START_MS);
@@ -317,31 +325,10 @@ impl Run {
 
 #[test]
 fn whatever_goes_wrong_the_row_is_right_one_beat_and_one_poll_after_it_stops() {
-    for_each_seed(Run::go_through);
-}
-
-#[test]
-fn the_inbox_loses_nothing_and_invents_nothing_when_the_daemon_or_herdr_restarts() {
-    for_each_seed(Run::follow_the_inbox);
-}
-
-fn for_each_seed(scenario: fn(Run)) {
-    let seeds = std::env::var("SIM_SEEDS").unwrap_or_else(|_| "0..400".to_owned());
-    let (from, to) = seeds.split_once("..").expect("SIM_SEEDS is a range such as 0..400");
-    let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
-    let narrates = seeds.end == seeds.start + 1 || std::env::var("SIM_NARRATE").is_ok_and(|it| it == "1");
-    let mut failed = Vec::new();
-    for seed in seeds {
-        let outcome = catch_unwind(|| {
-            let mut run = Run::new(seed);
-            run.sim.narrates = narrates;
-            run.sim.narrate(|| format!("seed {seed}"));
-            scenario(run);
-        });
-        if outcome.is_err() {
-            eprintln!("That was seed {seed}.");
-            failed.push(seed);
-        }
-    }
-    assert!(failed.is_empty(), "these seeds failed, and SIM_SEEDS=n..n+1 narrates one: {failed:?}");
+    for_each_seed(|seed, narrates| {
+        let mut run = Run::new(seed);
+        run.sim.narrates = narrates;
+        run.sim.narrate(|| format!("seed {seed}"));
+        run.go_through();
+    });
 }

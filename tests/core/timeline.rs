@@ -11,6 +11,6 @@ fn a_pane_with_no_known_terminal_is_saved_as_earlier_releases_saved_it() {
     let file = json!({ "version": 1, "panes": [entry] });
 
     let entries = timeline::parse(file.to_string().as_bytes());
-    assert_eq!(entries[0].terminal, None);
+    assert_eq!(entries[0].place.terminal, None);
     assert_eq!(serde_json::from_slice::<Value>(&timeline::format(&entries)).unwrap(), file);
 }

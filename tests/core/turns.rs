@@ -228,19 +228,19 @@ fn with_the_sidebar_off_herdr_hears_nothing_and_the_phone_still_does() {
 }
 
 #[test]
-fn attempts_that_pi_retries_never_show_and_a_failed_run_stays_blocked_until_good_news() {
+fn attempts_that_pi_retries_never_show_and_a_failed_run_stays_blocked_until_the_next() {
     let sim = Sim::after([turn(), reply("error"), turn(), reply("error"), turn(), reply("stop"), settle()]);
     assert_eq!((sim.rows().as_str(), sim.phone().as_str()), ("idle, gentle, done", "Finished"));
 
     // The second is a Pi that has no `agent_before_settle`.
     for failure in [vec![reply("error"), run_failed()], vec![reply("error")]] {
-        for (good_news, row) in [(end("c"), "idle"), (reply("stop"), "idle"), (turn(), "gentle")] {
+        for (news, row) in [(end("c"), "blocked"), (reply("stop"), "blocked"), (turn(), "gentle")] {
             let mut sim = Sim::after([turn()].into_iter().chain(failure.clone()).chain([settle()]));
             assert_eq!(
                 (sim.pass_secs(300).rows().as_str(), sim.pane(0).status()),
                 ("idle, gentle, blocked", "working")
             );
-            assert_eq!((sim.play([good_news]).row().as_str(), sim.phone().as_str()), (row, ""));
+            assert_eq!((sim.play([news]).row().as_str(), sim.phone().as_str()), (row, ""));
         }
     }
 }

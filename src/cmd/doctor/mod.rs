@@ -5,6 +5,7 @@ mod herdr;
 mod homes;
 mod installed;
 mod panes;
+mod records;
 mod report;
 
 use serde_json::json;
@@ -15,6 +16,7 @@ use crate::cmd::doctor::herdr::{check_herdr, check_plugin, check_rows};
 use crate::cmd::doctor::homes::check_homes;
 use crate::cmd::doctor::installed::is_anything_installed;
 use crate::cmd::doctor::panes::check_panes;
+use crate::cmd::doctor::records::check_records;
 use crate::cmd::doctor::report::{Check, ENABLE, Report, SETUP};
 use crate::cmd::out::{say_indented_json, say_painted};
 use crate::host::env::Env;
@@ -82,4 +84,5 @@ fn check_everything(env: &Env, report: &mut Report) {
         check_panes(env, report, &panes);
     }
     check_ledger(env, report);
+    check_records(env, report);
 }

@@ -28,6 +28,7 @@ pub enum Check {
     Producer,
     Tokens,
     Ledger,
+    Records,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

@@ -2,10 +2,10 @@
 
 mod start;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::attention::survey::Survey;
 use crate::cmd::cli::{
     Args, Command, Flag, FlagChoice, Format, Group, Name, Positional, SECONDS, Value, ValueOption,
 };
@@ -13,14 +13,15 @@ use crate::cmd::open::start::{Start, processes};
 use crate::cmd::out::{complain, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::processes::holds_stopped_pi;
+use crate::host::herdr::survey::survey;
 use crate::opener::names::{AgentName, Session, SessionId};
-use crate::opener::outcome::{Observation, OutcomeWatch, SessionOutcome};
+use crate::opener::outcome::SessionOutcome;
 use crate::opener::output::{Ended, NotOpened, Noticed, Opened};
 use crate::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
 use crate::opener::prompt::{self, Prompt};
-use crate::sys::poll::{Interest, Poller, wait_for};
+use crate::sys::poll::wait_for;
 use crate::sys::{clock, process};
+use crate::wait::{Patience, Wait};
 use crate::wire::herdr::{HerdrError, Pane, PaneId, Reply, Request};
 
 pub const COMMAND: Command = Command {
@@ -113,7 +114,7 @@ struct Options {
 }
 
 fn command(env: &Env, options: &Options) -> CommandResult {
-    let opened = match open(env, options) {
+    let (opened, before_prompt) = match open(env, options) {
         Ok(opened) => opened,
         Err(failed) if options.format == Format::Json => {
             say_json(&NotOpened { error: failed.message })?;
@@ -125,10 +126,8 @@ fn command(env: &Env, options: &Options) -> CommandResult {
         Format::Text => say(&opened.text())?,
         Format::Json => say_json(&opened)?,
     }
-    if options.until == Until::Opened {
-        return Ok(());
-    }
-    let ended = wait_for_outcome(env, opened.pane_id, options)?;
+    let Some(before_prompt) = before_prompt else { return Ok(()) };
+    let ended = wait_for_outcome(env, &opened.pane_id, before_prompt, options)?;
     match options.format {
         Format::Text => say(&ended.text())?,
         Format::Json => say_json(&ended)?,
@@ -136,7 +135,8 @@ fn command(env: &Env, options: &Options) -> CommandResult {
     if ended.outcome == SessionOutcome::Finished { Ok(()) } else { Err(CommandError::silently()) }
 }
 
-fn open(env: &Env, options: &Options) -> Result<Opened, CommandError> {
+/// If there is to be a wait, this also gives the agents as they were before the prompt.
+fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>), CommandError> {
     let folder = find_folder(env, &options.path)?;
     if let Some(name) = &options.name {
         check_name_is_free(env, name)?;
@@ -156,10 +156,12 @@ fn open(env: &Env, options: &Options) -> Result<Opened, CommandError> {
     };
     let name =
         started.map_err(|cause| CommandError::new(format!("Pi did not start in pane {pane}: {cause}")))?;
+    let before_prompt =
+        if options.until == Until::Opened { None } else { Some(survey(env).map_err(CommandError::new)?) };
     if let Some(prompt) = &options.prompt {
         send_prompt(env, pane, prompt)?;
     }
-    Ok(Opened::new(folder, chosen, &session, &name))
+    Ok((Opened::new(folder, chosen, &session, &name), before_prompt))
 }
 
 fn is_same_folder(reported: &str, real: &str) -> bool {
@@ -268,40 +270,28 @@ fn tell(noticed: &Noticed, options: &Options) -> CommandResult {
     }
 }
 
-fn wait_for_outcome(env: &Env, mut pane_id: PaneId, options: &Options) -> Result<Ended, CommandError> {
+fn wait_for_outcome(
+    env: &Env,
+    pane_id: &PaneId,
+    survey: Survey,
+    options: &Options,
+) -> Result<Ended, CommandError> {
     let mut times = env.watch_times();
     times.limit = options.timeout.unwrap_or(times.limit);
-    let mut watch = match options.until {
-        Until::Ended => OutcomeWatch::patient(clock::boot(), times),
-        Until::Opened | Until::EndedOrNeverStarted => OutcomeWatch::new(clock::boot(), times),
+    let patience = if options.until == Until::Ended { Patience::Always } else { Patience::OnceBegun };
+    let terms = times.terms(patience, options.session.is_some());
+    let now = clock::now();
+    let pane = survey.herdr.panes.iter().find(|pane| pane.pane_id == *pane_id);
+    let Some(Ok(mut wait)) = pane.map(|pane| Wait::new(now.boot, survey.agent(pane, now.wall), terms)) else {
+        return Ok(Ended {
+            outcome: SessionOutcome::Vanished,
+            pane_id: pane_id.clone(),
+            seen_working: false,
+        });
     };
-    let mut poller = Poller::new()?;
-    let stdout = io::stdout();
-    loop {
-        let answer = env.herdr.ask_pane(Request::GetPane(pane_id.clone()));
-        let observation = match &answer {
-            Ok(pane) if pane.agent.is_none() && holds_stopped_pi(&env.herdr, &pane.pane_id) => {
-                Observation::Stopped
-            }
-            Ok(pane) => Observation::Pane(pane),
-            Err(failure) if failure.is_pane_gone() => Observation::PaneGone,
-            Err(_) => Observation::NoAnswer,
-        };
-        // A pane that moves gets a new id, and its old one lasts only until a handoff.
-        if let Ok(pane) = &answer {
-            pane_id = pane.pane_id.clone();
-        }
-        if let Some(outcome) = watch.observe(clock::now(), observation) {
-            return Ok(Ended { outcome, pane_id, seen_working: watch.seen_working() });
-        }
-        if let Some(notice) = watch.take_notice() {
-            tell(&Noticed { notice, pane_id: pane_id.clone() }, options)?;
-        }
-        let mut interest = Interest::default();
-        interest.hangup(&stdout);
-        interest.until(Some(clock::boot() + times.interval));
-        if poller.wait(interest)?.has(&stdout) {
-            return Err(CommandError::new("stopped waiting, because nothing reads the output any more"));
-        }
-    }
+    let verdict = crate::run::wait::run(env, survey, &mut wait, times.interval, |wait, notice| {
+        tell(&Noticed { notice, pane_id: wait.agent().pane.pane_id.clone() }, options)
+    })?;
+    let pane_id = wait.agent().pane.pane_id.clone();
+    Ok(Ended { outcome: SessionOutcome::of(verdict), pane_id, seen_working: wait.seen_working() })
 }

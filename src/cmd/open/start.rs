@@ -43,7 +43,7 @@ impl<'a> Start<'a> {
         let in_use = survey.agents(clock::now().wall).into_iter().filter_map(|agent| agent.name);
         let mut taken: Vec<String> = in_use.map(|name| name.as_str().to_owned()).collect();
         // An agent that is still starting has a name, but no state yet.
-        taken.extend(survey.named.into_iter().filter_map(|agent| agent.name));
+        taken.extend(survey.herdr.agents.into_iter().filter_map(|agent| agent.name));
         let mut attempts = 1;
         loop {
             let name = AgentName::derive(folder, &taken.iter().map(String::as_str).collect::<Vec<_>>());

@@ -1,5 +1,6 @@
 //! Requests to Herdr as pending work: the socket first, then its CLI once.
 
+pub mod feed;
 pub mod survey;
 pub mod target;
 pub mod view;

@@ -1,12 +1,16 @@
 //! The state folder. Choices are shared by all Herdr servers; each server has its own records.
 
+pub mod activity;
 pub mod change_logs;
 pub mod daemon_lock;
-pub mod detail_feed;
 pub mod details;
+pub mod files;
 pub mod guests;
-pub mod inbox;
 pub mod log;
+pub mod marks;
+pub mod old_inbox;
+pub mod own_record;
+pub mod records;
 pub mod refresh;
 pub mod round;
 
@@ -22,6 +26,7 @@ use crate::stored::preferences::Preferences;
 use crate::stored::timeline::{self, Entry};
 use crate::stored::versioned;
 use crate::style::choice::{StyleChoice, StyleRequest};
+use crate::sys::clock;
 use crate::sys::file::{self, Durability};
 use crate::text::hex;
 use crate::wire::herdr::{PLUGIN_ID, STORED_ID};
@@ -47,11 +52,12 @@ pub const GS_SCAN: &str = "gentle-status.gs-scan";
 pub const LOG: &str = "gentle-status.err";
 pub const LEDGER: &str = "gentle-interruptions.json";
 pub const TIMELINE: &str = "gentle-timeline.json";
-pub const INBOX: &str = "gentle-inbox.json";
-pub const MARKS: &str = "gentle-marks.json";
+pub const OLD_INBOX: &str = "gentle-inbox.json";
+pub const OLD_MARKS: &str = "gentle-marks.json";
 pub const ACTIVITY: &str = "gentle-activity.jsonl";
 pub const ACTIVITY_ROTATED: &str = "gentle-activity.1.jsonl";
 pub const ROUND: &str = "gentle-round.json";
+pub const RECORDS: &str = "records";
 pub const DETAILS: &str = "details";
 pub const GUESTS: &str = "guests";
 pub const PERF: &str = "perf-trace.jsonl";
@@ -184,6 +190,13 @@ impl StateDir {
             &file::read(&self.own(TIMELINE), MAX_RECORDS_BYTES).ok().flatten().unwrap_or_default(),
         )
     }
+}
+
+/// Moves a file that cannot be read out of the way, and returns its new path.
+pub fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let aside = file::with_suffix(path, &format!(".corrupt-{}", clock::now().wall.0));
+    std::fs::rename(path, &aside)?;
+    Ok(aside)
 }
 
 pub fn short_hash(path: &Path) -> String {

@@ -11,13 +11,10 @@ use crate::wire::fact::Host;
 /// A run can start many tools a second. The board needs no more than this, and a word never waits for it.
 const WRITE_WITHIN: Duration = Duration::from_millis(100);
 
-/// Each key that is told costs the daemon a read of the pane.
-const TELL_A_KEY_EVERY: Duration = Duration::from_secs(5);
-
 /// A file to write.
 pub struct DetailWrite {
     pub detail: Detail,
-    /// The daemon uses the name, the failure and the time of a key, and reads the file only with the pane.
+    /// The daemon uses the name, and reads the file only with the pane.
     pub concerns_daemon: bool,
 }
 
@@ -28,8 +25,6 @@ pub struct DetailWriter {
     model: Option<ShortText>,
     context_percent: Option<f64>,
     cost: Option<f64>,
-    key_at: Option<Wall>,
-    next_key_counts_from: Option<Boot>,
     /// The last file, with its time of writing left out.
     written: Option<Detail>,
     renewal_due: bool,
@@ -52,18 +47,15 @@ impl DetailWriter {
         self.cost = host.cost.filter(|cost| *cost > 0.0);
     }
 
-    pub fn key_pressed(&mut self, now: Now, session: &Session) {
-        if session.work_is_open() || self.next_key_counts_from.is_some_and(|from| now.boot < from) {
-            return;
-        }
-        self.key_at = Some(now.wall);
-        self.next_key_counts_from = Some(now.boot + TELL_A_KEY_EVERY);
-    }
-
     /// A file that tells of work goes stale unless it is written again.
     pub fn beat(&mut self) {
         let work = self.written.as_ref().and_then(|detail| detail.work.as_ref());
         self.renewal_due = work.is_some_and(Work::is_open);
+    }
+
+    /// The disk may have been full.
+    pub fn write_again(&mut self) {
+        self.renewal_due = true;
     }
 
     pub fn deadline(&self) -> Option<Boot> {
@@ -71,19 +63,13 @@ impl DetailWriter {
     }
 
     pub fn poll(&mut self, now: Now, session: &Session) -> Option<DetailWrite> {
-        if session.work_is_open() {
-            self.next_key_counts_from = None;
-        }
         let detail = self.detail(now, session);
         if self.written.as_ref() == Some(&detail) && !self.renewal_due {
             self.write_at = None;
             return None;
         }
-        let before = self.written.clone().unwrap_or_default();
-        let concerns_daemon = before.name != detail.name
-            || before.key_at != detail.key_at
-            || before.cause != detail.cause
-            || before.failed_at != detail.failed_at;
+        let concerns_daemon =
+            self.written.as_ref().and_then(|before| before.name.as_ref()) != detail.name.as_ref();
         let write_at = *self.write_at.get_or_insert(now.boot + WRITE_WITHIN);
         if now.boot < write_at && !concerns_daemon {
             return None;
@@ -101,10 +87,7 @@ impl DetailWriter {
             model: self.model.clone(),
             context_percent: self.context_percent,
             cost: self.cost,
-            cause: session.cause_of_failure().cloned(),
-            failed_at: session.failed_at(),
-            is_past_any_failure: session.is_past_any_failure(),
-            key_at: self.key_at,
+            cause: session.cause_of_failure(),
             work: Some(session.work(now)),
         }
     }

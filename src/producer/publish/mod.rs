@@ -19,7 +19,7 @@ use crate::stored::guest::GuestNote;
 use crate::text::ShortText;
 use crate::time::{Boot, Now, earliest};
 use crate::token::{SessionHash, TokensToWrite};
-use crate::wire::herdr::{GS_LABEL, Outcome, PaneId, Reply, Request, SessionRef, StartSource};
+use crate::wire::herdr::{GS_LABEL, Outcome, PaneId, Place, Reply, Request, SessionRef, StartSource};
 use crate::wire::launch::RestoreCommand;
 
 /// Tells Herdr about one session. It says nothing until it knows which pane is this Pi's.
@@ -33,6 +33,8 @@ pub struct Publisher {
     has_noted: bool,
     /// The name that the daemon has given the pane, as of the last read-back.
     shown_name: Option<ShortText>,
+    /// The pane as of the last read-back.
+    place: Option<Place>,
     tokens: TokenPublisher,
     native: NativePublisher,
     /// Set in a producer that was started for the trust prompt, which has no session.
@@ -48,6 +50,7 @@ impl Publisher {
             noted: None,
             has_noted: false,
             shown_name: None,
+            place: None,
             tokens: TokenPublisher::new(now),
             native: NativePublisher::default(),
             trust_prompt: None,
@@ -92,6 +95,15 @@ impl Publisher {
 
     pub fn pane(&self) -> Option<&PaneId> {
         self.finder.last_pane()
+    }
+
+    /// Where this Pi is, as far as is known. `earlier` is where its record had it.
+    pub fn place(&self, earlier: Option<&Place>) -> Option<Place> {
+        if self.finder.note().is_some_and(|note| note.silent_because.is_some()) {
+            return None;
+        }
+        let known = self.place.as_ref().or(earlier).cloned();
+        known.or_else(|| Some(Place { pane: self.pane()?.clone(), terminal: None }))
     }
 
     pub fn is_guest(&self) -> bool {
@@ -199,6 +211,7 @@ impl Publisher {
             Ok(Reply::Pane(pane)) => {
                 self.shown_name =
                     pane.display_agent.as_deref().filter(|name| *name != GS_LABEL).and_then(ShortText::new);
+                self.place = Some(Place::of(&pane));
                 self.tokens.handle_read_back(&pane);
                 self.finder.handle_read_back(&pane);
             }

@@ -8,8 +8,11 @@ mod diff;
 mod episodes;
 mod finish;
 mod jobs;
+mod prompts;
 mod questions;
+pub mod runs;
 mod signals;
+pub mod stops;
 mod tasks;
 mod turn;
 
@@ -23,13 +26,18 @@ use crate::producer::session::dialog::AtWork;
 use crate::producer::session::episodes::Episodes;
 use crate::producer::session::finish::{Background, Finish, WAKE_UP_GRACE};
 use crate::producer::session::jobs::Jobs;
+use crate::producer::session::prompts::Prompts;
 use crate::producer::session::questions::Questions;
-use crate::producer::session::turn::{Ending, Settle, Turn};
+use crate::producer::session::runs::{Run, Runs};
+use crate::producer::session::stops::{Stopper, Stops};
+use crate::producer::session::turn::{Settle, Turn, TurnEnd};
 use crate::stored::detail::Work;
+use crate::stored::record::{Event, Outcome};
 use crate::text::ShortText;
 use crate::time::{Boot, ClockStep, Now, Wall, earliest};
 use crate::token::{ShortId, TokensToWrite};
-use crate::wire::fact::{Call, Fact, Host, IdHash, Job, MessageKind, Task};
+use crate::wire::cause::Cause;
+use crate::wire::fact::{Call, Fact, Host, IdHash, Job, KeyUse, MessageKind, Task};
 use crate::wire::moshi::Message;
 use crate::wire::presence::Presence;
 
@@ -37,6 +45,10 @@ use crate::wire::presence::Presence;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
     turn: Turn,
+    runs: Runs,
+    prompts: Prompts,
+    #[serde(skip)]
+    pub stops: Stops,
     calls: OpenCalls,
     questions: Questions,
     episodes: Episodes,
@@ -49,9 +61,6 @@ pub struct Session {
     last_sign_of_life: Option<Boot>,
     /// A run has failed, and the next update is to say so.
     failure_is_news: bool,
-    last_failed_at: Option<Wall>,
-    #[serde(default)]
-    has_begun_a_run: bool,
     #[serde(skip)]
     failed_calls: usize,
     #[serde(skip)]
@@ -59,14 +68,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(idle: Option<bool>, salt: u32) -> Session {
-        Session { turn: Turn::new(idle), episodes: Episodes::new(salt), ..Session::default() }
+    pub fn new(idle: Option<bool>, salt: u64) -> Session {
+        let episodes = Episodes::new(salt as u32);
+        Session { turn: Turn::new(idle), runs: Runs::new(salt), episodes, ..Session::default() }
     }
 
     /// Takes over what the same session had before a `/reload`.
     pub fn inherit(&mut self, now: Boot, handover: &Handover) {
         if handover.failed {
-            self.turn.inherit_failure(handover.cause.clone());
+            self.turn.inherit_failure(handover.cause);
+        }
+        if let Some(id) = handover.open_run {
+            self.runs.carry_on(id);
         }
         // Their source lists them again a moment later. Until then `idle` would announce a finish.
         if let Some(Survivors { oldest_role, finish_is_owed }) = handover.survivors.clone() {
@@ -80,7 +93,8 @@ impl Session {
     /// Notes what [`Session::inherit`] takes over.
     pub fn hand_over(&self, handover: &mut Handover) {
         handover.failed = self.has_failed();
-        handover.cause = self.cause_of_failure().cloned();
+        handover.cause = self.cause_of_failure();
+        handover.open_run = self.runs.open_id();
         handover.survivors = self.survivors();
     }
 
@@ -97,29 +111,44 @@ impl Session {
         // These also come in answer to a probe, which a Pi whose run has hung still gives.
         let may_be_an_echo =
             matches!(fact, Fact::Host(_) | Fact::Tasks { .. } | Fact::Delegates { .. } | Fact::Jobs { .. });
-        if !may_be_an_echo || self.last_sign_of_life.is_none() {
+        let is_sign_of_life = !may_be_an_echo && !matches!(fact, Fact::Key { .. });
+        if is_sign_of_life || self.last_sign_of_life.is_none() {
             self.last_sign_of_life = Some(now);
         }
         match fact {
-            Fact::Prompt => self.prompt_sent(now),
+            Fact::Key { does } => self.key_pressed(now, does),
+            Fact::Input { source, timing } => {
+                let is_users = prompts::is_users(source, timing);
+                self.prompts.note_input(is_users);
+                if is_users {
+                    self.prompt_sent(now);
+                }
+            }
+            Fact::Prompt => {
+                self.prompt_sent(now);
+                // This extension does not tell when a run takes a prompt that steers it.
+                if self.turn.is_running() {
+                    self.prompts.taken();
+                }
+            }
+            Fact::PromptRefused => self.prompt_refused(),
+            Fact::UserMessage => self.prompts.taken(),
             Fact::AgentStart { wake } => self.run_started(now, wake),
-            Fact::AssistantMessage { stop_reason, status } => {
-                self.turn.answer_ended(stop_reason, status);
+            Fact::Abort { timing } => self.turn.told_to_stop(self.stops.of_abort(timing)),
+            Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),
+            Fact::AssistantMessage { stop_reason, status, error } => {
+                self.turn.answer_ended(stop_reason, status, error);
                 self.questions.run_moved_on(&self.delegates);
             }
             Fact::BeforeSettle { outcome } => self.turn.about_to_settle(outcome),
-            Fact::Settled { aborted, host } => {
-                let settle = if aborted { Settle::Aborted } else { Settle::Plain };
-                if host.idle == Some(false) {
-                    self.turn.settle_later(settle);
-                } else {
-                    self.settle(now, tuning, settle);
-                }
-            }
+            Fact::Settled { aborted, host } => self.settled(now, tuning, aborted, &host),
             Fact::Host(host) => self.handle_host(now, tuning, &host),
             Fact::CompactStart { reason, idle } => self.turn.compaction_started(reason, idle),
             Fact::CompactEnd => {
                 self.turn.compaction_ended();
+                if self.turn.stopped_until().is_some() {
+                    self.turn.await_sequel_until(now + WAKE_UP_GRACE);
+                }
                 if let Some(settle) = self.turn.unconfirmed_settle() {
                     self.settle(now, tuning, settle);
                 }
@@ -159,6 +188,10 @@ impl Session {
 
     /// Call after every input and at the deadline. Returns what is news to the user.
     pub fn update(&mut self, now: Now, tuning: &Tuning) -> impl Iterator<Item = Message> + use<> {
+        if self.stop_ends_at().is_some_and(|at| at <= now.boot) {
+            let ending = self.turn.end_stopped();
+            self.run_ended(Some(ending), None);
+        }
         self.delegates.update(now.boot);
         self.jobs.update(now.boot);
         self.update_background(now.boot);
@@ -168,7 +201,9 @@ impl Session {
             // This work ended in no finish, and a later one must not be named after it.
             self.delegates.take_last_ended();
         }
-        question.into_iter().chain(finish).chain(self.take_failure(now.wall))
+        self.update_run();
+        self.prompts.update(now.boot, self.turn.is_compacting() || self.episodes.question().is_some());
+        question.into_iter().chain(finish).chain(self.take_failure())
     }
 
     /// A line for each tool or delegate that has failed since the last call. They never change the row.
@@ -186,16 +221,30 @@ impl Session {
         self.turn.has_failed()
     }
 
-    pub fn cause_of_failure(&self) -> Option<&ShortText> {
+    pub fn cause_of_failure(&self) -> Option<Cause> {
         self.turn.cause_of_failure()
     }
 
-    pub fn failed_at(&self) -> Option<Wall> {
-        if self.has_failed() { self.last_failed_at } else { None }
+    pub fn run(&self) -> Option<Run> {
+        self.runs.latest()
     }
 
-    pub fn is_past_any_failure(&self) -> bool {
-        self.has_begun_a_run && !self.has_failed()
+    pub fn question(&self) -> Option<&ShortId> {
+        self.episodes.question()
+    }
+
+    pub fn has_prompt_on_its_way(&self) -> bool {
+        self.prompts.is_on_its_way()
+    }
+
+    /// What has become of prompts since the last call.
+    pub fn take_prompt_news(&mut self) -> Vec<Event> {
+        self.prompts.take_news()
+    }
+
+    /// Makes a run of a failure that an older producer has handed over, and that no record has.
+    pub fn give_failure_a_run(&mut self) {
+        self.runs.begin_unless_open();
     }
 
     /// What is going on, for the board.
@@ -226,7 +275,9 @@ impl Session {
 
     pub fn deadline(&self, now: Now) -> Option<Boot> {
         let finish = self.finish.expiry().map(|expiry| now.boot_at(expiry));
-        earliest([self.delegates.deadline(), self.jobs.deadline(), self.background.deadline(), finish])
+        let background =
+            earliest([self.delegates.deadline(), self.jobs.deadline(), self.background.deadline()]);
+        earliest([background, finish, self.prompts.deadline(), self.stop_ends_at()])
     }
 
     pub fn reads_presence(&self) -> bool {
@@ -269,13 +320,64 @@ impl Session {
         }
     }
 
-    fn take_failure(&mut self, now: Wall) -> Option<Message> {
+    fn take_failure(&mut self) -> Option<Message> {
         if !self.failure_is_news {
             return None;
         }
         self.failure_is_news = false;
-        self.last_failed_at = Some(now);
-        Some(Message::Failed { cause: self.cause_of_failure().cloned() })
+        Some(Message::Failed { cause: self.cause_of_failure() })
+    }
+
+    fn stop_ends_at(&self) -> Option<Boot> {
+        if self.turn.is_compacting() { None } else { self.turn.stopped_until() }
+    }
+
+    fn key_pressed(&mut self, now: Boot, does: Option<KeyUse>) {
+        match does {
+            Some(KeyUse::Paste) => self.prompts.pasted(now),
+            Some(KeyUse::Submit) => self.prompts.submitted(now, self.turn.is_running()),
+            // Pi settles Esc during the wait before a retry exactly like a failure.
+            Some(KeyUse::Interrupt) if self.turn.awaits_retry() => self.turn.told_to_stop(Stopper::User),
+            _ => {}
+        }
+    }
+
+    fn prompt_refused(&mut self) {
+        if !self.turn.is_running() {
+            self.runs.begin_unless_open();
+            self.prompts.taken();
+            self.turn.refuse();
+            self.finish = Finish::None;
+            self.run_ended(Some(TurnEnd::Failed), None);
+        }
+    }
+
+    fn settled(&mut self, now: Boot, tuning: &Tuning, aborted: bool, host: &Host) {
+        if self.stops.is_signalled() && (aborted || self.turn.awaits_retry()) {
+            self.turn.told_to_stop(Stopper::Other);
+        }
+        let settle = if aborted { Settle::Aborted } else { Settle::Plain };
+        if self.turn.stopper() == Some(Stopper::Other) {
+            self.turn.await_sequel_until(now + WAKE_UP_GRACE);
+        } else if host.idle == Some(false) {
+            self.turn.settle_later(settle);
+        } else {
+            self.settle(now, tuning, settle);
+        }
+    }
+
+    /// A failure ends a run at once. Any other end waits for the delegates and jobs.
+    fn update_run(&mut self) {
+        let goes_on = self.work_is_open() || self.finish == Finish::Owed;
+        if self.turn.is_running() || (goes_on && !self.has_failed()) {
+            self.runs.begin_unless_open();
+        } else if self.has_failed() {
+            self.runs.end_if_open(Outcome::Failed { cause: self.cause_of_failure() });
+        } else if self.finish.expiry().is_some() {
+            self.runs.end_if_open(Outcome::Finished);
+        } else {
+            self.runs.end_if_open(Outcome::Aborted);
+        }
     }
 
     fn at_work(&self) -> AtWork {
@@ -291,21 +393,23 @@ impl Session {
     fn run_started(&mut self, now: Boot, wake: Option<bool>) {
         let follows_an_end = matches!(self.background, Background::Grace { .. })
             || self.wake_up_until.is_some_and(|until| now <= until);
+        let wake = wake.or(self.prompts.take_prompted().map(|is_prompted| !is_prompted));
         // Pi also starts each retry of a run this way.
         if !self.turn.is_running() && !wake.unwrap_or(follows_an_end) {
             self.jobs.begin_turn();
+            self.prompts.taken();
             // An extension that says which runs are wake-ups has already told of the prompt.
             if wake.is_none() {
                 self.user_moved_on(now);
             }
         }
         self.turn.start();
-        self.has_begun_a_run = true;
         self.finish = Finish::None;
     }
 
     /// A finish that only a stale signal held back would show for the instant before the new run.
     fn prompt_sent(&mut self, now: Boot) {
+        self.prompts.entered(now, self.turn.is_running());
         self.user_moved_on(now);
         if self.finish == Finish::Owed && !self.has_delegates() {
             self.finish = Finish::None;
@@ -365,7 +469,7 @@ impl Session {
 
     fn settle(&mut self, now: Boot, tuning: &Tuning, settle: Settle) {
         let ending = self.turn.settle(settle);
-        if settle == Settle::Aborted || ending == Some(Ending::Aborted) {
+        if settle == Settle::Aborted || ending == Some(TurnEnd::Aborted) {
             self.user_moved_on(now);
             self.run_ended(ending, None);
         } else {
@@ -373,14 +477,15 @@ impl Session {
         }
     }
 
-    fn run_ended(&mut self, ending: Option<Ending>, hold_launches_until: Option<Boot>) {
+    fn run_ended(&mut self, ending: Option<TurnEnd>, hold_launches_until: Option<Boot>) {
         self.delegates.run_ended(hold_launches_until);
         self.calls.end_all();
+        self.prompts.take_prompted();
         self.questions.run_ended();
         match ending {
-            Some(Ending::Finished) => self.finish = Finish::Owed,
-            Some(Ending::Failed | Ending::Aborted) => {
-                self.failure_is_news = ending == Some(Ending::Failed);
+            Some(TurnEnd::Finished) => self.finish = Finish::Owed,
+            Some(TurnEnd::Failed | TurnEnd::Aborted) => {
+                self.failure_is_news = ending == Some(TurnEnd::Failed);
                 // A later finish must not be named after a task of this run.
                 self.delegates.take_last_ended();
             }

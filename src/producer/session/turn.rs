@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::ShortText;
-use crate::wire::fact::{RunOutcome, StopReason, SummaryReason};
+use crate::producer::session::stops::Stopper;
+use crate::time::Boot;
+use crate::wire::cause::Cause;
+use crate::wire::fact::{ErrorKind, RunOutcome, StopReason, SummaryReason};
 
 /// Pi reads idle just before it sends the settle, so one reading proves nothing.
 const IDLE_READINGS_FOR_A_LOST_SETTLE: u8 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum TurnEnd {
     Finished,
     Failed,
     Aborted,
@@ -27,6 +29,8 @@ pub enum Settle {
 enum LastAnswer {
     #[default]
     Whole,
+    /// It is whole, and calls no tool.
+    Final,
     Error,
     /// It reached the output limit.
     CutOff,
@@ -47,7 +51,11 @@ pub struct Turn {
     unconfirmed_settle: Option<Settle>,
     last_answer: LastAnswer,
     /// What was wrong with the latest answer, if that is known.
-    cause: Option<ShortText>,
+    cause: Option<Cause>,
+    /// Who has told the run to stop.
+    stopper: Option<Stopper>,
+    /// The run has stopped, and not by the user. It ends then, unless work or Pi's own end has followed.
+    stopped_until: Option<Boot>,
     /// This Pi calls itself idle during the compaction, and will say when that ends.
     compacts_while_idle: bool,
     idle_readings: u8,
@@ -70,8 +78,16 @@ impl Turn {
         self.failed
     }
 
-    pub fn cause_of_failure(&self) -> Option<&ShortText> {
-        if self.failed { self.cause.as_ref() } else { None }
+    pub fn cause_of_failure(&self) -> Option<Cause> {
+        if self.failed { self.cause } else { None }
+    }
+
+    pub fn stopper(&self) -> Option<Stopper> {
+        self.stopper
+    }
+
+    pub fn stopped_until(&self) -> Option<Boot> {
+        self.stopped_until
     }
 
     pub fn awaits_retry(&self) -> bool {
@@ -87,7 +103,7 @@ impl Turn {
     }
 
     /// The run before a `/reload` had failed.
-    pub fn inherit_failure(&mut self, cause: Option<ShortText>) {
+    pub fn inherit_failure(&mut self, cause: Option<Cause>) {
         self.cause = cause;
         self.failed = !self.running;
     }
@@ -97,16 +113,24 @@ impl Turn {
     }
 
     /// An attempt that fails is no failure yet: Pi may retry it, or compact and go on.
-    pub fn answer_ended(&mut self, stop_reason: Option<StopReason>, status: Option<u16>) {
-        self.cause = match (stop_reason, status) {
-            (Some(StopReason::Length), _) => ShortText::new("cut off"),
-            (Some(StopReason::Error), Some(status @ 400..)) => ShortText::new(&status.to_string()),
+    pub fn answer_ended(
+        &mut self,
+        stop_reason: Option<StopReason>,
+        status: Option<u16>,
+        error: Option<ErrorKind>,
+    ) {
+        self.cause = match (stop_reason, status, error) {
+            (Some(StopReason::Length), ..) => Some(Cause::CutOff),
+            (Some(StopReason::Error), Some(status @ 400..), _) => Some(Cause::Status(status)),
+            (Some(StopReason::Error), _, Some(ErrorKind::Network)) => Some(Cause::Network),
+            (Some(StopReason::Error), _, Some(ErrorKind::NoKey)) => Some(Cause::NoKey),
             _ => None,
         };
         self.last_answer = match stop_reason {
             Some(StopReason::Error) => LastAnswer::Error,
             Some(StopReason::Length) => LastAnswer::CutOff,
             Some(StopReason::Aborted) => LastAnswer::Aborted,
+            Some(StopReason::Stop) => LastAnswer::Final,
             Some(StopReason::Other) | None => LastAnswer::Whole,
         };
         if self.last_answer != LastAnswer::Error {
@@ -116,7 +140,30 @@ impl Turn {
 
     /// A run that still calls tools has not failed.
     pub fn call_ended(&mut self) {
-        self.failed = false;
+        self.failed &= !self.running;
+    }
+
+    pub fn told_to_stop(&mut self, stopper: Stopper) {
+        if self.running {
+            self.stopper = Some(stopper);
+        }
+    }
+
+    /// The prompt counts as a run that failed at once.
+    pub fn refuse(&mut self) {
+        *self = Turn { failed: true, cause: Some(Cause::NoKey), ..Turn::new(Some(true)) };
+    }
+
+    /// An extension may abort in order to compact, or to send another prompt, and a hang-up aborts too.
+    pub fn await_sequel_until(&mut self, until: Boot) {
+        self.stopped_until = Some(until);
+    }
+
+    /// Nothing has followed the stop. It is a failure, unless the model had said all that it had to say.
+    pub fn end_stopped(&mut self) -> TurnEnd {
+        let is_whole = self.last_answer == LastAnswer::Final;
+        *self = Turn { failed: !is_whole, cause: Some(Cause::Stopped), ..Turn::new(Some(true)) };
+        if is_whole { TurnEnd::Finished } else { TurnEnd::Failed }
     }
 
     pub fn about_to_settle(&mut self, outcome: Option<RunOutcome>) {
@@ -142,28 +189,30 @@ impl Turn {
     }
 
     /// `None` for a settle that no run led up to.
-    pub fn settle(&mut self, settle: Settle) -> Option<Ending> {
+    pub fn settle(&mut self, settle: Settle) -> Option<TurnEnd> {
         self.known = true;
         self.unconfirmed_settle = None;
         if !self.running {
             return None;
         }
         self.running = false;
-        let ending = if settle == Settle::Aborted || self.last_answer == LastAnswer::Aborted {
-            Ending::Aborted
+        self.stopped_until = None;
+        let is_aborted = self.stopper.take().is_some() || settle == Settle::Aborted;
+        let ending = if is_aborted || self.last_answer == LastAnswer::Aborted {
+            TurnEnd::Aborted
         } else if self.failed || matches!(self.last_answer, LastAnswer::Error | LastAnswer::CutOff) {
-            Ending::Failed
+            TurnEnd::Failed
         } else {
-            Ending::Finished
+            TurnEnd::Finished
         };
-        self.failed = ending == Ending::Failed;
+        self.failed = ending == TurnEnd::Failed;
         Some(ending)
     }
 
     /// Takes Pi's own word on whether it is idle. Returns an ending if that shows a settle was missed.
-    pub fn take_idle_reading(&mut self, idle: Option<bool>) -> Option<Ending> {
+    pub fn take_idle_reading(&mut self, idle: Option<bool>) -> Option<TurnEnd> {
         let should_be_busy = self.running || (self.compacting && !self.compacts_while_idle);
-        if idle != Some(true) || !should_be_busy {
+        if idle != Some(true) || !should_be_busy || self.stopped_until.is_some() {
             self.idle_readings = 0;
             return None;
         }
@@ -174,6 +223,6 @@ impl Turn {
         self.running = false;
         self.compacting = false;
         self.idle_readings = 0;
-        Some(Ending::Aborted)
+        Some(TurnEnd::Aborted)
     }
 }

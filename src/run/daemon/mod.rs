@@ -16,14 +16,16 @@ use crate::host::install::payload::BINARY;
 use crate::host::install::steady_copy;
 use crate::host::processes::{Program, has_living_pi};
 use crate::host::state::daemon_lock::{self, DaemonLock};
-use crate::host::state::details;
-use crate::host::state::inbox;
+use crate::host::state::files as pane_files;
 use crate::host::state::log::Log;
 use crate::host::state::refresh;
-use crate::host::state::{GS_SCAN, LOG, MARKS, REFRESH};
+use crate::host::state::{GS_SCAN, LOG, REFRESH};
+use crate::host::state::{marks, records};
 use crate::run::daemon::conditions::ConditionsReader;
 use crate::run::daemon::files::DaemonFiles;
+use crate::stored::record::Extent;
 use crate::sys::child::Child;
+use crate::sys::file::Durability;
 use crate::sys::poll::{InFlight, Interest, Poller, Ready};
 use crate::sys::signals::{self, Cue, SignalPipe};
 use crate::sys::watch::FolderWatch;
@@ -48,8 +50,6 @@ struct Driver<'a> {
     followed_root: Option<String>,
     stop: SignalPipe,
     refresh_watch: Option<FolderWatch>,
-    /// Of the file of marks, when it was last read.
-    marks_stamp: Option<u64>,
     events: Option<Events>,
     calls: InFlight<RequestId, Call>,
     gits: InFlight<String, Child>,
@@ -144,8 +144,7 @@ impl Driver<'_> {
         let refresh_watch = if mode == Mode::Once { None } else { watch_refresh_files(env, &mut log) };
         let config = env.daemon_config().for_mode(mode);
         let mut conditions = ConditionsReader::new(env);
-        let daemon = Daemon::new(config, conditions.read(env, &mut log), ledger, env.state.timeline())
-            .with_inbox(inbox::saved(&env.state));
+        let daemon = Daemon::new(config, conditions.read(env, &mut log), ledger, env.state.timeline());
         // Whatever folder we were started in must stay free to be unmounted.
         std::env::set_current_dir("/")?;
         Ok(Driver {
@@ -161,7 +160,6 @@ impl Driver<'_> {
             stop,
             refresh_watch,
             followed_root: None,
-            marks_stamp: None,
             events: None,
             calls: InFlight::default(),
             gits: InFlight::default(),
@@ -205,7 +203,7 @@ impl Driver<'_> {
             self.daemon.handle_stop(now);
         }
         if let Some(watch) = &self.refresh_watch
-            && watch.saw(ready, &[MARKS, REFRESH, GS_SCAN])
+            && watch.saw(ready, &[REFRESH, GS_SCAN])
         {
             self.take_refresh_requests();
         }
@@ -226,7 +224,15 @@ impl Driver<'_> {
                 Ok(Reply::Pane(pane)) => std::slice::from_ref(&**pane),
                 _ => &[],
             };
-            self.daemon.handle_details(details::of_panes(&self.env.state, panes));
+            if !panes.is_empty() {
+                let linked = self.daemon.linked_records();
+                self.daemon.handle_files(pane_files::of_panes(
+                    &self.env.state,
+                    panes,
+                    &linked,
+                    Extent::LastRun,
+                ));
+            }
             self.daemon.handle_reply(now, id, outcome);
         }
         for (folder, output) in self.gits.advance(ready, now.boot) {
@@ -275,9 +281,19 @@ impl Driver<'_> {
                     files.save_timeline(&entries, &mut self.log);
                 }
             }
-            Action::SaveInbox(inbox) => {
-                if let Some(files) = &mut self.files {
-                    files.save_inbox(inbox, &mut self.log);
+            Action::StoreMark(mark) => {
+                if let Err(failed) = marks::store(&self.env.state, &mark, Durability::Cached) {
+                    self.log.once(&failed.message);
+                }
+            }
+            Action::RemoveMark(subject) => {
+                if let Err(error) = marks::remove(&self.env.state, &subject) {
+                    self.log.once(&format!("cannot remove a mark: {error}"));
+                }
+            }
+            Action::CloseRecord(session, id) => {
+                if let Err(error) = records::close(&self.env.state, session, id) {
+                    self.log.once(&format!("cannot close a record: {error}"));
                 }
             }
             Action::LogChanges(changes) => {
@@ -319,16 +335,7 @@ impl Driver<'_> {
         }
     }
 
-    fn take_marks(&mut self) {
-        let stamp = Some(file::stamp([self.env.state.own(MARKS)]));
-        if self.marks_stamp != stamp {
-            self.marks_stamp = stamp;
-            self.daemon.handle_marks(&inbox::marks(&self.env.state));
-        }
-    }
-
     fn take_refresh_requests(&mut self) {
-        self.take_marks();
         if self.lock.is_none() {
             return;
         }
@@ -368,7 +375,7 @@ impl Driver<'_> {
         }
         if let Some(files) = &mut self.files {
             files.write_unsaved_ledger(&mut self.log);
-            files.write_unsaved_inbox(&mut self.log);
+            files.tidy(clock::boot(), &mut self.log);
         }
         if self.refresh_watch.is_none() {
             self.take_refresh_requests();

@@ -19,7 +19,9 @@ use crate::host::state::daemon_lock;
 use crate::host::state::details;
 use crate::host::state::guests::{self, OwnNote};
 use crate::host::state::log::Log;
+use crate::host::state::own_record::OwnRecord;
 use crate::host::state::refresh;
+use crate::host::state::{marks, records};
 use crate::producer::{Action, Conditions, Config, Lane, Producer};
 use crate::run::producer::outbox::Outbox;
 use crate::run::producer::phone::PhoneLine;
@@ -55,6 +57,7 @@ struct Driver<'a> {
     revival: InFlight<(), Child>,
     revival_by_herdr: InFlight<(), Call>,
     note: OwnNote,
+    record: OwnRecord,
     presence: PresenceReader,
     phone: PhoneLine,
     /// An action was answered on the spot, so the producer has to be polled again.
@@ -67,7 +70,8 @@ pub fn run(env: &Env) -> CommandResult {
         tuning: env.tuning(),
         pane: env.pane(),
         terminal_session: process::own_terminal_session(),
-        salt: process::random().map_or_else(|_| std::process::id(), u32::from_le_bytes),
+        salt: u64::from_le_bytes(process::random()?),
+        boot: records::this_boot(),
         launch: gentle_shell::callers_launch(env),
     };
     let mut driver = Driver {
@@ -85,6 +89,7 @@ pub fn run(env: &Env) -> CommandResult {
         revival: InFlight::default(),
         revival_by_herdr: InFlight::default(),
         note: OwnNote::default(),
+        record: OwnRecord::default(),
         presence: PresenceReader::new(&env.current_pi_home()),
         phone: PhoneLine::new(env.terminal()),
         has_more_to_do: false,
@@ -151,6 +156,7 @@ impl Driver<'_> {
             self.producer.handle_continued(now);
         }
         if self.ending.raised(ready) {
+            self.producer.handle_signal();
             self.terminated_at.get_or_insert(now.boot + AFTER_SIGNAL);
         }
         self.read_input(now, ready);
@@ -177,13 +183,19 @@ impl Driver<'_> {
 
     fn read_input(&mut self, now: Now, ready: &Ready) {
         let Some((stdin, lines)) = &mut self.input else { return };
-        let open = !ready.has(stdin) || lines.fill(&*stdin).unwrap_or(false);
+        if !ready.has(stdin) {
+            return;
+        }
+        let open = lines.fill(&*stdin).unwrap_or(false);
+        let state = &self.env.state;
+        if let Some(record) = self.producer.record_id() {
+            self.producer.handle_marks(file::stamp([marks::path_for_record(state, record)]));
+        }
         while let Some(line) = lines.next_line() {
             self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
-            if let Some(session) = self.producer.take_wanted_change_log()
-                && let Some(log) = change_logs::load(&self.env.state, session)
-            {
-                self.producer.handle_change_log(log);
+            if let Some((session, wanted)) = self.producer.wanted_files() {
+                let record = wanted.and_then(|wanted| self.record.take_up(state, &wanted));
+                self.producer.handle_stored(now, change_logs::load(state, session), record);
             }
         }
         if !open {
@@ -229,8 +241,16 @@ impl Driver<'_> {
                     ));
                 }
             }
-            Action::StoreDetail(session, detail) => {
-                if let Err(error) = details::store(&self.env.state, session, detail.as_deref()) {
+            Action::Record(write) => {
+                if let Err(error) = self.record.write(&self.env.state, &write) {
+                    self.log.once(&format!(
+                        "cannot keep this session's record, so the inbox goes by its tokens: {error}"
+                    ));
+                    self.producer.handle_record_failed(now);
+                }
+            }
+            Action::StoreDetail(record, detail) => {
+                if let Err(error) = details::store(&self.env.state, record, detail.as_deref()) {
                     self.log.once(&format!("the board will have less to show: {}", error.message));
                 }
             }

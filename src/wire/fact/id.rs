@@ -12,6 +12,10 @@ impl IdHash {
         IdHash(Sha256::digest(id).iter().take(8).fold(0, |hash, byte| hash << 8 | u64::from(*byte)))
     }
 
+    pub fn number(self) -> u64 {
+        self.0
+    }
+
     /// Keeps equal ids of two sources apart.
     pub fn within(self, source: IdHash) -> IdHash {
         IdHash(self.0 ^ source.0.rotate_left(1))

@@ -16,7 +16,9 @@ pub use evidence::{Evidence, EvidenceLine, FileText, OwnEdit};
 pub use id::IdHash;
 pub use job::Job;
 pub use task::{DelegateName, MessageKind, Mode, Task, TaskStatus};
-pub use words::{PermissionState, RunOutcome, SessionReason, StopReason, SummaryReason};
+pub use words::{
+    ErrorKind, InputSource, KeyUse, PermissionState, RunOutcome, SessionReason, StopReason, SummaryReason,
+};
 
 /// Raised only for a change that an older extension or producer could not ignore.
 pub const PROTOCOL: u32 = 1;
@@ -45,20 +47,43 @@ pub enum Fact {
     Name {
         name: Option<String>,
     },
-    /// The user has pressed a key. It comes at most once a second.
-    Key,
+    /// The user has pressed a key. An older extension tells of one a second, and not what it does.
+    Key {
+        does: Option<KeyUse>,
+    },
     /// An answer or a tool has sent more output. It comes at most once in five seconds.
     Alive,
-    /// The user has sent a prompt, which may also be one that steers a run.
+    /// Pi has been given a prompt, by the user or by an extension. It may be one that steers a run.
+    Input {
+        source: Option<InputSource>,
+        timing: DialogTiming,
+    },
+    /// An older extension sends this for an input that it takes for the user's.
     Prompt,
+    /// Pi has no key for its model, and has turned the prompt down.
+    PromptRefused,
+    /// A prompt has reached the model's side of a run.
+    UserMessage,
     AgentStart {
-        /// The run began with no prompt. The first release's extension does not say.
+        /// The run began with no prompt. Only an extension that sends `Prompt` says so.
         wake: Option<bool>,
     },
     AssistantMessage {
         stop_reason: Option<StopReason>,
         /// The HTTP status of the provider's response.
         status: Option<u16>,
+        /// What Pi's error says, where that is one of the few things that we know.
+        error: Option<ErrorKind>,
+    },
+    /// The run has been told to stop. An older extension says that only with the settle.
+    Abort {
+        timing: DialogTiming,
+    },
+    /// Pi is on its way out, and the shutdown follows.
+    Quit {
+        timing: DialogTiming,
+        /// Pi gives its terminal back first, unless a signal is what ends it.
+        left_terminal: bool,
     },
     /// Only the first release's extension sends this.
     BeforeSettle {

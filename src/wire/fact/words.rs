@@ -10,6 +10,7 @@ pub enum SessionReason {
     New,
     Fork,
     Reload,
+    Quit,
     #[serde(other)]
     Other,
 }
@@ -18,6 +19,8 @@ pub enum SessionReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StopReason {
+    /// It is whole, and calls no tool.
+    Stop,
     Error,
     /// It reached the output limit.
     Length,
@@ -52,4 +55,34 @@ pub enum PermissionState {
     Waiting,
     #[serde(other)]
     Decided,
+}
+
+/// What a key does in Pi's editor. Which key it was is never told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyUse {
+    Paste,
+    Submit,
+    Interrupt,
+    #[serde(other)]
+    Other,
+}
+
+/// Who has given Pi a prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputSource {
+    Extension,
+    #[serde(other)]
+    Other,
+}
+
+/// An error that came with no HTTP status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    Network,
+    NoKey,
+    #[serde(other)]
+    Other,
 }

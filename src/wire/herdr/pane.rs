@@ -129,7 +129,7 @@ impl Pane {
         self.session().map(SessionHash::of)
     }
 
-    pub fn agent_name(&self) -> Option<&str> {
+    pub fn agent_kind(&self) -> Option<&str> {
         self.agent_session.as_ref().and_then(|binding| binding.agent.as_deref()).or(self.agent.as_deref())
     }
 

@@ -3,7 +3,22 @@
 use serde::Deserialize;
 
 use crate::text::ShortText;
+use crate::wire::herdr::pane::Pane;
 use crate::wire::list;
+
+/// All of Herdr's lists, as they were at one moment.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Snapshot {
+    #[serde(deserialize_with = "list::readable")]
+    pub panes: Vec<Pane>,
+    /// The same panes once more, since only this list has their agents' names.
+    #[serde(default, deserialize_with = "list::readable")]
+    pub agents: Vec<Pane>,
+    #[serde(default, deserialize_with = "list::readable")]
+    pub workspaces: Vec<Workspace>,
+    #[serde(default, deserialize_with = "list::readable")]
+    pub tabs: Vec<Tab>,
+}
 
 /// What runs on a pane's terminal.
 #[derive(Clone, Debug, Default, Deserialize)]

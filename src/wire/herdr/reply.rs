@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::text;
 use crate::wire::herdr::error::HerdrError;
 use crate::wire::herdr::pane::Pane;
-use crate::wire::herdr::records::{Checkout, Plugin, Processes, Tab, Workspace, Worktrees};
+use crate::wire::herdr::records::{Checkout, Plugin, Processes, Snapshot, Tab, Worktrees};
 use crate::wire::herdr::request::Request;
 use crate::wire::herdr::view::{ViewInForce, ViewRecord};
 use crate::wire::list::List;
@@ -26,7 +26,7 @@ pub enum Reply {
     Processes(Processes),
     Screen(String),
     Plugins(Vec<Plugin>),
-    Workspaces(Vec<Workspace>),
+    Snapshot(Snapshot),
     Tabs(Vec<Tab>),
     View(ViewInForce),
     Worktrees(Worktrees),
@@ -52,9 +52,9 @@ impl Request {
             | Self::CreateTab { .. }
             | Self::StartPi { .. } => Reply::Pane(result::<OnePane>(line)?.pane),
             Self::ProcessInfo(_) => Reply::Processes(result::<ProcessInfo>(line)?.process_info),
-            Self::ReadScreen(_) => Reply::Screen(result::<PaneRead>(line)?.read.text),
+            Self::ReadScreen(_) => Reply::Screen(result::<ScreenRead>(line)?.read.text),
             Self::ListPlugins => Reply::Plugins(result::<PluginList>(line)?.plugins.readable),
-            Self::ListWorkspaces => Reply::Workspaces(result::<WorkspaceList>(line)?.workspaces.readable),
+            Self::Snapshot => Reply::Snapshot(result::<SessionSnapshot>(line)?.snapshot),
             Self::ListTabs => Reply::Tabs(result::<TabList>(line)?.tabs.readable),
             Self::AskView | Self::SetView(_) => Reply::View(result::<ViewRecord>(line)?.into()),
             Self::ListWorktrees { .. } => {
@@ -82,7 +82,7 @@ pub fn read_acceptance(line: &[u8]) -> Outcome {
 
 fn result<T: DeserializeOwned>(line: &[u8]) -> Result<T, HerdrError> {
     match serde_json::from_slice(line) {
-        Ok(Envelope { error: Some(Refusal { code, message }), .. }) => {
+        Ok(Envelope { error: Some(ErrorBody { code, message }), .. }) => {
             Err(HerdrError::Refused { code: text::plain(&code, 64), message: text::plain(&message, 300) })
         }
         Ok(Envelope { result: Some(result), .. }) => Ok(result),
@@ -93,11 +93,11 @@ fn result<T: DeserializeOwned>(line: &[u8]) -> Result<T, HerdrError> {
 #[derive(Deserialize)]
 struct Envelope<T> {
     result: Option<T>,
-    error: Option<Refusal>,
+    error: Option<ErrorBody>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorBody {
     code: String,
     #[serde(default)]
     message: String,
@@ -126,7 +126,7 @@ struct ProcessInfo {
 }
 
 #[derive(Deserialize)]
-struct PaneRead {
+struct ScreenRead {
     read: Screen,
 }
 
@@ -141,8 +141,8 @@ struct PluginList {
 }
 
 #[derive(Deserialize)]
-struct WorkspaceList {
-    workspaces: List<Workspace>,
+struct SessionSnapshot {
+    snapshot: Snapshot,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use gentle_status::delivery::{AnswerTimes, COMMAND_WITHIN, Delivery, Fallback, Step};
+use gentle_status::stored::record::Extent;
 use gentle_status::time::{Boot, earliest};
 use gentle_status::wire::herdr::{self, HerdrError, Outcome, Request};
 use rig::model::envelope;
@@ -147,9 +148,10 @@ impl Sim {
                 self.pis[pi].has_input = true;
             }
             Sender::Daemon(_, request) => {
+                let files = self.files(Extent::LastRun);
                 let daemon = self.daemon.as_mut().unwrap();
                 daemon.handle_conditions(self.conditions.clone());
-                daemon.handle_details(self.pis.iter().filter_map(|pi| pi.detail.clone()).collect());
+                daemon.handle_files(files);
                 daemon.handle_reply(self.now, request, outcome);
                 self.daemon_has_input = true;
             }

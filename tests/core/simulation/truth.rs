@@ -42,6 +42,9 @@ struct Work {
     running: bool,
     asking: bool,
     reviewing: bool,
+    /// A dialog of the running agent is open, and nothing else happens until it is answered.
+    has_dialog: bool,
+    is_compacting: bool,
     failed: bool,
     finished: bool,
     /// A job that this turn started. One from an earlier turn runs on, and holds nothing.
@@ -60,9 +63,9 @@ pub struct Truth {
     pub finishes: usize,
     pub questions: usize,
     work: Work,
-    session_has_failed: bool,
-    /// The inbox keeps a failure through a restart, unless the daemon had seen a later run.
-    may_show_old_failure: bool,
+    /// Whether the last run of an earlier Pi failed, which stays on an idle row. It is `None` if that Pi went
+    /// while it had no producer to write its last runs down.
+    old_failure: Option<bool>,
     added: usize,
     serial: u64,
 }
@@ -75,8 +78,7 @@ impl Truth {
             finishes: 0,
             questions: 0,
             work: Work::default(),
-            session_has_failed: false,
-            may_show_old_failure: false,
+            old_failure: Some(false),
             added: 0,
             serial: 0,
         }
@@ -88,7 +90,7 @@ impl Truth {
     }
 
     pub fn is_asking(&self) -> bool {
-        self.work.asking
+        self.work.asking || self.work.has_dialog
     }
 
     pub fn has_job(&self) -> bool {
@@ -107,13 +109,13 @@ impl Truth {
         };
         if work.failed {
             "blocked".to_owned()
-        } else if work.asking {
+        } else if self.is_asking() {
             "ask".to_owned()
         } else if work.reviewing {
             "rdd".to_owned()
         } else if let Some(at) = self.blocking() {
             counted(&work.delegates[at])
-        } else if work.running {
+        } else if work.running || work.is_compacting {
             "gentle".to_owned()
         } else if let Some(oldest) = work.delegates.first() {
             counted(oldest)
@@ -131,7 +133,18 @@ impl Truth {
     }
 
     pub fn allows_row(&self, row: &str) -> bool {
-        row == self.row() || (self.may_show_old_failure && row == self.row().replace("idle", "blocked"))
+        let with_failure = self.row().replace("idle", "blocked");
+        (self.old_failure != Some(true) && row == self.row())
+            || (self.old_failure != Some(false) && row == with_failure)
+    }
+
+    /// Pi refuses it during a run, and it ends whatever its extensions had going.
+    pub fn reload(&mut self) -> bool {
+        if self.is_open() || self.work.is_compacting {
+            return false;
+        }
+        self.work = Work { failed: self.work.failed, ..Work::default() };
+        true
     }
 
     /// These edits of Pi's own tools never reached a producer, and nothing else has a record of them.
@@ -140,7 +153,7 @@ impl Truth {
     }
 
     pub fn native(&self) -> &'static str {
-        if self.work.asking {
+        if self.is_asking() {
             "blocked"
         } else if self.is_open() || self.work.failed {
             "working"
@@ -159,17 +172,20 @@ impl Truth {
     }
 
     /// Pi's work is lost; its session and totals are not.
-    pub fn start_over(&mut self) {
-        self.may_show_old_failure = self.session_has_failed;
+    pub fn start_over(&mut self, was_witnessed: bool) {
+        if !was_witnessed {
+            self.old_failure = None;
+        } else if self.work.failed {
+            self.old_failure = Some(true);
+        }
         self.work = Work::default();
     }
 
     pub fn begin_new_session(&mut self) {
-        self.start_over();
+        self.work = Work::default();
         self.session.push('x');
         self.added = 0;
-        self.session_has_failed = false;
-        self.may_show_old_failure = false;
+        self.old_failure = Some(false);
     }
 
     /// Does one random thing that is possible now, and gives the lines that the extension sends for it.
@@ -185,7 +201,12 @@ impl Truth {
 
     fn choose_and_act(&mut self, rng: &mut Rng) -> Vec<Value> {
         self.serial += 1;
-        match rng.u8(..11) {
+        match rng.u8(..13) {
+            _ if self.work.has_dialog => self.open_or_close_dialog(),
+            _ if self.work.is_compacting => self.start_or_end_compaction(),
+            11 if self.work.running && !self.work.asking => self.open_or_close_dialog(),
+            11 if !self.is_open() && !self.work.finished => self.start_or_end_compaction(),
+            12 if self.work.running => vec![failed_with(503), turn()],
             0..=1 if self.work.asking => self.answer(),
             2..=3 if self.delegate_count() > 0 => self.end_delegate(rng.usize(..self.delegate_count())),
             4 if self.work.has_job || self.work.running => self.start_or_end_job(),
@@ -240,6 +261,7 @@ impl Truth {
 
     fn begin_run(&mut self, facts: Vec<Value>) -> Vec<Value> {
         self.work.running = true;
+        self.old_failure = Some(false);
         self.work.failed = false;
         self.work.finished = false;
         facts
@@ -260,7 +282,6 @@ impl Truth {
     fn fail(&mut self) -> Vec<Value> {
         self.end_run();
         self.work.failed = true;
-        self.session_has_failed = true;
         vec![reply("error"), run_failed(), settle()]
     }
 
@@ -280,6 +301,18 @@ impl Truth {
     fn answer(&mut self) -> Vec<Value> {
         self.work.asking = false;
         vec![asking(false)]
+    }
+
+    fn open_or_close_dialog(&mut self) -> Vec<Value> {
+        self.work.has_dialog = !self.work.has_dialog;
+        self.questions += usize::from(self.work.has_dialog);
+        vec![if self.work.has_dialog { agents_dialog() } else { bare("dialog_close") }]
+    }
+
+    fn start_or_end_compaction(&mut self) -> Vec<Value> {
+        self.work.is_compacting = !self.work.is_compacting;
+        let start = json!({ "type": "compact_start", "reason": "manual" });
+        vec![if self.work.is_compacting { start } else { bare("compact_end") }]
     }
 
     fn start_or_end_job(&mut self) -> Vec<Value> {

@@ -57,6 +57,7 @@ pub fn main() -> ExitCode {
         }
         ["plugin", "enable", id] => set_enabled(id, true),
         ["plugin", "disable", id] => set_enabled(id, false),
+        ["api", "snapshot"] => return request("session.snapshot", &[]),
         [noun, verb, ref rest @ ..] => return request(&format!("{noun}.{}", verb.replace('-', "_")), rest),
         _ => return ExitCode::from(2),
     }

@@ -33,6 +33,56 @@ pub fn wake_up() -> Value {
     with(turn(), json!({ "wake": true }))
 }
 
+pub fn key() -> Value {
+    bare("key")
+}
+
+pub fn pasted() -> Vec<Value> {
+    vec![with(key(), json!({ "does": "paste" }))]
+}
+
+/// The user's Enter, and the input that Pi makes of it.
+pub fn entered() -> Vec<Value> {
+    let input = json!({ "type": "input", "source": "interactive", "timing": { "key_ms": 1 } });
+    vec![with(key(), json!({ "does": "submit" })), input]
+}
+
+pub fn prompt_taken() -> Vec<Value> {
+    vec![turn(), bare("user_message")]
+}
+
+pub fn woken() -> Vec<Value> {
+    vec![json!({ "type": "input", "source": "extension", "timing": {} }), turn(), bare("user_message")]
+}
+
+pub fn failed_with(status: u16) -> Value {
+    with(reply("error"), json!({ "status": status }))
+}
+
+pub fn connection_lost() -> Value {
+    with(reply("error"), json!({ "error": "network" }))
+}
+
+pub fn escaped() -> Vec<Value> {
+    let told = json!({ "type": "abort", "timing": { "key_ms": 0, "prompt_ms": 5000 } });
+    vec![with(key(), json!({ "does": "interrupt" })), told, reply("aborted"), abort()]
+}
+
+/// The last key was the Enter that sent the prompt.
+pub fn aborted_with_no_key() -> Vec<Value> {
+    vec![json!({ "type": "abort", "timing": { "key_ms": 201, "prompt_ms": 200 } }), reply("aborted"), abort()]
+}
+
+pub fn hung_up(is_running: bool) -> Vec<Value> {
+    let quit = json!({ "type": "quit", "timing": { "key_ms": 900 }, "left_terminal": false });
+    let aborted = if is_running { aborted_with_no_key() } else { Vec::new() };
+    [aborted, vec![quit, shutdown("quit")]].concat()
+}
+
+pub fn agents_dialog() -> Value {
+    json!({ "type": "dialog_open", "timing": { "step_ms": 20 } })
+}
+
 pub fn settle() -> Value {
     json!({ "type": "settled", "aborted": false, "host": { "idle": true } })
 }

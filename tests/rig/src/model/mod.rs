@@ -230,6 +230,15 @@ impl Model {
                 };
                 Ok(json!({ "type": "tab_list", "tabs": self.workspaces.iter().map(tab).collect::<Vec<_>>() }))
             }
+            "session.snapshot" => {
+                let mut snapshot = json!({});
+                for (kind, list) in
+                    [("pane", "panes"), ("agent", "agents"), ("workspace", "workspaces"), ("tab", "tabs")]
+                {
+                    snapshot[list] = self.answer(&format!("{kind}.list"), params, now_ms)?[list].take();
+                }
+                Ok(json!({ "type": "session_snapshot", "snapshot": snapshot }))
+            }
             "tab.rename" => self.rename_tab(params),
             "agent.rename" => self.rename_agent(params),
             "agent.view.set" => self.view.set(params),

@@ -24,6 +24,8 @@ use crate::model::{self, Answer, Model, envelope};
 use crate::procs;
 
 const TICK: Duration = Duration::from_millis(100);
+/// Herdr answers a prompt once it has pasted it, and presses Enter this much later.
+const ENTER_AFTER: Duration = Duration::from_millis(300);
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 type Shared = Arc<Mutex<State>>;
@@ -40,6 +42,7 @@ struct State {
     epoch: u64,
     requests: Vec<Value>,
     faults: Vec<Value>,
+    enters_due: Vec<(usize, Instant)>,
 }
 
 pub fn serve(socket: &Path) -> ! {
@@ -60,6 +63,7 @@ pub fn serve(socket: &Path) -> ! {
         epoch: 0,
         requests: Vec::new(),
         faults: Vec::new(),
+        enters_due: Vec::new(),
     }));
     installs::delete_earlier();
     shared.lock().unwrap().restore_panes();
@@ -218,7 +222,8 @@ impl State {
                 if self.model.pane(key).status() == "blocked" {
                     return Err("agent_blocked");
                 }
-                self.terminals.get_mut(&key).unwrap().send(&format!("\x1b[200~{}\x1b[201~\r", text("text")?));
+                self.terminals.get_mut(&key).unwrap().send(&format!("\x1b[200~{}\x1b[201~", text("text")?));
+                self.enters_due.push((key, Instant::now() + ENTER_AFTER));
             }
             "agent.start" => return self.start_agent(params),
             "pane.send_text" => self.terminals.get_mut(&key?).unwrap().send(text("text")?),
@@ -239,6 +244,11 @@ impl State {
 
     fn tick(&mut self, table: &[procs::Proc]) {
         self.model.expire(self.now_ms());
+        for (key, _) in self.enters_due.extract_if(.., |(_, at)| *at <= Instant::now()) {
+            if let Some(terminal) = self.terminals.get_mut(&key) {
+                terminal.send("\r");
+            }
+        }
         self.terminals.retain(|key, terminal| {
             let agent = terminal.foreground_of(table).find_map(agent_of);
             // From 0.9.4 Ctrl+Z keeps the agent.

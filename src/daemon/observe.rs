@@ -1,0 +1,148 @@
+//! What the daemon makes of a pane that it has read: its standing, and all that follows from that apart
+//! from the row.
+
+use crate::daemon::action::{Action, Actions};
+use crate::daemon::config::Switches;
+use crate::daemon::records::Records;
+use crate::daemon::tracked::TrackedPane;
+use crate::inbox::{Evidence, Need, PaneFiles, Standing};
+use crate::row::{Assessment, project};
+use crate::stored::activity::Change;
+use crate::stored::record::Witness;
+use crate::stored::timeline::{AgentState, Link, Period};
+use crate::text::ShortText;
+use crate::time::Now;
+use crate::token::cell::State;
+use crate::wire::herdr::Pane;
+
+/// One read of one pane.
+#[derive(Clone, Copy)]
+pub struct Sighting<'a> {
+    pub now: Now,
+    pub pane: &'a Pane,
+    pub files: PaneFiles<'a>,
+    pub switches: Switches,
+}
+
+impl Sighting<'_> {
+    pub fn standing(&self, tracked: &TrackedPane, records: &Records) -> Standing {
+        let evidence = Evidence {
+            pane: self.pane,
+            read_at: self.now.wall,
+            files: self.files,
+            period: tracked.history.period(),
+            viewed: tracked.history.viewed(),
+            crash: records.interruption(&self.pane.pane_id),
+            done_lasts: self.switches.done,
+        };
+        Standing::of(&evidence, self.now.wall)
+    }
+
+    /// A handoff, a suspend or a step of the clock has taken its tokens, and its producer is about to write
+    /// them again. `idle` would be false meanwhile.
+    pub fn awaits_tokens(&self, standing: &Standing) -> bool {
+        let is_open = standing.latest().is_some_and(|latest| latest.is_open());
+        standing.is_witnessed && is_open && self.pane.is_pi() && !standing.assessment.fresh.any_fresh()
+    }
+
+    pub fn remember(&self, standing: &Standing, tracked: &mut TrackedPane, records: &mut Records) {
+        let before = tracked.history.clone();
+        let assessment = &standing.assessment;
+        tracked.history.finish.after_assessment(self.now.boot, self.pane, assessment);
+        tracked.history.link = self.link();
+        tracked.item = standing.item;
+        self.watch_for_crash(assessment, tracked, records);
+        if let Some(state) = assessment.state {
+            tracked.history.enter(AgentState::In(state), self.now.wall, assessment);
+        } else if let Some(interruption) = records.interruption(&self.pane.pane_id) {
+            tracked.history.enter(AgentState::Interrupted, interruption.interrupted_at, assessment);
+        } else if let Some(state) = standing.state {
+            tracked.history.enter(state, self.now.wall, assessment);
+        } else {
+            tracked.history.end_period();
+        }
+        if tracked.history != before {
+            records.timeline_changed();
+        }
+    }
+
+    /// What to add to the log, for an agent that has no record to tell of its changes.
+    pub fn change(
+        &self,
+        standing: &Standing,
+        before: Option<&Period>,
+        after: Option<&Period>,
+        name: Option<ShortText>,
+    ) -> Option<Change> {
+        let is_catching_up = self.files.record.is_some_and(|kept| kept.witness == Witness::Behind);
+        let after = after.filter(|_| standing.record.is_none() && !is_catching_up)?;
+        let state = logged(after.state);
+        let earlier = before.map(|before| logged(before.state));
+        let is_news = match state {
+            AgentState::In(State::Working) => earlier != Some(state),
+            AgentState::In(State::Idle) => {
+                matches!(earlier, Some(AgentState::In(State::Working | State::Ask)))
+            }
+            _ => earlier != Some(state) || before.is_some_and(|before| before.since != after.since),
+        };
+        let kind = self.pane.agent.as_deref().filter(|_| !self.pane.is_pi()).and_then(ShortText::new);
+        is_news.then(|| Change {
+            at: self.now.wall,
+            pane: self.pane.pane_id.clone(),
+            session: after.session,
+            state,
+            name: name.or(kind),
+            project: ShortText::new(&project(self.pane)),
+            cause: self.files.detail.and_then(|detail| detail.cause),
+        })
+    }
+
+    /// Marks a finish that the focus has read, and removes what no longer holds.
+    pub fn tidy(&self, standing: &Standing, tracked: &mut TrackedPane, actions: &mut Actions) {
+        let has_unread_finish = standing.need() == Some(Need::Finish);
+        if tracked.focus.handle_read(self.now.boot, has_unread_finish, self.pane.focused)
+            && let Ok(mark) = standing.dismissed()
+        {
+            actions.push(Action::StoreMark(mark));
+            tracked.reads.request();
+        }
+        if let Some(subject) = &standing.spent_mark {
+            actions.push(Action::RemoveMark(subject.clone()));
+        }
+        // Its older producer has gone on to another run, and will never say so in the record.
+        if let Some(kept) = self.files.record
+            && kept.record.is_only_carried_over()
+            && standing.record.is_none()
+        {
+            actions.push(Action::CloseRecord(kept.record.header.session, kept.record.header.id));
+        }
+    }
+
+    fn link(&self) -> Option<Link> {
+        let header = &self.files.record?.record.header;
+        Some(Link { id: header.id, session: header.session, place: header.place.clone()? })
+    }
+
+    fn watch_for_crash(&self, assessment: &Assessment, tracked: &mut TrackedPane, records: &mut Records) {
+        let suspect = tracked.crash.handle_read(self.now.wall, self.pane, assessment);
+        // An idle Pi lets its tokens lapse, so its binding may be all that shows that it is back.
+        let pi_is_back = assessment.fresh.any_fresh() || (assessment.session.is_some() && self.pane.is_pi());
+        if pi_is_back {
+            tracked.crash.take_suspect();
+            records.remove_interruption(tracked.id());
+        } else if let Some(suspect) = suspect
+            && self.switches.rows
+            && !self.switches.once
+        {
+            tracked.crash.suspect(suspect);
+        }
+    }
+}
+
+/// The log counts all kinds of work as one.
+fn logged(state: AgentState) -> AgentState {
+    match state {
+        AgentState::In(state) if state.is_work() => AgentState::In(State::Working),
+        other => other,
+    }
+}

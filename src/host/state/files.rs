@@ -1,0 +1,70 @@
+//! Reading the records, marks and details that concern some panes.
+
+use std::rc::Rc;
+
+use crate::host::state::records::{self, Listed};
+use crate::host::state::{StateDir, details, marks, old_inbox};
+use crate::inbox::{DetailName, Files, KeptRecord};
+use crate::stored::mark::{self};
+use crate::stored::record::{Extent, RecordId, Witness};
+use crate::token::SessionHash;
+use crate::wire::herdr::Pane;
+
+/// `linked` are the records that the daemon has last seen panes with.
+pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
+    let sessions: Vec<SessionHash> = panes.iter().filter_map(Pane::session_hash).collect();
+    let unbound: Vec<&Pane> = panes.iter().filter(|pane| pane.session().is_none()).collect();
+    let is_at_an_unbound_pane = |listed: &Listed| {
+        let place = listed.header().and_then(|(header, _)| header.place);
+        place.is_some_and(|place| unbound.iter().any(|pane| place.fit_of(pane).is_some()))
+    };
+    let is_wanted = |listed: &Listed| {
+        let may_be_left_behind =
+            || !unbound.is_empty() && (linked.contains(&listed.id) || is_at_an_unbound_pane(listed));
+        !listed.is_closed && (sessions.contains(&listed.session) || may_be_left_behind())
+    };
+    let mut files = read(state, extent, is_wanted);
+    let kept = files.records.iter().filter(|kept| kept.witness == Witness::Present);
+    let witnessed: Vec<SessionHash> = kept.map(|kept| kept.record.header.session).collect();
+    let by_record = files.records.iter().map(|kept| DetailName::Record(kept.record.header.id));
+    let by_session =
+        sessions.iter().filter(|session| !witnessed.contains(session)).map(|it| DetailName::Session(*it));
+    files.details =
+        by_record.chain(by_session).filter_map(|name| Some((name, details::load(state, name)?))).collect();
+    files
+}
+
+/// Every record whole, those of closed panes included.
+pub fn all_records(state: &StateDir) -> Vec<KeptRecord> {
+    read(state, Extent::Whole, |_| true).records
+}
+
+fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -> Files {
+    let paths = records::list(state);
+    let boot = records::this_boot();
+    let listed = paths.iter().filter_map(|path| Listed::of(path)).filter(is_wanted);
+    let mut files =
+        Files { records: listed.filter_map(|it| it.read(extent, boot)).collect(), ..Files::default() };
+    let carried = old_inbox::read(state).unwrap_or_default();
+    for (record, _) in &carried {
+        if !files.records.iter().any(|kept| kept.record.header.id == record.header.id) {
+            files.records.push(KeptRecord { record: Rc::new(record.clone()), witness: Witness::Absent });
+        }
+    }
+    let is_wanted_mark = |name: &str| match name.strip_suffix(mark::SUFFIX) {
+        Some(subject) if subject.starts_with(mark::PANE_PREFIX) => true,
+        Some(subject) => {
+            files.records.iter().any(|kept| Some(kept.record.header.id) == RecordId::parse(subject))
+        }
+        None => false,
+    };
+    let marked = paths
+        .iter()
+        .filter(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted_mark));
+    // The first mark for a subject is the one that counts, so those that were carried over come last.
+    files.marks = marked
+        .filter_map(|path| marks::read(path))
+        .chain(carried.into_iter().filter_map(|(_, mark)| mark))
+        .collect();
+    files
+}

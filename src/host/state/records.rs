@@ -1,0 +1,129 @@
+//! Reading the folder of records, and keeping it small.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::host::state::{RECORDS, StateDir};
+use crate::inbox::KeptRecord;
+use crate::stored::mark;
+use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Witness};
+use crate::sys::lock::{self, Held};
+use crate::sys::{clock, file};
+use crate::token::SessionHash;
+use crate::wire::fact::IdHash;
+
+const SUFFIX: &str = ".jsonl";
+/// A record whose pane has closed has this in place of the usual ending, and only the log reads it.
+const CLOSED_SUFFIX: &str = ".closed";
+/// Limits on the records that no producer keeps. A day with thirty agents leaves about a hundred.
+const MAX_LEFT_BEHIND: usize = 256;
+const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// A record's file, of which nothing has been read yet.
+pub struct Listed {
+    pub path: PathBuf,
+    pub session: SessionHash,
+    pub id: RecordId,
+    pub is_closed: bool,
+}
+
+pub fn path(state: &StateDir, session: SessionHash, id: RecordId) -> PathBuf {
+    state.own(RECORDS).join(format!("{session}.{id}{SUFFIX}"))
+}
+
+pub fn this_boot() -> IdHash {
+    IdHash::of(&clock::boot_id())
+}
+
+pub fn list(state: &StateDir) -> Vec<PathBuf> {
+    file::list(&state.own(RECORDS), |_| true)
+}
+
+impl Listed {
+    pub fn of(path: &Path) -> Option<Listed> {
+        let name = path.file_name()?.to_str()?;
+        let (session, id) =
+            name.strip_suffix(SUFFIX).or(name.strip_suffix(CLOSED_SUFFIX))?.split_once('.')?;
+        Some(Listed {
+            path: path.to_owned(),
+            session: SessionHash::parse(session).ok()?,
+            id: RecordId::parse(id)?,
+            is_closed: name.ends_with(CLOSED_SUFFIX),
+        })
+    }
+
+    pub fn header(&self) -> Option<(Header, Witness)> {
+        let (file, witness) = self.open()?;
+        let header = Header::parse(&file::read_start(&file, MAX_HEADER_BYTES).ok()?)?;
+        self.is_named_for(&header).then_some((header, witness))
+    }
+
+    /// `None` for one that is missing, corrupt, too large or from a later version.
+    pub fn read(&self, extent: Extent, boot: IdHash) -> Option<KeptRecord> {
+        let (file, witness) = self.open()?;
+        Some(KeptRecord { record: Rc::new(self.read_from(&file, extent, boot)?), witness })
+    }
+
+    pub fn read_from(&self, file: &File, extent: Extent, boot: IdHash) -> Option<Record> {
+        let mut record = Record::parse(&file::read_whole(file, MAX_BYTES).ok()?, extent)?;
+        record.correct_times(clock::now(), boot);
+        self.is_named_for(&record.header).then_some(record)
+    }
+
+    fn is_named_for(&self, header: &Header) -> bool {
+        header.id == self.id && header.session == self.session
+    }
+
+    /// The lock is looked at before the content, so a record with no producer has its last entry. A producer
+    /// that has just replaced the file holds the new one.
+    fn open(&self) -> Option<(File, Witness)> {
+        let mut file = file::open(&self.path).ok()??;
+        let mut held = lock::held(&file);
+        if held.is_none() && file::is_removed(&file).ok()? {
+            file = file::open(&self.path).ok()??;
+            held = lock::held(&file);
+        }
+        let witness = match held {
+            Some(Held::Exclusive) => Witness::Present,
+            Some(Held::Shared) => Witness::Behind,
+            None => Witness::Absent,
+        };
+        Some((file, witness))
+    }
+}
+
+pub fn close(state: &StateDir, session: SessionHash, id: RecordId) -> io::Result<()> {
+    let open = path(state, session, id);
+    match std::fs::rename(&open, open.with_extension(&CLOSED_SUFFIX[1..])) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        renamed => renamed,
+    }
+}
+
+/// Removes the oldest of what has been left behind. A producer calls this before it takes its own lock,
+/// which looking at that file would free.
+pub fn prune(state: &StateDir) {
+    let paths = list(state);
+    let age =
+        |path: &Path| path.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+    let is_left_behind = |path: &&PathBuf| !is_mark_of_a_record(path, &paths) && lock::holder(path).is_none();
+    let mut left_behind: Vec<_> = paths.iter().filter(is_left_behind).map(|path| (age(path), path)).collect();
+    left_behind.sort();
+    for (place, (age, path)) in left_behind.into_iter().enumerate() {
+        if place >= MAX_LEFT_BEHIND || age > Some(MAX_AGE) {
+            // One that cannot be removed only takes up room.
+            let _ = file::remove(path);
+        }
+    }
+}
+
+/// Such a mark stays for as long as its record does.
+fn is_mark_of_a_record(path: &Path, all: &[PathBuf]) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(mark::SUFFIX));
+    let Some(id) = name else { return false };
+    let ending = format!(".{id}{SUFFIX}");
+    all.iter().any(|other| other.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
+}

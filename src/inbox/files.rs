@@ -1,0 +1,104 @@
+//! The files that tell of the agents, and which of them are one pane's.
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::stored::detail::Detail;
+use crate::stored::mark::{Mark, Subject};
+use crate::stored::record::{Record, RecordId, Witness};
+use crate::stored::timeline::Link;
+use crate::token::SessionHash;
+use crate::wire::herdr::{Fit, Pane, Place};
+
+#[derive(Clone, Debug)]
+pub struct KeptRecord {
+    pub record: Rc<Record>,
+    pub witness: Witness,
+}
+
+/// What a file of detail is named after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DetailName {
+    Record(RecordId),
+    /// An older producer wrote it.
+    Session(SessionHash),
+}
+
+impl fmt::Display for DetailName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Record(id) => id.fmt(f),
+            Self::Session(session) => session.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    pub records: Vec<KeptRecord>,
+    pub marks: Vec<Mark>,
+    pub details: Vec<(DetailName, Detail)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PaneFiles<'a> {
+    pub record: Option<&'a KeptRecord>,
+    pub record_mark: Option<&'a Mark>,
+    pub pane_mark: Option<&'a Mark>,
+    pub detail: Option<&'a Detail>,
+}
+
+impl Files {
+    /// `others` are the places of all panes, among which this one's may be.
+    pub fn of_pane(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> PaneFiles<'_> {
+        let record = self.record_of(pane, link, others);
+        let id = record.map(|kept| kept.record.header.id);
+        let detail_named =
+            |name| self.details.iter().find(|(of, _)| Some(*of) == name).map(|(_, detail)| detail);
+        let detail = detail_named(id.map(DetailName::Record));
+        let older_detail = || detail_named(pane.session_hash().map(DetailName::Session));
+        let is_for_record =
+            |mark: &&Mark| matches!(mark.subject, Subject::Record { id: of, .. } if Some(of) == id);
+        PaneFiles {
+            record,
+            record_mark: self.marks.iter().find(is_for_record),
+            pane_mark: Place::pick(&self.marks, pane, |mark| match &mark.subject {
+                Subject::Pane { place, .. } => Some(place),
+                Subject::Record { .. } => None,
+            }),
+            detail: match record.map(|kept| kept.witness) {
+                Some(Witness::Behind) => None,
+                Some(Witness::Present) => detail,
+                Some(Witness::Absent) | None => detail.or_else(older_detail),
+            },
+        }
+    }
+
+    /// A bound pane has a record of its session, unless that is another pane's. A pane that its Pi has
+    /// left has the last record that was kept there.
+    fn record_of(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> Option<&KeptRecord> {
+        let session = pane.session_hash();
+        if session.is_none() && pane.agent.is_some() && !pane.is_pi() {
+            return None;
+        }
+        let own = Place::of(pane);
+        let rank = |kept: &KeptRecord| {
+            let header = &kept.record.header;
+            if session.is_some_and(|session| session != header.session) {
+                return None;
+            }
+            let place = header.place.as_ref();
+            let is_linked = link.is_some_and(|link| link.id == header.id && Some(&link.place) == place);
+            let fit = if is_linked { Some(Fit::Terminal) } else { place.and_then(|place| place.fit(&own)) };
+            let elsewhere = others.iter().filter(|other| other.fit(&own).is_none());
+            let fits_better_elsewhere = elsewhere.filter_map(|other| place?.fit(other)).max() > fit;
+            (!fits_better_elsewhere && (session.is_some() || fit.is_some())).then_some((
+                fit.is_some(),
+                kept.witness,
+                header.opened_at,
+            ))
+        };
+        let ranked = self.records.iter().filter_map(|kept| Some((rank(kept)?, kept)));
+        ranked.max_by_key(|(rank, _)| *rank).map(|(_, kept)| kept)
+    }
+}

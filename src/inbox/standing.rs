@@ -1,0 +1,189 @@
+//! An agent's state, need, rank and age. The daemon and every command get them here, and nowhere else.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use crate::inbox::files::PaneFiles;
+use crate::inbox::item::{Item, Left};
+use crate::inbox::row::follow_inbox;
+use crate::inbox::{by_record, by_tokens};
+use crate::row::{Assessment, Rule};
+use crate::stored::ledger::Interruption;
+use crate::stored::mark::Subject;
+use crate::stored::preferences::DoneLasts;
+use crate::stored::record::{Latest, Record, Witness};
+use crate::stored::timeline::{AgentState, Period, Viewed};
+use crate::time::Wall;
+use crate::token::cell::State;
+use crate::wire::herdr::{Pane, Place};
+
+/// Why an agent needs the user, most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Need {
+    Question,
+    Failure,
+    Finish,
+}
+
+/// The groups of every list of agents, from the top.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Needs(Need),
+    /// It has been at work for long without a sign of life.
+    Quiet,
+    Working,
+    Idle,
+}
+
+/// All that is known of one pane.
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    pub pane: &'a Pane,
+    /// When the pane was read. Its tokens are judged as of then.
+    pub read_at: Wall,
+    pub files: PaneFiles<'a>,
+    /// What the daemon has seen of it.
+    pub period: Option<&'a Period>,
+    pub viewed: Option<Viewed>,
+    pub crash: Option<&'a Interruption>,
+    pub done_lasts: DoneLasts,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// Its row, with what the inbox makes of that.
+    pub assessment: Assessment,
+    /// The record that all of this comes from. With none, it comes from the pane.
+    pub record: Option<Rc<Record>>,
+    /// A producer keeps that record, and so each change will show in it.
+    pub is_witnessed: bool,
+    pub item: Option<Item>,
+    /// `None` for a pane with no agent, and nothing that one has left.
+    pub state: Option<AgentState>,
+    pub rank: Rank,
+    /// When the state began, if that is known.
+    pub since: Option<Wall>,
+    /// What a mark that is made now would be for.
+    pub subject: Option<Subject>,
+    /// A mark that was made for something which the pane no longer says.
+    pub spent_mark: Option<Subject>,
+}
+
+impl Standing {
+    pub fn of(evidence: &Evidence<'_>, now: Wall) -> Standing {
+        let Evidence { pane, files, .. } = *evidence;
+        let witnessed = files.record.filter(|kept| kept.witness == Witness::Present);
+        let run = files
+            .record
+            .filter(|kept| kept.witness != Witness::Behind)
+            .and_then(|kept| kept.record.latest().run);
+        let assessment = Assessment::of(pane, evidence.period, evidence.viewed, run, evidence.read_at);
+        let record =
+            files.record.and_then(|kept| by_record::believed(kept, pane, &assessment, evidence.crash));
+        let mut standing = Standing {
+            assessment,
+            record: record.clone(),
+            is_witnessed: witnessed.is_some(),
+            item: None,
+            state: None,
+            rank: Rank::Idle,
+            since: None,
+            subject: None,
+            spent_mark: None,
+        };
+        match &record {
+            Some(record) => standing.go_by_record(evidence, record),
+            None => standing.go_by_tokens(evidence),
+        }
+        let work = files.detail.and_then(|detail| detail.work_at(now));
+        if standing.rank == Rank::Working && work.is_some_and(|work| work.is_quiet(now)) {
+            standing.rank = Rank::Quiet;
+        }
+        standing
+    }
+
+    pub fn need(&self) -> Option<Need> {
+        match self.rank {
+            Rank::Needs(need) => Some(need),
+            Rank::Quiet | Rank::Working | Rank::Idle => None,
+        }
+    }
+
+    pub fn latest(&self) -> Option<&Latest> {
+        self.record.as_deref().map(Record::latest)
+    }
+
+    /// Only Herdr says that this agent is blocked, which for some kinds of agent is a failure.
+    pub fn is_only_blocked(&self) -> bool {
+        self.assessment.row.is_none() && self.assessment.state == Some(State::Ask)
+    }
+
+    fn go_by_record(&mut self, evidence: &Evidence<'_>, record: &Record) {
+        let latest = record.latest();
+        self.subject = Some(Subject::Record { id: record.header.id, position: latest.position });
+        self.take_item(evidence, by_record::item(latest, evidence.files.record_mark));
+        let row = self.assessment.row.as_ref();
+        let asks = latest.question.is_some() || row.is_some_and(|row| row.rule == Rule::NativeBlocked);
+        let word = row.map(|row| row.state).filter(|state| state.is_work());
+        // Ctrl+Z hides a Pi from Herdr, and then it is no agent at work.
+        let is_running = latest.running_since.is_some() && evidence.pane.agent.is_some();
+        self.place(evidence, asks, word.or(is_running.then_some(State::Orchestrating)));
+        self.since = match self.rank {
+            Rank::Needs(Need::Question) => {
+                latest.question.as_ref().map(|question| question.since).or(self.since)
+            }
+            Rank::Working => self.since.or(latest.running_since),
+            _ => latest.ending.map(|ending| ending.at).or(self.since),
+        };
+    }
+
+    fn go_by_tokens(&mut self, evidence: &Evidence<'_>) {
+        let mark = evidence.files.pane_mark;
+        let sign = by_tokens::sign(&self.assessment, evidence.crash);
+        let marked = sign.as_ref().and_then(|sign| by_tokens::marked(sign, mark));
+        self.spent_mark = mark.filter(|_| marked.is_none()).map(|mark| mark.subject.clone());
+        let Some(sign) = sign else { return };
+        let crashed_at =
+            evidence.crash.filter(|_| self.assessment.state.is_none()).map(|crash| crash.interrupted_at);
+        let cause = evidence.files.detail.and_then(|detail| detail.cause);
+        self.take_item(evidence, by_tokens::item(&sign, marked, cause));
+        let is_dismissed = self.is_only_blocked() && marked == Some(true);
+        let asks = self.assessment.fresh.ask.is_some() || self.assessment.state == Some(State::Ask);
+        self.place(evidence, asks && !is_dismissed, self.assessment.state.filter(|state| state.is_work()));
+        self.since = crashed_at.or(self.since);
+        // A mark keeps its file when its pane moves.
+        let place = match mark.map(|mark| &mark.subject) {
+            Some(Subject::Pane { place, .. }) => place.clone(),
+            _ => Place::of(evidence.pane),
+        };
+        self.subject = Some(Subject::Pane { place, sign });
+    }
+
+    fn take_item(&mut self, evidence: &Evidence<'_>, item: Option<Item>) {
+        self.item = item;
+        follow_inbox(&mut self.assessment, evidence.pane, item, evidence.done_lasts);
+    }
+
+    /// A question comes first, because it alone keeps someone waiting. Then comes the work that is going on,
+    /// which covers whatever is unread.
+    fn place(&mut self, evidence: &Evidence<'_>, asks: bool, work: Option<State>) {
+        let unread = self.item.filter(|item| !item.is_read).map(|item| item.left);
+        let at_rest = if self.assessment.shows(State::Done) { State::Done } else { State::Idle };
+        let (state, rank) = match (unread, work) {
+            _ if asks && self.assessment.shows(State::Error) => {
+                (Some(AgentState::In(State::Error)), Rank::Needs(Need::Question))
+            }
+            _ if asks => (Some(AgentState::In(State::Ask)), Rank::Needs(Need::Question)),
+            (_, Some(work)) => (Some(AgentState::In(work)), Rank::Working),
+            (Some(Left::Finish), None) => (unread.map(Left::state), Rank::Needs(Need::Finish)),
+            (Some(_), None) => (unread.map(Left::state), Rank::Needs(Need::Failure)),
+            (None, None) => (self.assessment.state.and(Some(AgentState::In(at_rest))), Rank::Idle),
+        };
+        self.state = state;
+        self.rank = rank;
+        self.since =
+            state.zip(evidence.period).and_then(|(state, period)| self.assessment.start_of(state, period));
+    }
+}

@@ -1,0 +1,220 @@
+//! Keeps the session's record equal to what has happened. The producer alone sees every event, so the
+//! inbox, the log and `wait` all go by what is written here.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use crate::producer::action::RecordWrite;
+use crate::producer::session::Session;
+use crate::stored::record::{Event, Header, Outcome, Record, RecordId, Witness};
+use crate::text::ShortText;
+use crate::time::{Boot, Moment, Now, backoff};
+use crate::token::SessionHash;
+use crate::wire::herdr::{PaneId, Place};
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+/// The record that a new producer is to carry on.
+#[derive(Clone, Debug)]
+pub struct WantedRecord {
+    pub session: SessionHash,
+    pub pane: PaneId,
+    /// The one that an earlier producer of this very Pi kept.
+    pub own: Option<RecordId>,
+}
+
+impl WantedRecord {
+    /// Our own, else this pane's, else the latest that the session has left behind in another.
+    pub fn choose<'a>(&self, stored: &'a [(Header, Witness)]) -> Option<&'a (Header, Witness)> {
+        let is_candidate = |(header, witness): &&(Header, Witness)| match self.own {
+            Some(own) => header.id == own,
+            None => *witness == Witness::Absent || self.is_in_our_pane(header),
+        };
+        let rank = |(header, witness): &&(Header, Witness)| {
+            (self.is_in_our_pane(header), Reverse(*witness), header.opened_at)
+        };
+        stored.iter().filter(is_candidate).max_by_key(rank)
+    }
+
+    fn is_in_our_pane(&self, header: &Header) -> bool {
+        header.inherited_pane == self.pane
+            || header.place.as_ref().is_some_and(|place| place.pane == self.pane)
+    }
+}
+
+/// What the last producer of a record has to do with this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lineage {
+    /// Its checkpoint covers the record up to this entry, and the facts after that are told again.
+    Replaced {
+        position: u64,
+    },
+    SamePi,
+    OtherPi,
+}
+
+#[derive(Debug)]
+pub struct Recorder {
+    record: Record,
+    /// The last entry that the file has. `None` while the whole file must be written.
+    saved: Option<u64>,
+    failures: u32,
+    retry_at: Option<Boot>,
+    has_unsaved_change: bool,
+    concerns_daemon: bool,
+    /// Changes when the user marks this agent, after which the next key counts again.
+    marks: u64,
+    marks_at_last_key: Option<u64>,
+}
+
+impl Recorder {
+    /// `header` is that of a new record, and `stored` the one to carry on in its place.
+    pub fn open(now: Now, header: Header, stored: Option<Record>, lineage: Lineage) -> Recorder {
+        let mut record = stored.unwrap_or_else(|| Record::new(header.clone()));
+        let earlier = &record.header;
+        let is_in_its_pane = lineage != Lineage::OtherPi
+            || earlier.inherited_pane == header.inherited_pane
+            || earlier.place.as_ref().is_some_and(|place| place.pane == header.inherited_pane);
+        record.header = Header {
+            id: earlier.id,
+            place: earlier.place.clone().filter(|_| is_in_its_pane),
+            name: header.name.or_else(|| earlier.name.clone()),
+            carried_over: earlier.carried_over,
+            ..header
+        };
+        let mut recorder = Recorder {
+            concerns_daemon: record.latest().position > 0,
+            record,
+            saved: None,
+            failures: 0,
+            retry_at: None,
+            has_unsaved_change: true,
+            marks: 0,
+            marks_at_last_key: None,
+        };
+        match lineage {
+            Lineage::Replaced { position } => recorder.record.rewind_to(position),
+            Lineage::SamePi => {}
+            Lineage::OtherPi => recorder.interrupt(now),
+        }
+        recorder
+    }
+
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// Call after every update of the session.
+    pub fn follow(&mut self, now: Now, session: &mut Session) {
+        let recorded = self.record.latest().question.as_ref().map(|question| &question.id);
+        if recorded.is_some() && recorded != session.question() {
+            self.push(now, Event::Answered);
+        }
+        let run = session.run();
+        if run.map(|run| run.id) != self.record.latest().run {
+            self.end_run(now, Outcome::Aborted);
+            if let Some(run) = run {
+                self.push(now, Event::Began(run.id));
+            }
+        }
+        for event in session.take_prompt_news() {
+            self.push(now, event);
+        }
+        if self.record.latest().input.is_some() && !session.has_prompt_on_its_way() {
+            self.push(now, Event::NotTaken);
+        }
+        if let Some(outcome) = run.and_then(|run| run.outcome) {
+            self.end_run(now, outcome);
+        }
+        if let Some(question) = session.question()
+            && self.record.latest().question.is_none()
+        {
+            self.push(now, Event::Asked(question.clone()));
+        }
+    }
+
+    pub fn handle_marks(&mut self, stamp: u64) {
+        self.marks = stamp;
+    }
+
+    /// Only the first key after an ending or a mark can read anything.
+    pub fn key_pressed(&mut self, now: Now) {
+        let latest = self.record.latest();
+        let is_first = latest.ending.is_some_and(|ending| latest.key < ending.number)
+            || self.marks_at_last_key != Some(self.marks);
+        if is_first && latest.running_since.is_none() {
+            self.marks_at_last_key = Some(self.marks);
+            self.push(now, Event::Key);
+        }
+    }
+
+    pub fn interrupt(&mut self, now: Now) {
+        if self.record.latest().is_open() {
+            self.push(now, Event::Interrupted);
+        }
+    }
+
+    pub fn user_left(&mut self, now: Now) {
+        self.end_run(now, Outcome::Aborted);
+        self.push(now, Event::Left);
+    }
+
+    pub fn describe(&mut self, place: Option<Place>, name: Option<ShortText>) {
+        let header = &mut self.record.header;
+        if header.place != place || header.name != name {
+            header.place = place;
+            header.name = name;
+            self.saved = None;
+            self.has_unsaved_change = true;
+        }
+    }
+
+    /// A failed append may have left half a line, so the next try writes everything.
+    pub fn handle_failure(&mut self, now: Boot) {
+        self.saved = None;
+        self.retry_at = Some(now + backoff(FIRST_RETRY, self.failures, LONGEST_RETRY));
+        self.failures = self.failures.saturating_add(1);
+        self.concerns_daemon = true;
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        self.retry_at
+    }
+
+    pub fn poll(&mut self, now: Boot) -> Option<RecordWrite> {
+        if !self.has_unsaved_change && self.retry_at.is_none_or(|at| now < at) {
+            return None;
+        }
+        self.has_unsaved_change = false;
+        if self.retry_at.take().is_none() {
+            self.failures = 0;
+        }
+        let Header { session, id, .. } = self.record.header;
+        Some(match self.saved.replace(self.record.latest().position) {
+            Some(saved) => RecordWrite::Append(self.record.format_after(saved)),
+            None => RecordWrite::Replace(session, id, self.record.format()),
+        })
+    }
+
+    /// Whether what has been written since the last call can change a row.
+    pub fn take_concerns_daemon(&mut self) -> bool {
+        std::mem::take(&mut self.concerns_daemon)
+    }
+
+    fn end_run(&mut self, now: Now, outcome: Outcome) {
+        if self.record.latest().running_since.is_some() {
+            self.push(now, Event::Ended(outcome));
+        }
+    }
+
+    fn push(&mut self, now: Now, event: Event) {
+        self.concerns_daemon |=
+            !matches!(event, Event::Input | Event::Taken | Event::NotTaken | Event::Drafted);
+        self.record.push(Moment::of(now), event);
+        self.has_unsaved_change = true;
+        if self.record.trim() {
+            self.saved = None;
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Which run of a record a wait tells of. It goes by ids and by the order of entries, never by times.
+
+use crate::stored::record::{Entry, Event, Outcome, Record, RecordId, RunId};
+
+/// Which run a wait is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wanted {
+    /// The one that takes a prompt which is on its way, or else the latest.
+    #[default]
+    Current,
+    /// The first that begins after this one.
+    After(RunId),
+    /// The one that is open, or else the next. One that has ended already does not count.
+    Unended,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// No run is the wanted one yet.
+    Awaited,
+    PromptOnItsWay,
+    PromptNotTaken,
+    Open(RunId),
+    /// `outcome` is `None` for an interruption. If the wanted run was not certain, a prompt that has yet to
+    /// be seen could still make this the run before.
+    Ended {
+        run: Option<RunId>,
+        outcome: Option<Outcome>,
+        is_certain: bool,
+    },
+    UserLeft,
+}
+
+impl Progress {
+    pub fn run(self) -> Option<RunId> {
+        match self {
+            Progress::Open(run) => Some(run),
+            Progress::Ended { run, .. } => run,
+            _ => None,
+        }
+    }
+
+    pub fn came_to_nothing(self) -> bool {
+        matches!(self, Progress::PromptNotTaken | Progress::Ended { outcome: Some(Outcome::Aborted), .. })
+    }
+}
+
+/// One wait's way through one record.
+#[derive(Debug)]
+pub struct Course {
+    pub record: RecordId,
+    wanted: Wanted,
+    /// The last entry when the wait began.
+    start: u64,
+    /// The number of the entry for the prompt that the wait is about.
+    prompt: Option<u64>,
+    /// The run that was the latest when the wait began, if it counts.
+    first: Option<RunId>,
+}
+
+impl Course {
+    /// `None` if the record does not know the run that the wanted one is to follow.
+    pub fn new(record: &Record, wanted: Wanted) -> Option<Course> {
+        let latest = record.latest();
+        let mut course =
+            Course { record: record.header.id, wanted, start: latest.position, prompt: None, first: None };
+        match wanted {
+            Wanted::After(run) => course.start = beginning_of(record, run)?,
+            Wanted::Current | Wanted::Unended => {
+                course.prompt = latest.input;
+                course.first = latest.run.filter(|_| latest.running_since.is_some());
+            }
+        }
+        Some(course)
+    }
+
+    /// `takes_prompt` says whether a prompt that shows only now can be the caller's.
+    pub fn follow(&mut self, record: &Record, takes_prompt: bool) -> Progress {
+        let since_start = record.entries_after(self.start);
+        if takes_prompt && self.wanted == Wanted::Current && self.prompt.is_none() {
+            self.prompt =
+                since_start.iter().find(|entry| entry.event == Event::Input).map(|entry| entry.number);
+        }
+        if let Some(progress) = self.prompt.and_then(|prompt| after_prompt(record, prompt)) {
+            return progress;
+        }
+        let latest = record.latest();
+        let is_certain = self.wanted != Wanted::Current;
+        if let Some(run) = self.first.or_else(|| since_start.iter().find_map(run_begun_by)) {
+            return progress_of(record, run, is_certain);
+        }
+        let ending = latest
+            .ending
+            .filter(|ending| !is_certain || (ending.outcome.is_none() && ending.number > self.start));
+        match ending {
+            _ if latest.left > self.start => Progress::UserLeft,
+            _ if latest.input.is_some() => Progress::PromptOnItsWay,
+            _ if latest.has_untaken_input && !is_certain => Progress::Awaited,
+            Some(ending) if ending.outcome != Some(Outcome::Aborted) => {
+                Progress::Ended { run: latest.run, outcome: ending.outcome, is_certain }
+            }
+            _ => Progress::Awaited,
+        }
+    }
+
+    /// Gives up the run that has ended, and goes on to the next.
+    pub fn pass_over(&mut self, record: &Record, run: Option<RunId>) {
+        let start = run.and_then(|run| beginning_of(record, run)).unwrap_or(record.latest().position);
+        *self = Course { record: self.record, wanted: Wanted::Unended, start, prompt: None, first: None };
+    }
+}
+
+/// `None` for text that was pasted and never entered, which is no prompt.
+fn after_prompt(record: &Record, prompt: u64) -> Option<Progress> {
+    for entry in record.entries_after(prompt) {
+        match entry.event {
+            Event::Taken => {
+                let earlier = record.entries_after(0).iter().take_while(|other| other.number < entry.number);
+                return Some(progress_of(record, earlier.filter_map(run_begun_by).last()?, true));
+            }
+            Event::NotTaken => return Some(Progress::PromptNotTaken),
+            Event::Drafted => return None,
+            Event::Interrupted => {
+                return Some(Progress::Ended { run: None, outcome: None, is_certain: true });
+            }
+            Event::Left => return Some(Progress::UserLeft),
+            _ => {}
+        }
+    }
+    Some(Progress::PromptOnItsWay)
+}
+
+fn progress_of(record: &Record, run: RunId, is_certain: bool) -> Progress {
+    let since = record.entries_after(beginning_of(record, run).unwrap_or(0));
+    for (at, entry) in since.iter().enumerate() {
+        let outcome = match entry.event {
+            // Pi aborts a run before it quits or begins another session.
+            Event::Ended(Outcome::Aborted) if has_left(&since[at..]) => return Progress::UserLeft,
+            Event::Ended(outcome) => Some(outcome),
+            Event::Interrupted => None,
+            _ => continue,
+        };
+        return Progress::Ended { run: Some(run), outcome, is_certain };
+    }
+    Progress::Open(run)
+}
+
+fn has_left(entries: &[Entry]) -> bool {
+    entries.iter().take_while(|entry| run_begun_by(entry).is_none()).any(|entry| entry.event == Event::Left)
+}
+
+fn run_begun_by(entry: &Entry) -> Option<RunId> {
+    if let Event::Began(run) = entry.event { Some(run) } else { None }
+}
+
+fn beginning_of(record: &Record, run: RunId) -> Option<u64> {
+    record.entries_after(0).iter().find(|entry| entry.event == Event::Began(run)).map(|entry| entry.number)
+}

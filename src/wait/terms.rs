@@ -1,0 +1,83 @@
+//! What a caller asks of a wait, and what it is told.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::stored::record::RunId;
+use crate::text::ShortText;
+use crate::wait::course::Wanted;
+use crate::wait::state::WaitState;
+use crate::wire::herdr::PaneId;
+
+#[derive(Clone, Debug)]
+pub struct Terms {
+    pub wanted: Wanted,
+    /// These end the wait too, and count as a success.
+    pub until: Vec<WaitState>,
+    pub timeout: Option<Duration>,
+    /// How long an idle agent has to begin.
+    pub begins_within: Duration,
+    pub patience: Patience,
+}
+
+/// What a wait sits through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    None,
+    /// Questions, which it tells of, and aborted runs.
+    OnceBegun,
+    /// Those, and an agent that is late to begin, which it tells of too.
+    Always,
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        Terms {
+            wanted: Wanted::Current,
+            until: Vec::new(),
+            timeout: None,
+            begins_within: Duration::from_secs(10),
+            patience: Patience::None,
+        }
+    }
+}
+
+/// Something that a patient caller should know of an agent that goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Remark {
+    Ask,
+    NotStarted,
+}
+
+/// How a wait ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Reached(WaitState),
+    TimedOut,
+}
+
+impl Verdict {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Reached(state) => state.word(),
+            Self::TimedOut => "timeout",
+        }
+    }
+
+    pub fn is_success(self, terms: &Terms) -> bool {
+        matches!(self, Self::Reached(reached) if reached == WaitState::Done || terms.until.contains(&reached))
+    }
+}
+
+/// What `wait --json` prints. Scripts read it, so a field may be added but never renamed or removed.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub outcome: &'static str,
+    /// The pane's latest id. It is `None` if there was no such agent.
+    pub pane_id: Option<PaneId>,
+    pub name: Option<ShortText>,
+    /// The run that the outcome is of.
+    pub run: Option<RunId>,
+}

@@ -1,0 +1,65 @@
+//! What the commands would see and do at this moment.
+
+use std::time::Duration;
+
+use gentle_status::attention::agent::Agent;
+use gentle_status::attention::survey::Survey;
+use gentle_status::inbox::NotMarked;
+use gentle_status::listing::log::Log;
+use gentle_status::stored::mark::Mark;
+use gentle_status::stored::record::Extent;
+use gentle_status::wire::herdr::PaneId;
+use serde_json::{Value, json};
+
+use crate::sim::{Arrival, Sim};
+
+impl Sim {
+    pub fn survey(&mut self) -> Survey {
+        let mut answer = self.herdr.answer("session.snapshot", &json!({}), 0).unwrap();
+        Survey {
+            read_at: Some(self.now.wall),
+            herdr: serde_json::from_str(&answer["snapshot"].take().to_string()).unwrap(),
+            files: self.files(Extent::Whole),
+            timeline: self.timeline.clone(),
+            ledger: self.ledger.clone(),
+            preferences: self.conditions.preferences,
+            home: None,
+        }
+    }
+
+    pub fn agent(&mut self, pi: usize) -> Agent {
+        let survey = self.survey();
+        let pane = survey.herdr.panes.iter().find(|pane| pane.pane_id.as_str() == self.pane(pi).id);
+        survey.agent(pane.unwrap(), self.now.wall)
+    }
+
+    pub fn dismiss(&mut self, pi: usize) -> Result<(), NotMarked> {
+        let mark = self.agent(pi).standing.dismissed()?;
+        self.mark(pi, mark);
+        Ok(())
+    }
+
+    pub fn mark_unread(&mut self, pi: usize) -> Result<(), NotMarked> {
+        let mark = self.agent(pi).standing.marked_unread()?;
+        self.mark(pi, mark);
+        Ok(())
+    }
+
+    /// The lines of `log --json`, once `choose` has had its pick.
+    pub fn log(&mut self, choose: impl FnOnce(&mut Log<'_>)) -> Vec<Value> {
+        let (agents, records) = (self.survey().agents(self.now.wall), self.all_records());
+        let mut log = Log::new(&records, &self.activity, &agents);
+        choose(&mut log);
+        serde_json::from_value(json!(log)["changes"].take()).unwrap()
+    }
+
+    pub fn log_of(&mut self, pi: usize) -> Vec<String> {
+        let lines = self.log(|_| ()).into_iter().filter(|line| line["pane_id"] == self.pane(pi).id);
+        lines.map(|line| line["display"].as_str().unwrap().to_owned()).collect()
+    }
+
+    fn mark(&mut self, pi: usize, mark: Mark) {
+        self.store_mark(mark);
+        self.post(Duration::ZERO, Arrival::Refresh(PaneId::parse(&self.pane(pi).id).unwrap()));
+    }
+}

@@ -1,0 +1,97 @@
+//! The folders of records, marks and details. Records are kept as bytes, so they go through their format.
+
+use std::rc::Rc;
+
+use gentle_status::inbox::{DetailName, Files, KeptRecord};
+use gentle_status::producer::{RecordWrite, WantedRecord};
+use gentle_status::stored::mark::{Mark, Subject};
+use gentle_status::stored::record::{Extent, Header, Record, RecordId, Witness};
+use gentle_status::wire::fact::IdHash;
+
+use crate::sim::Sim;
+
+pub struct StoredRecord {
+    pub id: RecordId,
+    pub bytes: Vec<u8>,
+    /// The Pi and the producer that took its lock.
+    holder: Option<(usize, u32)>,
+    is_behind: bool,
+    pub is_closed: bool,
+}
+
+pub fn boot() -> IdHash {
+    IdHash::of("boot")
+}
+
+impl Sim {
+    pub fn files(&self, extent: Extent) -> Files {
+        let open = self.records.iter().filter(|stored| !stored.is_closed);
+        let details = self.pis.iter().filter_map(|pi| pi.detail.clone());
+        Files {
+            records: open.filter_map(|stored| self.read(stored, extent)).collect(),
+            marks: self.marks.clone(),
+            details: details.map(|(id, detail)| (DetailName::Record(id), detail)).collect(),
+        }
+    }
+
+    pub fn all_records(&self) -> Vec<KeptRecord> {
+        self.records.iter().filter_map(|stored| self.read(stored, Extent::Whole)).collect()
+    }
+
+    pub(super) fn take_up_record(&mut self, pi: usize, wanted: &WantedRecord) -> Option<Record> {
+        let open = self.records.iter().filter(|stored| !stored.is_closed);
+        let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.witness(stored))));
+        let headers: Vec<_> = headers.filter(|(header, _)| header.session == wanted.session).collect();
+        let (header, _) = wanted.choose(&headers).filter(|(_, witness)| *witness == Witness::Absent)?;
+        let at = self.records.iter().position(|stored| stored.id == header.id)?;
+        let kept = self.read(&self.records[at], Extent::Whole)?;
+        self.records[at].holder = Some((pi, self.pis[pi].life));
+        Some(Rc::unwrap_or_clone(kept.record))
+    }
+
+    /// Says whether it was written.
+    pub(super) fn write_record(&mut self, pi: usize, write: RecordWrite) -> bool {
+        let holder = Some((pi, self.pis[pi].life));
+        let held = self.records.iter_mut().find(|stored| stored.holder == holder);
+        match (write, held) {
+            (RecordWrite::Release, held) => held.into_iter().for_each(|held| held.holder = None),
+            (_, held) if self.is_disk_full => {
+                held.into_iter().for_each(|held| held.is_behind = true);
+                return false;
+            }
+            (RecordWrite::Append(lines), Some(held)) if !held.is_closed => held.bytes.extend(lines),
+            (RecordWrite::Append(_), _) => return false,
+            (RecordWrite::Replace(_, id, bytes), _) => {
+                self.records.retain(|stored| stored.id != id);
+                self.records.push(StoredRecord { id, bytes, holder, is_behind: false, is_closed: false });
+            }
+        }
+        true
+    }
+
+    pub(super) fn store_mark(&mut self, mark: Mark) {
+        self.remove_mark(&mark.subject);
+        self.marks.push(mark);
+    }
+
+    pub(super) fn remove_mark(&mut self, subject: &Subject) {
+        self.marks.retain(|mark| mark.subject.file_name() != subject.file_name());
+    }
+
+    fn read(&self, stored: &StoredRecord, extent: Extent) -> Option<KeptRecord> {
+        let mut record = Record::parse(&stored.bytes, extent)?;
+        record.correct_times(self.now, boot());
+        Some(KeptRecord { record: Rc::new(record), witness: self.witness(stored) })
+    }
+
+    pub fn witness(&self, stored: &StoredRecord) -> Witness {
+        match stored.holder {
+            Some((pi, life)) if self.pis[pi].life != life || self.pis[pi].producer.is_none() => {
+                Witness::Absent
+            }
+            Some(_) if stored.is_behind => Witness::Behind,
+            Some(_) => Witness::Present,
+            None => Witness::Absent,
+        }
+    }
+}
