@@ -31,9 +31,7 @@ pub struct Survey {
 impl Survey {
     /// Lists those that need the user, then the quiet, the working and the idle, each oldest first.
     pub fn agents(&self, now: Wall) -> Vec<Agent> {
-        let places = self.places();
-        let mut agents: Vec<Agent> =
-            self.herdr.panes.iter().map(|pane| self.describe(pane, &places, now)).collect();
+        let mut agents = self.all_panes(now);
         agents.retain(|agent| agent.standing.state.is_some());
         let rank = |agent: &Agent| (agent.standing.rank, agent.standing.since.unwrap_or(now));
         agents.sort_by(|one, other| {
@@ -42,6 +40,12 @@ impl Survey {
                 .then_with(|| one.pane.pane_id.natural_order().cmp(&other.pane.pane_id.natural_order()))
         });
         agents
+    }
+
+    /// Describes the panes that have no agent too.
+    pub fn all_panes(&self, now: Wall) -> Vec<Agent> {
+        let places = self.places();
+        self.herdr.panes.iter().map(|pane| self.describe(pane, &places, now)).collect()
     }
 
     /// Describes one pane, which need not be among the survey's own.

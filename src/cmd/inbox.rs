@@ -146,7 +146,7 @@ fn unread(env: &Env, target: &Target) -> CommandResult {
 
 /// The log is worth reading when Herdr is down too, and then has the names that were logged.
 fn log(env: &Env, limit: Option<usize>, format: Format) -> CommandResult {
-    let agents = agents(env).unwrap_or_default();
+    let agents = survey(env).map(|survey| survey.all_panes(clock::now().wall)).unwrap_or_default();
     let (records, changes) = (files::all_records(&env.state), activity::read(&env.state));
     let mut log = Log::new(&records, &changes, &agents);
     match limit {

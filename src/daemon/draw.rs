@@ -1,9 +1,10 @@
 //! From a pane's standing to the tokens of its row, and when that row next changes by itself.
 
+use crate::daemon::action::Actions;
 use crate::daemon::behind_upstream::BehindUpstream;
 use crate::daemon::config::Switches;
 use crate::daemon::history::History;
-use crate::daemon::tracked::TrackedPane;
+use crate::daemon::tracked::{ShownFolder, TrackedPane};
 use crate::inbox::{Need, Rank, Standing, follow_inbox};
 use crate::row::{Assessment, Extras, RowTokens, Rule, project, shown_behind};
 use crate::stored::preferences::View;
@@ -22,15 +23,53 @@ pub struct Drawing<'a> {
 
 impl Drawing<'_> {
     /// `None` if the pane gets no row.
-    pub fn state(&self) -> Option<State> {
+    fn state(&self) -> Option<State> {
         if self.switches.rows { self.assessment.row.as_ref().map(|row| row.state) } else { None }
     }
 
-    pub fn folder(&self) -> Option<&str> {
+    fn folder(&self) -> Option<&str> {
         self.state().and(self.pane.directory())
     }
 
-    pub fn tokens(&self, upstream: &BehindUpstream, has_name: bool) -> RowTokens {
+    /// Has git asked about the pane's folder when that is due. Says whether its branch has changed.
+    pub fn follow_git(
+        &self,
+        has_new_state: bool,
+        upstream: &mut BehindUpstream,
+        tracked: &mut TrackedPane,
+        actions: &mut Actions,
+    ) -> bool {
+        let Some(folder) = self.folder() else { return false };
+        // A commit or a pull is likely to have come with a change of state.
+        if has_new_state {
+            upstream.end_wait(self.now.boot, folder);
+        }
+        upstream.check_if_due(self.now.boot, folder, actions);
+        match upstream.checkout(folder) {
+            Some(checkout) => tracked.set_branch(checkout.branch.as_ref()),
+            None => false,
+        }
+    }
+
+    /// Returns how many tokens are set or cleared.
+    pub fn write(
+        &self,
+        standing: &Standing,
+        has_name: bool,
+        upstream: &BehindUpstream,
+        tracked: &mut TrackedPane,
+        actions: &mut Actions,
+    ) -> usize {
+        let mut row = self.tokens(upstream, has_name);
+        self.add_order(&mut row, standing);
+        tracked.reads.expect_change_at(earliest([self.changes_at(), tracked.focus.reads_at()]));
+        tracked.show_folder(
+            self.folder().map(|path| ShownFolder { path: path.to_owned(), behind: row.behind() }),
+        );
+        tracked.write_row(self.now.boot, self.pane, &row, self.state().unwrap_or(State::Idle), actions)
+    }
+
+    fn tokens(&self, upstream: &BehindUpstream, has_name: bool) -> RowTokens {
         let Drawing { now, pane, assessment, switches, .. } = *self;
         let mut row = match &assessment.row {
             Some(row) if switches.rows => row.clone(),
@@ -56,7 +95,7 @@ impl Drawing<'_> {
 
     /// The token by which the `need` view has Herdr sort. Herdr compares text, so the time has a fixed width.
     /// Every kind of agent gets one, or another kind's question would be listed below an idle Pi.
-    pub fn add_order(&self, tokens: &mut RowTokens, standing: &Standing) {
+    fn add_order(&self, tokens: &mut RowTokens, standing: &Standing) {
         let (View::Need, Some(_), Some(period)) = (self.switches.view, standing.state, self.history.period())
         else {
             return;
@@ -77,7 +116,7 @@ impl Drawing<'_> {
     }
 
     /// When the row changes with no event.
-    pub fn changes_at(&self) -> Option<Boot> {
+    fn changes_at(&self) -> Option<Boot> {
         let token_expires_at = self.assessment.fresh.next_expiry.map(|expiry| self.now.boot_at(expiry));
         earliest([token_expires_at, self.history.finish.done_goes_at(), self.age_ticks_at()])
     }

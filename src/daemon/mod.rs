@@ -12,6 +12,7 @@
 //! | In what order do requests go to Herdr? | `pane_table.rs`, `writer.rs` |
 //! | What counts as a crash? | `crashes.rs` |
 //! | When has the focus read a finish? | `focus.rs` |
+//! | When are its files saved? | `saving.rs` |
 //! | When does the daemon leave? | `lifecycle.rs` |
 
 mod action;
@@ -32,8 +33,8 @@ mod observe;
 mod pane_table;
 mod polling;
 mod reads;
-mod records;
 mod registration;
+mod saving;
 mod successor;
 mod sweep;
 mod throttle;
@@ -54,12 +55,12 @@ use crate::daemon::names::Names;
 use crate::daemon::observe::Sighting;
 use crate::daemon::pane_table::PaneTable;
 pub use crate::daemon::polling::Polling;
-use crate::daemon::records::Records;
 use crate::daemon::registration::Registration;
+use crate::daemon::saving::Saving;
 pub use crate::daemon::successor::{Build, Successor};
 pub use crate::daemon::sweep::Sweep;
 pub use crate::daemon::throttle::FLOOR;
-use crate::daemon::tracked::{PaneRequest, Purpose, ShownFolder};
+use crate::daemon::tracked::{PaneRequest, Purpose};
 use crate::daemon::view::ViewKeeper;
 pub use crate::daemon::writer::SOURCE;
 use crate::inbox::Files;
@@ -70,8 +71,7 @@ use crate::stored::record::RecordId;
 use crate::stored::refresh::Refresh;
 use crate::stored::timeline::Entry;
 use crate::subscription::Subscription;
-use crate::time::{Boot, ClockWatch, Due, Now, earliest};
-use crate::token::cell::State;
+use crate::time::{Boot, ClockWatch, Due, Now};
 use crate::wire::herdr::{Event, HerdrError, MAX_PANES, Outcome, Pane, PaneId, Place, Reply};
 use crate::wire::list::List;
 
@@ -92,7 +92,7 @@ pub struct Daemon {
     upstream: BehindUpstream,
     names: Names,
     view: ViewKeeper,
-    records: Records,
+    saving: Saving,
     /// Of the panes in the reply that is being handled.
     files: Files,
     clock: ClockWatch,
@@ -112,7 +112,7 @@ impl Daemon {
             subscription: Subscription::default(),
             registration: Registration::default(),
             upstream: BehindUpstream::new(config.check_upstream_every),
-            records: Records::new(ledger),
+            saving: Saving::new(ledger),
             files: Files::default(),
             clock: ClockWatch::default(),
             actions: Actions::default(),
@@ -248,7 +248,7 @@ impl Daemon {
         let Some(tracked) = self.panes.get_mut(pane) else { return };
         let Some(interruption) = tracked.crash.take_suspect() else { return };
         if found == PiProcess::Gone {
-            self.records.add_interruption(pane.clone(), interruption);
+            self.saving.add_interruption(pane.clone(), interruption);
             tracked.reads.request();
         }
     }
@@ -259,7 +259,7 @@ impl Daemon {
             self.panes.handle_behind(folder, behind);
         }
         if let Some(checkout) = self.upstream.checkout(folder) {
-            self.panes.handle_branch(folder, checkout.branch.as_ref(), &mut self.records);
+            self.panes.handle_branch(folder, checkout.branch.as_ref(), &mut self.saving);
         }
     }
 
@@ -299,10 +299,10 @@ impl Daemon {
 
         let exit = self.lifecycle.reason_to_leave(now.boot, &self.panes, &self.frames, &self.upstream);
         if !self.config.once {
-            self.records.poll_ledger(&mut self.actions);
+            self.saving.poll_ledger(&mut self.actions);
             let is_due = self.next_timeline_save().is_some_and(|due| due.has_come(now.boot));
-            if is_due || (exit.is_some() && self.records.timeline_due().is_some()) {
-                self.records.save_timeline(now.boot, self.panes.timeline(), &mut self.actions);
+            if is_due || (exit.is_some() && self.saving.timeline_due().is_some()) {
+                self.saving.save_timeline(now.boot, self.panes.timeline(), &mut self.actions);
             }
         }
         if let Some(reason) = exit {
@@ -341,7 +341,7 @@ impl Daemon {
 
     /// Saving waits until new words have been drawn, so that the disk never delays one.
     fn next_timeline_save(&self) -> Option<Due> {
-        let due = self.records.timeline_due()?;
+        let due = self.saving.timeline_due()?;
         if self.panes.any_urgent_write() { None } else { Some(due) }
     }
 
@@ -358,7 +358,7 @@ impl Daemon {
             for tracked in self.panes.iter_mut() {
                 tracked.history.handle_clock_step(step);
             }
-            self.records.timeline_changed();
+            self.saving.timeline_changed();
             self.frames.request();
         }
     }
@@ -378,7 +378,7 @@ impl Daemon {
     /// tokens are set or cleared.
     fn draw(&mut self, now: Now, read: RequestId, pane: &Pane, places: &[Place]) -> usize {
         let switches = self.switches();
-        let Some(tracked) = self.panes.place(pane, &mut self.records) else { return 0 };
+        let Some(tracked) = self.panes.place(pane, &mut self.saving) else { return 0 };
         if !tracked.can_draw_from(read) {
             if tracked.is_older_than(pane) {
                 tracked.reads.request();
@@ -387,64 +387,32 @@ impl Daemon {
         }
         if tracked.terminal() != pane.terminal_id.as_deref() {
             tracked.handle_new_terminal(pane);
-            self.records.timeline_changed();
+            self.saving.timeline_changed();
         }
         tracked.handle_read(now.boot, read, pane);
-        let before = tracked.history.clone();
-        tracked.history.finish.before_assessment(now.boot);
-        let files = self.files.of_pane(pane, before.link.as_ref(), places);
+        let earlier_period = tracked.history.period().cloned();
+        let files = self.files.of_pane(pane, tracked.history.link.as_ref(), places);
         let sighting = Sighting { now, pane, files, switches };
-        let standing = sighting.standing(tracked, &self.records);
-        if sighting.awaits_tokens(&standing) {
-            tracked.writer.forget_lease();
-            return 0;
-        }
-        sighting.remember(&standing, tracked, &mut self.records);
-
         let may_have_name = switches.rows && pane.is_pi() && !switches.once;
         if may_have_name {
             self.names.note_need();
         }
         let name = if may_have_name { self.names.of(pane, files.detail) } else { None };
-        if !switches.once {
-            sighting.tidy(&standing, tracked, &mut self.actions);
-            if let Some(change) =
-                sighting.change(&standing, before.period(), tracked.history.period(), name.clone())
-            {
-                self.records.log(change);
-            }
-        }
+        let Some(standing) = sighting.observe(tracked, name.as_ref(), &mut self.saving, &mut self.actions)
+        else {
+            return 0;
+        };
 
         let history = tracked.history.clone();
         let drawing = Drawing { now, pane, assessment: &standing.assessment, history: &history, switches };
-        tracked.reads.expect_change_at(earliest([drawing.changes_at(), tracked.focus.reads_at()]));
         if drawing.needs_fast_poll() {
             self.frames.poll_faster(now.boot);
         }
-        if let Some(folder) = drawing.folder() {
-            // A commit or a pull is likely to have come with a change of state.
-            if history.period() != before.period() {
-                self.upstream.end_wait(now.boot, folder);
-            }
-            self.upstream.check_if_due(now.boot, folder, &mut self.actions);
-            if let Some(checkout) = self.upstream.checkout(folder)
-                && tracked.set_branch(checkout.branch.as_ref())
-            {
-                self.records.timeline_changed();
-            }
+        let has_new_state = history.period() != earlier_period.as_ref();
+        if drawing.follow_git(has_new_state, &mut self.upstream, tracked, &mut self.actions) {
+            self.saving.timeline_changed();
         }
-        let mut row = drawing.tokens(&self.upstream, name.is_some());
-        drawing.add_order(&mut row, &standing);
-        tracked.show_folder(
-            drawing.folder().map(|path| ShownFolder { path: path.to_owned(), behind: row.behind() }),
-        );
-        let count = tracked.write_row(
-            now.boot,
-            pane,
-            &row,
-            drawing.state().unwrap_or(State::Idle),
-            &mut self.actions,
-        );
+        let count = drawing.write(&standing, name.is_some(), &self.upstream, tracked, &mut self.actions);
         if !switches.once && (self.names.are_known() || !switches.rows) {
             tracked.show_name(now.boot, pane, name);
         }
@@ -471,7 +439,7 @@ impl Daemon {
             tokens += self.draw(now, id, pane, &places);
         }
         if unreadable == 0 {
-            for link in self.panes.forget_unlisted(id, &panes, &mut self.records) {
+            for link in self.panes.forget_unlisted(id, &panes, &mut self.saving) {
                 self.actions.push(Action::CloseRecord(link.session, link.id));
             }
             self.upstream.retain(|folder| self.panes.has_row_in(folder));
@@ -511,7 +479,7 @@ impl Daemon {
             (_, Err(failure)) if failure.is_pane_gone() => {
                 tracked.handle_gone();
                 // A pane that has moved stops answering to its old id too, and only a list can tell.
-                if tracked.history.period().is_some() || self.records.interruption(&pane_id).is_some() {
+                if tracked.history.period().is_some() || self.saving.interruption(&pane_id).is_some() {
                     self.frames.request();
                 } else {
                     self.panes.remove(&pane_id);

@@ -24,11 +24,11 @@ const RECHECK_AFTER: Duration = Duration::from_secs(30);
 struct Listing {
     reads: Paced<RequestId>,
     /// `None` until the first request has ended.
-    last: Option<Ending>,
+    last: Option<LastRead>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Ending {
+enum LastRead {
     Answered,
     Failed,
 }
@@ -48,7 +48,7 @@ impl Listing {
 
     fn end(&mut self, outcome: &Outcome) {
         self.reads.in_flight = None;
-        self.last = Some(if outcome.is_ok() { Ending::Answered } else { Ending::Failed });
+        self.last = Some(if outcome.is_ok() { LastRead::Answered } else { LastRead::Failed });
     }
 }
 
@@ -80,7 +80,7 @@ impl Names {
     /// Call for each frame that Herdr answers.
     pub fn retry_failed(&mut self, now: Boot) {
         for list in [&mut self.agent_list, &mut self.tab_list] {
-            if list.last == Some(Ending::Failed) {
+            if list.last == Some(LastRead::Failed) {
                 list.request_if_old(now);
             }
         }

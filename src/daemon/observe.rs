@@ -3,12 +3,11 @@
 
 use crate::daemon::action::{Action, Actions};
 use crate::daemon::config::Switches;
-use crate::daemon::records::Records;
+use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
 use crate::inbox::{Evidence, Need, PaneFiles, Standing};
 use crate::row::{Assessment, project};
 use crate::stored::activity::Change;
-use crate::stored::record::Witness;
 use crate::stored::timeline::{AgentState, Link, Period};
 use crate::text::ShortText;
 use crate::time::Now;
@@ -25,14 +24,44 @@ pub struct Sighting<'a> {
 }
 
 impl Sighting<'_> {
-    pub fn standing(&self, tracked: &TrackedPane, records: &Records) -> Standing {
+    /// `None` if the row is to be left as it is.
+    pub fn observe(
+        &self,
+        tracked: &mut TrackedPane,
+        name: Option<&ShortText>,
+        saving: &mut Saving,
+        actions: &mut Actions,
+    ) -> Option<Standing> {
+        let before = tracked.history.clone();
+        tracked.history.finish.before_assessment(self.now.boot);
+        let standing = self.standing(tracked, saving);
+        if self.awaits_tokens(&standing) {
+            tracked.writer.forget_lease();
+            return None;
+        }
+        self.remember(&standing, tracked, saving);
+        if tracked.history != before {
+            saving.timeline_changed();
+        }
+        if !self.switches.once {
+            self.tidy(&standing, tracked, actions);
+            if let Some(change) =
+                self.change(&standing, before.period(), tracked.history.period(), name.cloned())
+            {
+                saving.log(change);
+            }
+        }
+        Some(standing)
+    }
+
+    fn standing(&self, tracked: &TrackedPane, saving: &Saving) -> Standing {
         let evidence = Evidence {
             pane: self.pane,
             read_at: self.now.wall,
             files: self.files,
             period: tracked.history.period(),
             viewed: tracked.history.viewed(),
-            crash: records.interruption(&self.pane.pane_id),
+            crash: saving.interruption(&self.pane.pane_id),
             done_lasts: self.switches.done,
         };
         Standing::of(&evidence, self.now.wall)
@@ -40,48 +69,49 @@ impl Sighting<'_> {
 
     /// A handoff, a suspend or a step of the clock has taken its tokens, and its producer is about to write
     /// them again. `idle` would be false meanwhile.
-    pub fn awaits_tokens(&self, standing: &Standing) -> bool {
+    fn awaits_tokens(&self, standing: &Standing) -> bool {
         let is_open = standing.latest().is_some_and(|latest| latest.is_open());
         standing.is_witnessed && is_open && self.pane.is_pi() && !standing.assessment.fresh.any_fresh()
     }
 
-    pub fn remember(&self, standing: &Standing, tracked: &mut TrackedPane, records: &mut Records) {
-        let before = tracked.history.clone();
+    fn remember(&self, standing: &Standing, tracked: &mut TrackedPane, saving: &mut Saving) {
         let assessment = &standing.assessment;
         tracked.history.finish.after_assessment(self.now.boot, self.pane, assessment);
         tracked.history.link = self.link();
         tracked.item = standing.item;
-        self.watch_for_crash(assessment, tracked, records);
+        self.watch_for_crash(assessment, tracked, saving);
         if let Some(state) = assessment.state {
             tracked.history.enter(AgentState::In(state), self.now.wall, assessment);
-        } else if let Some(interruption) = records.interruption(&self.pane.pane_id) {
+        } else if let Some(interruption) = saving.interruption(&self.pane.pane_id) {
             tracked.history.enter(AgentState::Interrupted, interruption.interrupted_at, assessment);
         } else if let Some(state) = standing.state {
             tracked.history.enter(state, self.now.wall, assessment);
         } else {
             tracked.history.end_period();
         }
-        if tracked.history != before {
-            records.timeline_changed();
-        }
     }
 
     /// What to add to the log, for an agent that has no record to tell of its changes.
-    pub fn change(
+    fn change(
         &self,
         standing: &Standing,
         before: Option<&Period>,
         after: Option<&Period>,
         name: Option<ShortText>,
     ) -> Option<Change> {
-        let is_catching_up = self.files.record.is_some_and(|kept| kept.witness == Witness::Behind);
-        let after = after.filter(|_| standing.record.is_none() && !is_catching_up)?;
+        // A record that is behind, or between two producers, will catch up.
+        let has_record = match self.files.record {
+            Some(kept) => standing.record.is_some() || !kept.record.is_only_carried_over(),
+            None => false,
+        };
+        let after = after.filter(|_| !has_record)?;
         let state = logged(after.state);
         let earlier = before.map(|before| logged(before.state));
         let is_news = match state {
             AgentState::In(State::Working) => earlier != Some(state),
             AgentState::In(State::Idle) => {
-                matches!(earlier, Some(AgentState::In(State::Working | State::Ask)))
+                let is_same_session = before.is_some_and(|before| before.session == after.session);
+                is_same_session && matches!(earlier, Some(AgentState::In(State::Working | State::Ask)))
             }
             _ => earlier != Some(state) || before.is_some_and(|before| before.since != after.since),
         };
@@ -98,7 +128,7 @@ impl Sighting<'_> {
     }
 
     /// Marks a finish that the focus has read, and removes what no longer holds.
-    pub fn tidy(&self, standing: &Standing, tracked: &mut TrackedPane, actions: &mut Actions) {
+    fn tidy(&self, standing: &Standing, tracked: &mut TrackedPane, actions: &mut Actions) {
         let has_unread_finish = standing.need() == Some(Need::Finish);
         if tracked.focus.handle_read(self.now.boot, has_unread_finish, self.pane.focused)
             && let Ok(mark) = standing.dismissed()
@@ -123,13 +153,13 @@ impl Sighting<'_> {
         Some(Link { id: header.id, session: header.session, place: header.place.clone()? })
     }
 
-    fn watch_for_crash(&self, assessment: &Assessment, tracked: &mut TrackedPane, records: &mut Records) {
+    fn watch_for_crash(&self, assessment: &Assessment, tracked: &mut TrackedPane, saving: &mut Saving) {
         let suspect = tracked.crash.handle_read(self.now.wall, self.pane, assessment);
         // An idle Pi lets its tokens lapse, so its binding may be all that shows that it is back.
         let pi_is_back = assessment.fresh.any_fresh() || (assessment.session.is_some() && self.pane.is_pi());
         if pi_is_back {
             tracked.crash.take_suspect();
-            records.remove_interruption(tracked.id());
+            saving.remove_interruption(tracked.id());
         } else if let Some(suspect) = suspect
             && self.switches.rows
             && !self.switches.once

@@ -2,7 +2,7 @@
 
 use crate::daemon::action::{Actions, RequestId};
 use crate::daemon::config::Switches;
-use crate::daemon::records::Records;
+use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
 use crate::stored::timeline::{Entry, Link};
 use crate::text::ShortText;
@@ -57,13 +57,13 @@ impl PaneTable {
 
     /// Finds or makes the entry for a pane that has been read. A pane that has moved has a new id and
     /// its old terminal, and keeps its entry.
-    pub fn place(&mut self, pane: &Pane, records: &mut Records) -> Option<&mut TrackedPane> {
+    pub fn place(&mut self, pane: &Pane, saving: &mut Saving) -> Option<&mut TrackedPane> {
         let by_id = self.position(&pane.pane_id);
         if let Some(at) = self.position_by_terminal(pane)
             && Some(at) != by_id
         {
             let moved = &mut self.panes[at];
-            records.handle_move(moved.id(), &pane.pane_id);
+            saving.handle_move(moved.id(), &pane.pane_id);
             moved.handle_move(pane.pane_id.clone());
             // A hook can name the new id before we know that it is the same pane.
             if let Some(duplicate) = by_id {
@@ -81,15 +81,15 @@ impl PaneTable {
     /// Forgets the panes that are missing from the answer to the request `list`, and returns the records that
     /// have gone with them. A pane may also have moved and got a new terminal unseen, and then its session
     /// is still among those `listed`.
-    pub fn forget_unlisted(&mut self, list: RequestId, listed: &[Pane], records: &mut Records) -> Vec<Link> {
+    pub fn forget_unlisted(&mut self, list: RequestId, listed: &[Pane], saving: &mut Saving) -> Vec<Link> {
         let is_closed = |tracked: &mut TrackedPane| {
             !tracked.may_be_newer_than(list) && !listed.iter().any(|pane| pane.pane_id == *tracked.id())
         };
         let closed: Vec<TrackedPane> = self.panes.extract_if(.., is_closed).collect();
         if !closed.is_empty() {
-            records.timeline_changed();
+            saving.timeline_changed();
         }
-        records.retain_interruptions(|id| self.position(id).is_some());
+        saving.retain_interruptions(|id| self.position(id).is_some());
         let is_in_use = |link: &Link| listed.iter().any(|pane| pane.session_hash() == Some(link.session));
         closed
             .into_iter()
@@ -120,10 +120,10 @@ impl PaneTable {
     }
 
     /// Git has said which branch `folder` is on.
-    pub fn handle_branch(&mut self, folder: &str, branch: Option<&ShortText>, records: &mut Records) {
+    pub fn handle_branch(&mut self, folder: &str, branch: Option<&ShortText>, saving: &mut Saving) {
         for tracked in self.panes.iter_mut().filter(|tracked| tracked.behind_shown_for(folder).is_some()) {
             if tracked.set_branch(branch) {
-                records.timeline_changed();
+                saving.timeline_changed();
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::row::{Assessment, Row, Rule};
 use crate::stored::preferences::DoneLasts;
 use crate::token::FreshTokens;
 use crate::token::cell::State;
-use crate::wire::herdr::Pane;
+use crate::wire::herdr::{NativeStatus, Pane};
 
 pub fn follow_inbox(assessment: &mut Assessment, pane: &Pane, item: Option<Item>, done: DoneLasts) {
     let (Some(item), Some(row)) = (item, &assessment.row) else { return };
@@ -26,6 +26,15 @@ pub fn follow_inbox(assessment: &mut Assessment, pane: &Pane, item: Option<Item>
     };
     assessment.state = Some(row.state);
     assessment.row = Some(row);
+}
+
+/// Herdr's own `blocked` lags behind an answer, and can be left over from a Pi that was killed.
+pub fn overrule_herdrs_question(assessment: &mut Assessment) {
+    if assessment.row.as_ref().is_some_and(|row| row.rule == Rule::NativeBlocked) {
+        let row = reduce(&assessment.fresh, NativeStatus::Unknown, DoneWord::Shown);
+        assessment.state = Some(row.state);
+        assessment.row = Some(row);
+    }
 }
 
 fn plain(state: State, rule: Rule) -> Row {

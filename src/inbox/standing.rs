@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::inbox::files::PaneFiles;
 use crate::inbox::item::{Item, Left};
-use crate::inbox::row::follow_inbox;
+use crate::inbox::row::{follow_inbox, overrule_herdrs_question};
 use crate::inbox::{by_record, by_tokens};
 use crate::row::{Assessment, Rule};
 use crate::stored::ledger::Interruption;
@@ -79,7 +79,11 @@ impl Standing {
             .record
             .filter(|kept| kept.witness != Witness::Behind)
             .and_then(|kept| kept.record.latest().run);
-        let assessment = Assessment::of(pane, evidence.period, evidence.viewed, run, evidence.read_at);
+        let mut assessment = Assessment::of(pane, evidence.period, evidence.viewed, run, evidence.read_at);
+        let has_producer = files.record.is_some_and(|kept| kept.witness != Witness::Absent);
+        if has_producer && witnessed.is_none_or(|kept| kept.record.latest().question.is_none()) {
+            overrule_herdrs_question(&mut assessment);
+        }
         let record =
             files.record.and_then(|kept| by_record::believed(kept, pane, &assessment, evidence.crash));
         let mut standing = Standing {

@@ -39,20 +39,12 @@ struct Line<'a> {
 }
 
 impl<'a> Log<'a> {
-    /// `changes` are those that the daemon has logged, for agents with no record.
+    /// `changes` are those that the daemon has logged, for agents with no record. `agents` has every pane, or
+    /// none if Herdr is down.
     pub fn new(records: &'a [KeptRecord], changes: &'a [Change], agents: &'a [Agent]) -> Log<'a> {
         let mut lines: Vec<Line<'a>> = changes.iter().map(|change| Line::logged(change, agents)).collect();
         for kept in records {
-            let own = |agent: &'a Agent| {
-                let record = agent.standing.record.as_deref()?;
-                (record.header.id == kept.record.header.id).then_some((record, Some(agent)))
-            };
-            let (record, agent) = agents.iter().find_map(own).unwrap_or((&kept.record, None));
-            let is_in_a_pane = |agent: &Agent| agent.pane.session_hash() == Some(record.header.session);
-            let has_gone =
-                kept.witness == Witness::Absent && agent.is_none() && !agents.iter().any(is_in_a_pane);
-            let cut_off = (has_gone && record.latest().is_open()).then(|| record.cut_off(None));
-            lines.extend(Line::recorded(&record.header, cut_off.as_ref().unwrap_or(record), agent));
+            lines.extend(Line::of_record(kept, agents));
         }
         lines.sort_by_key(|line| line.at);
         for agent in agents.iter().filter(|agent| agent.need().is_some()) {
@@ -124,6 +116,33 @@ impl<'a> Line<'a> {
         let in_its_pane =
             agents.iter().filter(is_about).max_by_key(|agent| agent.pane.pane_id == change.pane);
         Line { cause: change.cause, ..line.about(in_its_pane) }
+    }
+
+    fn of_record(kept: &'a KeptRecord, agents: &'a [Agent]) -> Vec<Line<'a>> {
+        let header = &kept.record.header;
+        for agent in agents {
+            if let Some(record) = agent.standing.record.as_deref()
+                && record.header.id == header.id
+            {
+                return Line::recorded(&record.header, record, Some(agent));
+            }
+        }
+        let is_in_a_pane = agents.iter().any(|agent| agent.pane.session_hash() == Some(header.session));
+        if kept.witness != Witness::Absent || is_in_a_pane {
+            return Line::recorded(header, &kept.record, None);
+        }
+        let cut_off = kept.record.latest().is_open().then(|| kept.record.cut_off(None));
+        let mut lines = Line::recorded(header, cut_off.as_ref().unwrap_or(&kept.record), None);
+        let is_its_pane =
+            |agent: &Agent| header.place.as_ref().is_some_and(|it| it.fit_of(&agent.pane).is_some());
+        // Closing a pane is a hang-up to Pi, but it is the user who ends the work.
+        if !agents.is_empty()
+            && !agents.iter().any(is_its_pane)
+            && let Some(last) = lines.last_mut().filter(|last| last.display == AgentState::Interrupted)
+        {
+            last.display = AgentState::In(State::Idle);
+        }
+        lines
     }
 
     fn recorded(header: &'a Header, record: &Record, agent: Option<&'a Agent>) -> Vec<Line<'a>> {

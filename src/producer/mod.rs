@@ -170,6 +170,7 @@ impl Producer {
             opened_at: now.wall,
             boot: Some(self.config.boot),
             carried_over: 0,
+            native_seq: None,
         };
         let recorder = Recorder::open(now, header, record, lineage);
         if self.session.has_failed()
@@ -177,6 +178,9 @@ impl Producer {
             && !recorder.record().latest().has_failed()
         {
             self.session.give_failure_a_run();
+        }
+        if let (Some(publisher), Some(seq)) = (&mut self.publisher, recorder.record().header.native_seq) {
+            publisher.go_on_from(seq);
         }
         self.handover.record = Some(recorder.record().header.id);
         self.recorder = Some(recorder);
@@ -270,7 +274,7 @@ impl Producer {
                 self.poll_checkpoint_and_phone(now.boot, conditions);
             }
             Phase::Leaving { by, clear } => {
-                self.poll_record(now.boot);
+                self.poll_record(now);
                 let clear = if clear == Clear::Due { self.send_clear() } else { clear };
                 self.phase = Phase::Leaving { by, clear };
                 self.poll_checkpoint_and_phone(now.boot, conditions);
@@ -463,7 +467,7 @@ impl Producer {
         let beat_due = self.timers.take_due(Timer::Beat, now.boot);
         let current = Some((status.clone(), native.clone()));
         // The record is written before the tokens that tell of it, and new tokens wake the daemon anyway.
-        if self.poll_record(now.boot) && self.published == current {
+        if self.poll_record(now) && self.published == current {
             self.ask_daemon_to_look();
         }
         if self.published != current {
@@ -510,18 +514,19 @@ impl Producer {
     }
 
     /// Says whether what was written can change the row.
-    fn poll_record(&mut self, now: Boot) -> bool {
+    fn poll_record(&mut self, now: Now) -> bool {
         let (Some(recorder), Some(publisher)) = (&mut self.recorder, &self.publisher) else { return false };
         let header = &recorder.record().header;
         let name = publisher.shown_name().or(self.detail.name()).or(header.name.as_ref());
         recorder.describe(publisher.place(header.place.as_ref()), name.cloned());
+        recorder.note_native_seq(now.wall, publisher.native_seq());
         let is_catching_up = recorder.deadline().is_some();
-        let Some(write) = recorder.poll(now) else { return false };
+        let Some(write) = recorder.poll(now.boot) else { return false };
         if is_catching_up {
             self.detail.write_again();
         }
         self.actions.push(Action::Record(write));
-        self.timers.set(Timer::Checkpoint, now);
+        self.timers.set(Timer::Checkpoint, now.boot);
         recorder.take_concerns_daemon()
     }
 

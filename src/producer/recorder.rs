@@ -8,7 +8,7 @@ use crate::producer::action::RecordWrite;
 use crate::producer::session::Session;
 use crate::stored::record::{Event, Header, Outcome, Record, RecordId, Witness};
 use crate::text::ShortText;
-use crate::time::{Boot, Moment, Now, backoff};
+use crate::time::{Boot, Moment, Now, Wall, backoff};
 use crate::token::SessionHash;
 use crate::wire::herdr::{PaneId, Place};
 
@@ -26,20 +26,27 @@ pub struct WantedRecord {
 
 impl WantedRecord {
     /// Our own, else this pane's, else the latest that the session has left behind in another.
-    pub fn choose<'a>(&self, stored: &'a [(Header, Witness)]) -> Option<&'a (Header, Witness)> {
+    ///
+    /// An idle producer does not notice that its pane has moved. So among several others, one whose pane
+    /// is not among the `open_panes` comes first: that pane may be ours, under a new id.
+    pub fn choose(
+        &self,
+        stored: &[(Header, Witness)],
+        open_panes: impl FnOnce() -> Vec<PaneId>,
+    ) -> Option<RecordId> {
         let is_candidate = |(header, witness): &&(Header, Witness)| match self.own {
             Some(own) => header.id == own,
-            None => *witness == Witness::Absent || self.is_in_our_pane(header),
+            None => *witness == Witness::Absent || header.is_in(&self.pane),
         };
+        let candidates: Vec<_> = stored.iter().filter(is_candidate).collect();
+        let is_in_doubt =
+            candidates.len() > 1 && !candidates.iter().any(|(header, _)| header.is_in(&self.pane));
+        let open_panes = if is_in_doubt { open_panes() } else { Vec::new() };
         let rank = |(header, witness): &&(Header, Witness)| {
-            (self.is_in_our_pane(header), Reverse(*witness), header.opened_at)
+            let has_lost_its_pane = !open_panes.iter().any(|pane| header.is_in(pane));
+            (header.is_in(&self.pane), has_lost_its_pane, Reverse(*witness), header.opened_at)
         };
-        stored.iter().filter(is_candidate).max_by_key(rank)
-    }
-
-    fn is_in_our_pane(&self, header: &Header) -> bool {
-        header.inherited_pane == self.pane
-            || header.place.as_ref().is_some_and(|place| place.pane == self.pane)
+        candidates.into_iter().max_by_key(rank).map(|(header, _)| header.id)
     }
 }
 
@@ -73,14 +80,13 @@ impl Recorder {
     pub fn open(now: Now, header: Header, stored: Option<Record>, lineage: Lineage) -> Recorder {
         let mut record = stored.unwrap_or_else(|| Record::new(header.clone()));
         let earlier = &record.header;
-        let is_in_its_pane = lineage != Lineage::OtherPi
-            || earlier.inherited_pane == header.inherited_pane
-            || earlier.place.as_ref().is_some_and(|place| place.pane == header.inherited_pane);
+        let is_in_its_pane = lineage != Lineage::OtherPi || earlier.is_in(&header.inherited_pane);
         record.header = Header {
             id: earlier.id,
             place: earlier.place.clone().filter(|_| is_in_its_pane),
             name: header.name.or_else(|| earlier.name.clone()),
             carried_over: earlier.carried_over,
+            native_seq: earlier.native_seq,
             ..header
         };
         let mut recorder = Recorder {
@@ -108,7 +114,8 @@ impl Recorder {
     /// Call after every update of the session.
     pub fn follow(&mut self, now: Now, session: &mut Session) {
         let recorded = self.record.latest().question.as_ref().map(|question| &question.id);
-        if recorded.is_some() && recorded != session.question() {
+        // A hang-up closes a dialog too, and that is no answer.
+        if recorded.is_some() && recorded != session.question() && !session.is_being_cut_off() {
             self.push(now, Event::Answered);
         }
         let run = session.run();
@@ -165,6 +172,17 @@ impl Recorder {
         if header.place != place || header.name != name {
             header.place = place;
             header.name = name;
+            self.saved = None;
+            self.has_unsaved_change = true;
+        }
+    }
+
+    /// The count is in microseconds, so a margin of a second lasts for a million reports.
+    pub fn note_native_seq(&mut self, now: Wall, seq: u64) {
+        const MARGIN: u64 = 1_000_000;
+        let is_in_the_future = seq > now.0.saturating_mul(1000).saturating_add(MARGIN);
+        if is_in_the_future && self.record.header.native_seq < Some(seq) {
+            self.record.header.native_seq = Some(seq.saturating_add(MARGIN));
             self.saved = None;
             self.has_unsaved_change = true;
         }

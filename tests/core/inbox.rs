@@ -468,3 +468,14 @@ fn a_step_of_the_clock_changes_no_age() {
     sim.step_clock(-7_200_000);
     assert_eq!(sim.agent(0).age_text(sim.now.wall), "1h");
 }
+
+#[test]
+fn the_log_says_that_a_run_stopped_when_the_user_closed_its_pane() {
+    let mut sim = Sim::after([turn()]);
+    sim.end_input(0);
+    let key = sim.pis.pop().unwrap().key;
+    sim.herdr.panes.retain(|pane| pane.key != key);
+    sim.records.iter_mut().for_each(|stored| stored.forget_holder());
+    let states: Value = sim.log(|_| ()).into_iter().map(|line| line["display"].clone()).collect();
+    assert_eq!(states, json!(["working", "idle"]));
+}

@@ -1,4 +1,4 @@
-//! `SIM_SEEDS=a..b` chooses the seeds of a simulation, and `SIM_NARRATE=1` prints all that happens in
+//! `SIM_SEEDS=a..b` or `SIM_SEEDS=a,b,c` chooses the seeds of a simulation, and `SIM_NARRATE=1` prints all that happens in
 //! them. A lone seed is always narrated.
 
 use std::panic::catch_unwind;
@@ -6,9 +6,11 @@ use std::panic::catch_unwind;
 /// `scenario` is given a seed, and whether to narrate it.
 pub fn for_each_seed(scenario: fn(u64, bool)) {
     let seeds = std::env::var("SIM_SEEDS").unwrap_or_else(|_| "0..400".to_owned());
-    let (from, to) = seeds.split_once("..").expect("SIM_SEEDS is a range such as 0..400");
-    let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
-    let narrates = seeds.end == seeds.start + 1 || std::env::var("SIM_NARRATE").is_ok_and(|it| it == "1");
+    let seeds: Vec<u64> = match seeds.split_once("..") {
+        Some((from, to)) => (from.parse().unwrap()..to.parse().unwrap()).collect(),
+        None => seeds.split(',').map(|seed| seed.trim().parse().unwrap()).collect(),
+    };
+    let narrates = seeds.len() == 1 || std::env::var("SIM_NARRATE").is_ok_and(|it| it == "1");
     let mut failed = Vec::new();
     for seed in seeds {
         if catch_unwind(|| scenario(seed, narrates)).is_err() {
@@ -16,5 +18,5 @@ pub fn for_each_seed(scenario: fn(u64, bool)) {
             failed.push(seed);
         }
     }
-    assert!(failed.is_empty(), "these seeds failed, and SIM_SEEDS=n..n+1 narrates one: {failed:?}");
+    assert!(failed.is_empty(), "these seeds failed, and SIM_SEEDS=n narrates one: {failed:?}");
 }

@@ -1,5 +1,6 @@
 //! A producer's own record, which it keeps locked for as long as it follows the session.
 
+use crate::wire::herdr::PaneId;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -25,7 +26,12 @@ pub struct OwnRecord {
 
 impl OwnRecord {
     /// `None` if a new record is to be begun.
-    pub fn take_up(&mut self, state: &StateDir, wanted: &WantedRecord) -> Option<Record> {
+    pub fn take_up(
+        &mut self,
+        state: &StateDir,
+        wanted: &WantedRecord,
+        open_panes: impl FnOnce() -> Vec<PaneId>,
+    ) -> Option<Record> {
         self.lock = None;
         records::prune(state);
         let paths = records::list(state);
@@ -36,7 +42,7 @@ impl OwnRecord {
         carried.retain(|(record, _)| record.header.session == wanted.session);
         stored.extend(carried.iter().map(|(record, _)| (record.header.clone(), Witness::Absent)));
 
-        let id = wanted.choose(&stored)?.0.id;
+        let id = wanted.choose(&stored, open_panes)?;
         let Some(chosen) = listed.iter().find(|it| it.id == id) else {
             return carried.into_iter().map(|(record, _)| record).find(|record| record.header.id == id);
         };

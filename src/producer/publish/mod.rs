@@ -85,6 +85,10 @@ impl Publisher {
         }
     }
 
+    pub fn go_on_from(&mut self, native_seq: u64) {
+        self.native.seq.next_from(native_seq);
+    }
+
     pub fn native_seq(&self) -> u64 {
         self.trust_prompt.as_ref().map_or(self.native.seq, TrustPrompt::seq).0
     }

@@ -233,6 +233,11 @@ impl Session {
         self.episodes.question()
     }
 
+    /// Something other than the user is stopping the run, or Pi.
+    pub fn is_being_cut_off(&self) -> bool {
+        self.stops.is_signalled() || self.turn.stopper() == Some(Stopper::Other)
+    }
+
     pub fn has_prompt_on_its_way(&self) -> bool {
         self.prompts.is_on_its_way()
     }

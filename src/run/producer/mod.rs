@@ -194,7 +194,11 @@ impl Driver<'_> {
         while let Some(line) = lines.next_line() {
             self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
             if let Some((session, wanted)) = self.producer.wanted_files() {
-                let record = wanted.and_then(|wanted| self.record.take_up(state, &wanted));
+                let open_panes = || {
+                    let panes = self.env.herdr.ask_panes(Request::ListPanes).unwrap_or_default();
+                    panes.into_iter().map(|pane| pane.pane_id).collect()
+                };
+                let record = wanted.and_then(|wanted| self.record.take_up(state, &wanted, open_panes));
                 self.producer.handle_stored(now, change_logs::load(state, session), record);
             }
         }

@@ -47,7 +47,7 @@ impl Sim {
 
     /// The lines of `log --json`, once `choose` has had its pick.
     pub fn log(&mut self, choose: impl FnOnce(&mut Log<'_>)) -> Vec<Value> {
-        let (agents, records) = (self.survey().agents(self.now.wall), self.all_records());
+        let (agents, records) = (self.survey().all_panes(self.now.wall), self.all_records());
         let mut log = Log::new(&records, &self.activity, &agents);
         choose(&mut log);
         serde_json::from_value(json!(log)["changes"].take()).unwrap()

@@ -1,5 +1,6 @@
 //! The folders of records, marks and details. Records are kept as bytes, so they go through their format.
 
+use gentle_status::wire::herdr::PaneId;
 use std::rc::Rc;
 
 use gentle_status::inbox::{DetailName, Files, KeptRecord};
@@ -17,6 +18,12 @@ pub struct StoredRecord {
     holder: Option<(usize, u32)>,
     is_behind: bool,
     pub is_closed: bool,
+}
+
+impl StoredRecord {
+    pub fn forget_holder(&mut self) {
+        self.holder = None;
+    }
 }
 
 pub fn boot() -> IdHash {
@@ -42,8 +49,10 @@ impl Sim {
         let open = self.records.iter().filter(|stored| !stored.is_closed);
         let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.witness(stored))));
         let headers: Vec<_> = headers.filter(|(header, _)| header.session == wanted.session).collect();
-        let (header, _) = wanted.choose(&headers).filter(|(_, witness)| *witness == Witness::Absent)?;
-        let at = self.records.iter().position(|stored| stored.id == header.id)?;
+        let open_panes = || self.herdr.panes.iter().filter_map(|pane| PaneId::parse(&pane.id)).collect();
+        let id = wanted.choose(&headers, open_panes)?;
+        let is_free = |stored: &StoredRecord| stored.id == id && self.witness(stored) == Witness::Absent;
+        let at = self.records.iter().position(is_free)?;
         let kept = self.read(&self.records[at], Extent::Whole)?;
         self.records[at].holder = Some((pi, self.pis[pi].life));
         Some(Rc::unwrap_or_clone(kept.record))

@@ -10,7 +10,7 @@ use crate::wire::herdr::{MAX_PANES, PaneId};
 
 /// The ledger, and which of the files is out of date. A file is saved only after a change.
 #[derive(Debug)]
-pub struct Records {
+pub struct Saving {
     unlogged: Vec<Change>,
     ledger: Ledger,
     ledger_unsaved: bool,
@@ -18,9 +18,9 @@ pub struct Records {
     timeline_floor: Due,
 }
 
-impl Records {
-    pub fn new(ledger: Ledger) -> Records {
-        Records {
+impl Saving {
+    pub fn new(ledger: Ledger) -> Saving {
+        Saving {
             unlogged: Vec::new(),
             ledger,
             ledger_unsaved: false,
