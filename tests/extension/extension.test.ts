@@ -118,6 +118,43 @@ test("no key is swallowed or sent, and only a key that can open a dialog is time
   assert.doesNotMatch(recorded(), /Q|é|\\r/);
 });
 
+test("a key in any script is told of, with only what it does in the editor", async () => {
+  await startRecording();
+  const keys = ["п", "привет", "\x1b[1087u", "\x1b[I", "\x1b[200~SECRET\x1b[201~", "\r", "\x1b"];
+  for (const key of keys) pi.press(key);
+  await until(() => recorded().includes("interrupt"));
+  const uses = facts().map((fact) => fact.does ?? fact.type);
+  assert.equal(uses.join(" "), "start ready key key key paste submit interrupt");
+  assert.doesNotMatch(recorded(), /SECRET|п/);
+});
+
+test("a prompt is refused only once Pi has looked for a key in vain, and Pi's method is put back", async () => {
+  await startRecording();
+  pi.session.hasKey = false;
+  await pi.fire("input", { source: "interactive", text: "SECRET" });
+  pi.session.hasKey = true;
+  assert.deepEqual(await pi.models.checkAuth("provider"), {});
+  pi.session.hasKey = false;
+  await pi.fire("input", { source: "interactive", text: "SECRET" });
+  assert.equal(await pi.models.checkAuth("provider"), undefined);
+  await until(() => types().includes("prompt_refused"));
+  assert.equal(types(), "start ready input input prompt_refused");
+  assert.deepEqual(Object.keys(pi.models), []);
+  assert.doesNotMatch(recorded(), /SECRET/);
+});
+
+test("an error's text stays in Pi, and only its status or its kind leaves", async () => {
+  await startRecording();
+  const errors = ["429 SECRET", "Connection error. SECRET", "No API key for SECRET", "SECRET"];
+  for (const errorMessage of errors) {
+    await pi.fire("message_end", { message: { role: "assistant", stopReason: "error", errorMessage } });
+  }
+  await until(() => facts().length === 2 + errors.length);
+  const causes = facts().map((fact) => fact.status ?? fact.error);
+  assert.deepEqual(causes.slice(2), [429, "network", "no_key", undefined]);
+  assert.doesNotMatch(recorded(), /SECRET/);
+});
+
 test("a dialog before our session_start begins the session, for the reason that ended the last", async () => {
   await startRecording();
   await pi.fire("session_shutdown", { reason: "fork" });

@@ -11,7 +11,7 @@ import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { load } from "./fake-pi.ts";
 
-const ASYNCHRONOUS = /\.(select|confirm|custom|reload|sendMessage)$/;
+const ASYNCHRONOUS = /\.(select|confirm|custom|reload|sendMessage|checkAuth)$/;
 /** Without its `on`, a child that fails cannot be listened to at all. That is the runtime's fault. */
 const BEYOND_HELP = /^spawn\(\)\..*\bon$/;
 
@@ -133,8 +133,9 @@ async function useEverything() {
     ...["tool_call", "tool_result"].map((name) => [name, edit]),
     ["ui_prompt_start", { kind: "confirm" }],
     ["ui_prompt_end"],
-    ["message_end", { message: { role: "assistant", stopReason: "error" } }],
-    ["agent_settled"],
+    ["message_end", { message: { role: "assistant", stopReason: "error", errorMessage: "fetch failed" } }],
+    ["message_end", { message: { role: "user" } }],
+    ["agent_settled", { aborted: true }],
     ["session_before_compact", { reason: "manual" }],
     ["session_compact"],
     ["session_before_tree", { preparation: { userWantsSummary: true }, signal }],
@@ -149,6 +150,11 @@ async function useEverything() {
     for (const channel of ADAPTERS_EVENTS)
       pi.events.emit(channel, { id: "1", data: { fleet: { entries: [{}] } } });
   }
+  pi.session.hasKey = false;
+  await pi.fire("input", { source: "interactive" });
+  // This is Pi's own call, so it may fail only where it would have without us.
+  if (!fault.path.endsWith(".checkAuth")) assert.equal(await pi.models.checkAuth("provider"), undefined);
+  else await (async () => pi.models.checkAuth("provider"))().catch(() => {});
   await pi.command("herdr-gentle:customize", "status");
   await pi.command("herdr-gentle:customize", "");
   const result = await pi.tool("herdr_session_open", { path: "." }, signal);
@@ -165,6 +171,8 @@ test("no call that fails, in Pi or in the runtime, reaches Pi", async (t) => {
   for (const path of [
     "pi.sendMessage",
     "ctx.reload",
+    "ctx.modelRegistry.hasConfiguredAuth",
+    "ctx.modelRegistry.runtime.checkAuth",
     "theme.fg",
     "spawn().stdin.unref",
     "execFile",

@@ -4,7 +4,12 @@ import { setTimeout as pause } from "node:timers/promises";
 import { KeybindingsManager, setKeybindings } from "@earendil-works/pi-tui";
 import { register } from "../../extensions/register.ts";
 
-setKeybindings(new KeybindingsManager({ "app.interrupt": { defaultKeys: "escape" } }));
+setKeybindings(
+  new KeybindingsManager({
+    "app.interrupt": { defaultKeys: "escape" },
+    "tui.input.submit": { defaultKeys: "enter" },
+  }),
+);
 
 /** `wrap` stands between the extension and each object that Pi hands it. */
 export function load({
@@ -18,6 +23,7 @@ export function load({
     id: "s",
     file: "/home/user/s.jsonl",
     idle: true,
+    hasKey: true,
     mode: "tui",
     entries: [],
     notices: [],
@@ -28,11 +34,14 @@ export function load({
       session.entries.push({ id: `e${session.entries.length}`, parentId, ...entry });
     },
   };
+  // As in Pi, `checkAuth` is a method of the runtime's class.
+  const models = Object.create({ checkAuth: async () => (session.hasKey ? {} : undefined) });
   const ctx = wrap(
     {
       cwd: "/",
       hasUI: true,
       model: { name: "scripted", contextWindow: 1000 },
+      modelRegistry: { runtime: models, hasConfiguredAuth: () => session.hasKey },
       signal: undefined,
       get mode() {
         return session.mode;
@@ -78,6 +87,7 @@ export function load({
   return {
     session,
     events,
+    models,
     handled: handlers.map(([name]) => name),
     fire: (type, event = {}, context = ctx) =>
       Promise.all(
