@@ -55,22 +55,24 @@ fn next_goes_round_in_order_of_need_and_back_returns_home() {
 #[test]
 fn time_in_state_survives_a_restart_of_the_daemon_and_a_move_and_shows_only_in_the_roomy_layout() {
     let world = installed();
-    let mut pi = pi_that(&world, "project", vec![turn(), asking(true)], "ask");
+    let mut pi = pi_that(&world, "project", vec![turn()], "gentle");
     let since = |pi: &ScriptedPi<'_>| world.gentle(&["trace", &pi.id]).json()["since"].as_u64();
-    let began = wait_until("its age", || since(&pi), Option::is_some).unwrap();
+    let timeline = world.state("gentle-timeline.json");
+    wait_until("its age", || world.read(&timeline), |saved| saved.contains("\"stretch\":{"));
     world.gentle(&["--stop"]).ok();
-    let (timeline, earlier) = (world.state("gentle-timeline.json"), began - 12 * 60_000);
+    let began = since(&pi).unwrap();
+    let earlier = began - 12 * 60_000;
     world.write(&timeline, world.read(&timeline).replace(&began.to_string(), &earlier.to_string()));
     pi.pane.move_beside(&world.pane("other"));
     world.gentle(&[]).ok();
     wait_until("the daemon to see the move", || world.read(&timeline), |saved| saved.contains(&pi.id));
-    assert_eq!((since(&pi), pi.row().as_str()), (Some(earlier), "ask"));
+    assert_eq!((since(&pi), pi.row().as_str()), (Some(earlier), "gentle"));
     assert!(world.gentle(&["whois"]).ok().ends_with("  12m\n"));
 
     world.gentle(&["configure", "--layout", "roomy"]).ok();
-    pi.wait_row("ask · 12m");
+    pi.wait_row("gentle · 12m");
     world.gentle(&["configure", "--layout", "default"]).ok();
-    pi.wait_row("ask");
+    pi.wait_row("gentle");
 }
 
 #[test]
@@ -136,13 +138,12 @@ fn an_open_board_asks_herdr_nothing_while_only_beats_go_by() {
     let viewer = world.pane("viewer");
     viewer.send(&format!("{PRODUCT} board\r"));
     viewer.wait_screen("<1m");
-    let reads_during_ten_beats = || {
-        world.call("stand_in.requests", json!({}));
-        let from = pi.record()["revision"].as_u64().unwrap();
-        wait_until("ten beats", || pi.record()["revision"].as_u64().unwrap(), |now| *now >= from + 10);
-        world.call("stand_in.requests", json!({})).to_string().matches("workspace.list").count()
+    let reads_during_fifteen_beats = || {
+        requests(&world);
+        pi.wait_beats(15);
+        surveys(&world)
     };
-    wait_for(0, reads_during_ten_beats);
+    wait_for(0, reads_during_fifteen_beats);
 }
 
 #[test]

@@ -92,10 +92,10 @@ fn a_new_tool_reaches_the_board_and_herdr_is_asked_for_no_list() {
     let lists_for_a_new_tool = || {
         round += 1;
         let tool = format!("tool{round}x");
-        world.call("stand_in.requests", json!({}));
+        requests(&world);
         pi.say([end("a"), exec("a", &tool)]);
         viewer.wait_screen(&tool);
-        world.call("stand_in.requests", json!({})).to_string().matches("workspace.list").count()
+        surveys(&world)
     };
     wait_for(0, lists_for_a_new_tool);
 }

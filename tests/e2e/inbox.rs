@@ -8,21 +8,30 @@ use serde_json::{Value, json};
 use crate::pi::{open_pi, plain_turn, with_pi};
 use crate::*;
 
-fn pi_that<'a>(world: &'a World, name: &str, facts: Vec<Value>, row: &str) -> ScriptedPi<'a> {
+pub fn pi_that<'a>(world: &'a World, name: &str, facts: Vec<Value>, row: &str) -> ScriptedPi<'a> {
     let pi = world.pane(name).scripted();
     pi.say(facts);
     pi.wait_row(row);
     pi
 }
 
-/// The workspace and state of each agent that needs the user, in alphabetical order.
-fn waiting(world: &World) -> String {
+/// The workspace, state and cause of each agent that needs the user, in alphabetical order.
+pub fn waiting(world: &World) -> String {
+    let describe = |agent: &Value| {
+        let cause = agent["cause"].as_str().map(|cause| format!(":{cause}")).unwrap_or_default();
+        format!("{}={}{cause}", agent["workspace"], agent["display"]).replace('"', "")
+    };
     let board = world.gentle(&["board", "--json"]).json();
     let agents = board["agents"].as_array().unwrap().iter().filter(|agent| !agent["needs"].is_null());
-    let mut described: Vec<String> =
-        agents.map(|agent| format!("{}={}", agent["workspace"], agent["display"]).replace('"', "")).collect();
+    let mut described: Vec<String> = agents.map(describe).collect();
     described.sort();
     described.join(" ")
+}
+
+/// With the plugin enabled, a hook would start the daemon again.
+pub fn stop_daemon_for_good(world: &World) {
+    world.herdr(&["plugin", "disable", "herdr-gentle-shell"]).ok();
+    world.gentle(&["--stop"]).ok();
 }
 
 fn logged(world: &World) -> Vec<Value> {
@@ -113,15 +122,12 @@ fn a_key_in_a_real_pi_reads_its_finish_and_a_quit_takes_its_failure_along() {
     let pane = open_pi(&world);
     plain_turn(&pane, &model, "hello");
     assert_eq!(waiting(&world), "project=done");
-    // The extension tells of one key a second, and the prompt's Enter may be more recent than that.
-    wait_for("", || {
-        pane.send("\x15");
-        waiting(&world)
-    });
+    pane.send("a");
+    wait_for("", || waiting(&world));
 
     pane.enter("again");
     model.asked().fail(401);
-    wait_for("project=error", || waiting(&world));
+    wait_for("project=error:401", || waiting(&world));
     pane.send("\x04");
     wait_for(json!([]), || world.gentle(&["board", "--json"]).json()["agents"].take());
 }

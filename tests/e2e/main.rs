@@ -22,8 +22,10 @@ mod phone;
 mod pi;
 mod preferences;
 mod producer;
+mod records;
 mod release_archive;
 mod released;
+mod runs;
 mod scripts;
 mod setup;
 mod troubles;
@@ -64,6 +66,22 @@ fn installed() -> World {
 
 fn fault(world: &World, kind: &str, matching: &str, times: u32) {
     world.call("stand_in.fault", json!({ "kind": kind, "matching": matching, "times": times }));
+}
+
+/// The method of each request that the stand-in has had since the last call.
+fn requests(world: &World) -> Vec<String> {
+    let requests = world.call("stand_in.requests", json!({}));
+    requests
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|request| request["method"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+/// How many times a command has read all of the stand-in's state since the last call.
+fn surveys(world: &World) -> usize {
+    requests(world).iter().filter(|method| *method == "session.snapshot").count()
 }
 
 fn invoke(world: &World, action: &str) {

@@ -50,7 +50,7 @@ fn delegate(agent: &str, mode: &str) -> Value {
     json!({ "agent": agent, "mode": mode, "task": "A private prompt." })
 }
 
-fn the_producer(world: &World) -> Proc {
+pub fn the_producer(world: &World) -> Proc {
     wait_until("one producer", || world.running("produce"), |all| all.len() == 1).remove(0)
 }
 

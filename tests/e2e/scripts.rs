@@ -2,11 +2,12 @@
 
 use std::process::{Child, Stdio};
 
+use nix::sys::signal::Signal;
 use rig::facts::*;
 use rig::world::{Pane, World, wait_for, wait_until};
 use serde_json::{Value, json};
 
-use crate::pi::with_pi;
+use crate::pi::{the_producer, with_pi};
 use crate::*;
 
 /// Starts a wait, and returns once that has found its agent and sleeps.
@@ -49,7 +50,8 @@ fn a_script_that_prompts_and_waits_gets_the_end_of_that_run_and_not_of_the_one_b
         world.call("agent.prompt", json!({ "target": pane.id, "text": text }));
         start_waiting(&world, &["tests"])
     };
-    let report = |outcome: &str| json!({ "outcome": outcome, "pane_id": pane.id, "name": "tests" });
+    let latest_run = || world.gentle(&["board", "--json"]).json()["agents"][0]["run"].take();
+    let report = |outcome: &str| json!({ "outcome": outcome, "pane_id": pane.id, "name": "tests", "run": latest_run() });
     model.asked().say("Done.");
     assert_eq!(world.gentle(&["wait", "tests"]).ok(), "done\n");
 
@@ -65,7 +67,8 @@ fn a_script_that_prompts_and_waits_gets_the_end_of_that_run_and_not_of_the_one_b
 
     let waiting = start_waiting(&world, &["tests", "--until", "gone"]);
     pane.send("\x04");
-    assert_eq!(ended(waiting), (report("gone"), Some(0)));
+    let (report, code) = ended(waiting);
+    assert_eq!((&report["outcome"], code), (&json!("gone"), Some(0)));
 }
 
 #[test]
@@ -83,7 +86,10 @@ fn a_wait_follows_a_move_and_a_handoff_and_the_summary_counts_the_finish() {
     world.hand_off();
     pi.wait_row("gentle");
     pi.say([settle()]);
-    assert_eq!(ended(waiting), (json!({ "outcome": "done", "pane_id": pi.id, "name": null }), Some(0)));
+    let told = ended(waiting);
+    let run = world.gentle(&["board", "--json"]).json()["agents"][0]["run"].take();
+    assert!(run.is_string());
+    assert_eq!(told, (json!({ "outcome": "done", "pane_id": pi.id, "name": null, "run": run }), Some(0)));
     wait_for("1 done\n", || world.gentle(&["summary"]).ok());
 }
 
@@ -92,11 +98,7 @@ fn a_run_that_a_restart_of_herdr_cuts_off_ends_the_wait_without_success() {
     let world = installed();
     let pi = world.pane("project").scripted();
     pi.say([turn()]);
-    wait_until(
-        "the run in the inbox",
-        || world.read(world.state("gentle-inbox.json")),
-        |it| it.contains("run"),
-    );
+    pi.wait_row("gentle");
     let waiting = start_waiting(&world, &[&pi.id, "--timeout", "40"]);
     world.stop_herdr();
     world.start_herdr();
@@ -106,34 +108,35 @@ fn a_run_that_a_restart_of_herdr_cuts_off_ends_the_wait_without_success() {
     assert_eq!((&report["outcome"], code), (&json!(expected), Some(1)));
 }
 
+/// Herdr 0.8 replays old events to a new subscriber, which costs a number of reads that depends on timing.
 #[test]
-fn a_summary_asks_herdr_only_for_its_panes_and_a_wait_asks_nothing_while_only_beats_go_by() {
-    let world = stand_in();
-    world.set("GENTLE_HERDR_BEAT_MS", "200");
-    let world = set_up(world);
+fn a_wait_reads_herdr_to_find_its_agent_and_once_it_has_subscribed_and_not_again() {
+    let world = stand_in().playing_0_9();
+    world.set("GENTLE_HERDR_BEAT_MS", "200").start_herdr();
     let pi = world.pane("project").scripted();
     pi.say([turn()]);
-    pi.wait_row("gentle");
-    let requests = || world.call("stand_in.requests", json!({})).to_string();
+    pi.wait_native("working");
     let waiting = start_waiting(&world, &[&pi.id]);
-    let surveys_during_ten_beats = || {
-        requests();
-        let revision = || pi.record()["revision"].as_u64().unwrap();
-        let from = revision();
-        wait_until("ten beats", revision, |now| *now >= from + 10);
-        requests().matches("workspace.list").count()
-    };
-    wait_for(0, surveys_during_ten_beats);
+    pi.wait_beats(15);
     pi.say([asking(true)]);
     assert_eq!(ended(waiting).0["outcome"], "ask");
+    assert_eq!(surveys(&world), 2);
+}
 
-    world.gentle(&["--stop"]).ok();
-    let lists_for_one_summary = || {
-        requests();
-        assert_eq!(world.gentle(&["summary"]).ok(), "1 ask\n");
-        requests().matches(".list").count()
-    };
-    wait_for(1, lists_for_one_summary);
+#[test]
+fn a_summary_asks_herdr_only_for_its_panes() {
+    let world = stand_in();
+    world.start_herdr();
+    let pi = world.pane("project").scripted();
+    pi.say([turn(), asking(true)]);
+    pi.wait_native("blocked");
+    // The producer lists the panes too.
+    the_producer(&world).signal(Signal::SIGSTOP);
+    requests(&world);
+    assert_eq!(world.gentle(&["summary"]).ok(), "1 ask\n");
+    let mut reads = requests(&world);
+    reads.retain(|method| !method.starts_with("pane.report"));
+    assert_eq!(reads, ["pane.list"]);
 }
 
 #[test]

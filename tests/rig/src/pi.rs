@@ -160,6 +160,12 @@ impl Prompt {
         );
     }
 
+    /// The stream ends before the answer does.
+    pub fn break_off(self) {
+        let chunk = json!({ "choices": [{ "index": 0, "delta": { "content": "And so" } }] });
+        self.respond(200, "text/event-stream", &format!("data: {chunk}\n\n"));
+    }
+
     pub fn fail(self, status: u16) {
         self.respond(
             status,

@@ -395,6 +395,14 @@ impl<'a> Pane<'a> {
         });
     }
 
+    /// Each of a producer's beats raises the pane's revision.
+    #[track_caller]
+    pub fn wait_beats(&self, beats: u64) {
+        let revision = || self.record()["revision"].as_u64().unwrap();
+        let from = revision();
+        wait_until("the beats", revision, |now| *now >= from + beats);
+    }
+
     pub fn send(&self, text: &str) {
         self.world.call("pane.send_text", json!({ "pane_id": self.id, "text": text }));
     }
