@@ -85,6 +85,7 @@ impl WordWatch {
             let came_at = now_ms();
             for name in events.into_iter().filter_map(|event| event.name) {
                 let name = name.to_string_lossy();
+                // The second release, which `BENCH_BIN` can name, saves an inbox first.
                 if name.starts_with("gentle-inbox") || name.starts_with("gentle-timeline") {
                     return came_at;
                 }

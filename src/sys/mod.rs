@@ -1,5 +1,5 @@
 //! Linux, behind typed calls. Nothing here knows about Pi, Herdr or the daemon, and no other module
-//! uses `/proc`, `std::os` or a system call crate. Another system would need only another `sys`.
+//! uses `/proc`, `std::os` or a system call crate.
 
 mod abandoned;
 pub mod child;

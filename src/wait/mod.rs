@@ -213,7 +213,8 @@ impl Wait {
     fn by_record(&mut self, now: Boot) -> WaitState {
         let Some(record) = self.agent.standing.record.clone() else { return WaitState::Gone };
         if self.course.as_ref().is_none_or(|course| course.record != record.header.id) {
-            self.course = Course::new(&record, Wanted::Current);
+            let wanted = if self.terms.wanted == Wanted::Current { Wanted::Current } else { Wanted::Unended };
+            self.course = Course::new(&record, wanted);
         }
         let Some(course) = &mut self.course else { return WaitState::Gone };
         let mut progress = course.follow(&record, now <= self.began + INPUT_IS_SEEN_WITHIN);
@@ -237,6 +238,7 @@ impl Wait {
             Progress::Ended { outcome, .. } => WaitState::after(outcome),
             Progress::Open(_) => WaitState::Working,
             _ if !is_there => WaitState::Gone,
+            Progress::PromptOnItsWay if record.latest().running_since.is_some() => WaitState::Working,
             Progress::PromptOnItsWay => WaitState::Prompted,
             Progress::Awaited | Progress::PromptNotTaken => WaitState::Idle,
         }
@@ -247,7 +249,9 @@ impl Wait {
         self.run = None;
         // In the tab that is on screen, Herdr goes from `working` to `idle` with no `done` between.
         let herdr_says_idle = self.agent.pane.agent_status == NativeStatus::Idle;
+        let may_be_the_run_before = self.terms.wanted != Wanted::Current && !self.seen_working;
         match WaitState::by_tokens(&self.agent.standing) {
+            WaitState::Done | WaitState::Failed if may_be_the_run_before => WaitState::Idle,
             WaitState::Idle if herdr_says_idle && self.seen_working && !self.has_producer => WaitState::Done,
             state => state,
         }

@@ -28,6 +28,7 @@ mod released;
 mod runs;
 mod scripts;
 mod setup;
+mod soak;
 mod troubles;
 mod units;
 

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use crate::host::error::CommandResult;
-use crate::host::state::{self, ACTIVITY, ACTIVITY_ROTATED, MAX_RECORDS_BYTES, StateDir};
+use crate::host::state::{self, ACTIVITY, ACTIVITY_ROTATED, MAX_TABLE_BYTES, StateDir};
 use crate::stored::activity::{self, Change};
 use crate::sys::file::{self, Durability};
 
 /// The oldest first.
 pub fn read(state: &StateDir) -> Vec<Change> {
-    let bytes = |name| file::read(&state.own(name), MAX_RECORDS_BYTES).ok().flatten().unwrap_or_default();
+    let bytes = |name| file::read(&state.own(name), MAX_TABLE_BYTES).ok().flatten().unwrap_or_default();
     [ACTIVITY_ROTATED, ACTIVITY].into_iter().flat_map(|name| activity::parse(&bytes(name))).collect()
 }
 

@@ -79,8 +79,8 @@ const KNOWN: [&str; 12] = [
     "gentle-plugin-tools.json",
 ];
 
-/// A pane's records take a few hundred bytes, so this is room for thousands of panes.
-pub const MAX_RECORDS_BYTES: u64 = 4 << 20;
+/// A pane's entry in the ledger or the timeline takes a few hundred bytes, so this is room for thousands of panes.
+pub const MAX_TABLE_BYTES: u64 = 4 << 20;
 
 /// Where one Herdr server's files are. For the default server the two folders are the same.
 #[derive(Clone)]
@@ -181,14 +181,12 @@ impl StateDir {
 
     /// The error says what is wrong with the file.
     pub fn ledger(&self) -> Result<Ledger, String> {
-        let bytes = file::read(&self.own(LEDGER), MAX_RECORDS_BYTES).map_err(|error| error.to_string())?;
+        let bytes = file::read(&self.own(LEDGER), MAX_TABLE_BYTES).map_err(|error| error.to_string())?;
         bytes.map_or_else(|| Ok(Ledger::new()), |bytes| ledger::parse(&bytes))
     }
 
     pub fn timeline(&self) -> Vec<Entry> {
-        timeline::parse(
-            &file::read(&self.own(TIMELINE), MAX_RECORDS_BYTES).ok().flatten().unwrap_or_default(),
-        )
+        timeline::parse(&file::read(&self.own(TIMELINE), MAX_TABLE_BYTES).ok().flatten().unwrap_or_default())
     }
 }
 

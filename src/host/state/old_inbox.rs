@@ -1,7 +1,7 @@
 //! Taking over the inbox of an earlier release. Until a daemon has done so, each reader converts it for itself.
 
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::state::{self, MAX_RECORDS_BYTES, OLD_INBOX, OLD_MARKS, StateDir, marks, records};
+use crate::host::state::{self, MAX_TABLE_BYTES, OLD_INBOX, OLD_MARKS, StateDir, marks, records};
 use crate::stored::mark::Mark;
 use crate::stored::old_inbox;
 use crate::stored::record::Record;
@@ -9,8 +9,8 @@ use crate::sys::file::{self, Durability};
 
 /// The error says what is wrong with the inbox's file.
 pub fn read(state: &StateDir) -> Result<Vec<(Record, Option<Mark>)>, String> {
-    let inbox = file::read(&state.own(OLD_INBOX), MAX_RECORDS_BYTES).map_err(|error| error.to_string())?;
-    let marks = file::read(&state.own(OLD_MARKS), MAX_RECORDS_BYTES).ok().flatten();
+    let inbox = file::read(&state.own(OLD_INBOX), MAX_TABLE_BYTES).map_err(|error| error.to_string())?;
+    let marks = file::read(&state.own(OLD_MARKS), MAX_TABLE_BYTES).ok().flatten();
     old_inbox::convert(inbox.as_deref(), marks.as_deref()).map_err(|why| why.to_string())
 }
 

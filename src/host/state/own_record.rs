@@ -1,6 +1,5 @@
 //! A producer's own record, which it keeps locked for as long as it follows the session.
 
-use crate::wire::herdr::PaneId;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -12,6 +11,7 @@ use crate::stored::record::{Extent, Header, Record, Witness};
 use crate::sys::file::{Durability, Staged};
 use crate::sys::lock::Lock;
 use crate::sys::poll::wait_for;
+use crate::wire::herdr::PaneId;
 
 /// The pane's last producer gives the record up within a second of a hang-up. One that keeps it for longer
 /// belongs to another Pi that lives, such as one that Ctrl+Z has stopped.

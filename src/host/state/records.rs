@@ -110,9 +110,12 @@ pub fn prune(state: &StateDir) {
     let age =
         |path: &Path| path.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
     let is_left_behind = |path: &&PathBuf| !is_mark_of_a_record(path, &paths) && lock::holder(path).is_none();
-    let mut left_behind: Vec<_> = paths.iter().filter(is_left_behind).map(|path| (age(path), path)).collect();
+    // Only the log reads a closed record, while another may still hold what waits for the user.
+    let is_closed = |path: &Path| Listed::of(path).is_some_and(|listed| listed.is_closed);
+    let mut left_behind: Vec<_> =
+        paths.iter().filter(is_left_behind).map(|path| (is_closed(path), age(path), path)).collect();
     left_behind.sort();
-    for (place, (age, path)) in left_behind.into_iter().enumerate() {
+    for (place, (_, age, path)) in left_behind.into_iter().enumerate() {
         if place >= MAX_LEFT_BEHIND || age > Some(MAX_AGE) {
             // One that cannot be removed only takes up room.
             let _ = file::remove(path);

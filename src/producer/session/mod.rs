@@ -202,7 +202,8 @@ impl Session {
             self.delegates.take_last_ended();
         }
         self.update_run();
-        self.prompts.update(now.boot, self.turn.is_compacting() || self.episodes.question().is_some());
+        let is_held_back = self.turn.is_compacting() || self.episodes.question().is_some();
+        self.prompts.update(now.boot, self.turn.is_running(), is_held_back);
         question.into_iter().chain(finish).chain(self.take_failure())
     }
 

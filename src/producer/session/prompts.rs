@@ -20,7 +20,7 @@ const KEY_EXPLAINS_MS: u64 = 1000;
 enum Stage {
     Pasted,
     Entered,
-    /// It was entered during a run, which takes it at its next step.
+    /// It was entered during a run, which takes it at its next step, however long this one lasts.
     Queued,
 }
 
@@ -73,16 +73,16 @@ impl Prompts {
     }
 
     /// A compaction or a question holds a prompt back for as long as it lasts.
-    pub fn update(&mut self, now: Boot, is_held_back: bool) {
+    pub fn update(&mut self, now: Boot, is_running: bool, is_held_back: bool) {
         let Some((stage, until)) = &mut self.on_its_way else { return };
-        if is_held_back {
+        if is_held_back || *stage == Stage::Queued {
             *until = now + TAKEN_WITHIN;
-        } else if *until <= now {
-            self.news.push(match stage {
-                Stage::Pasted => Event::Drafted,
-                Stage::Entered => Event::NotTaken,
-                Stage::Queued => Event::Taken,
-            });
+        }
+        if *stage == Stage::Queued && !is_running {
+            *stage = Stage::Entered;
+        }
+        if *until <= now {
+            self.news.push(if *stage == Stage::Pasted { Event::Drafted } else { Event::NotTaken });
             self.on_its_way = None;
         }
     }
@@ -92,7 +92,7 @@ impl Prompts {
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        self.on_its_way.map(|(_, until)| until)
+        self.on_its_way.filter(|(stage, _)| *stage != Stage::Queued).map(|(_, until)| until)
     }
 
     pub fn take_news(&mut self) -> Vec<Event> {

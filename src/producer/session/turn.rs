@@ -220,6 +220,9 @@ impl Turn {
         if self.idle_readings < IDLE_READINGS_FOR_A_LOST_SETTLE {
             return None;
         }
+        if self.running && self.stopper != Some(Stopper::User) {
+            return Some(self.end_stopped());
+        }
         self.running = false;
         self.compacting = false;
         self.idle_readings = 0;

@@ -1,6 +1,5 @@
 //! The folders of records, marks and details. Records are kept as bytes, so they go through their format.
 
-use gentle_status::wire::herdr::PaneId;
 use std::rc::Rc;
 
 use gentle_status::inbox::{DetailName, Files, KeptRecord};
@@ -8,6 +7,7 @@ use gentle_status::producer::{RecordWrite, WantedRecord};
 use gentle_status::stored::mark::{Mark, Subject};
 use gentle_status::stored::record::{Extent, Header, Record, RecordId, Witness};
 use gentle_status::wire::fact::IdHash;
+use gentle_status::wire::herdr::PaneId;
 
 use crate::sim::Sim;
 
