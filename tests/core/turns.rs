@@ -93,15 +93,16 @@ fn a_settle_while_pi_is_busy_is_ignored_and_an_abort_is_no_finish() {
 }
 
 #[test]
-fn a_lost_settle_reads_idle_after_two_idle_readings_and_is_no_finish() {
+fn a_run_that_pi_drops_with_no_word_is_a_failure_after_two_idle_readings() {
     let mut sim = Sim::after([turn()]);
     assert_eq!(sim.pass_secs(600).row(), "gentle");
     sim.pis[0].idle = Some(true);
     assert_eq!(sim.pass_secs(15).row(), "gentle");
     assert_eq!(
         (sim.pass_secs(15).rows().as_str(), sim.natives().as_str()),
-        ("idle, gentle, idle", "idle working/gentle idle")
+        ("idle, gentle, blocked", "idle working/gentle")
     );
+    assert_eq!(sim.agent(0).cause().unwrap().to_string(), "stopped");
     assert_eq!(sim.phone(), "");
 }
 
