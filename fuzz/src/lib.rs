@@ -332,7 +332,7 @@ pub fn state_files(input: &[u8]) {
     if let Ok(records) = ledger::parse(input) {
         assert_eq!(ledger::parse(&ledger::format(&records)), Ok(records));
     }
-    let carried = old_inbox::convert(Some(input), Some(input)).unwrap_or_default();
+    let carried = old_inbox::convert(Some(input), Some(input), |_| Some(input.to_vec())).unwrap_or_default();
     for record in carried.into_iter().map(|(record, _)| record).chain(Record::parse(input, Extent::Whole)) {
         let last_run = Record::parse(&record.format(), Extent::LastRun).unwrap();
         assert_eq!(

@@ -65,10 +65,17 @@ struct OldMark {
     item: Item,
 }
 
+/// A key that read a finish is only here if that release's daemon was down.
+#[derive(Deserialize)]
+struct OldDetail {
+    key_at: Option<Wall>,
+}
+
 /// A record for each item, with a mark if it was read. The same files always give the same ids.
 pub fn convert(
     inbox: Option<&[u8]>,
     marks: Option<&[u8]>,
+    detail_of: impl Fn(SessionHash) -> Option<Vec<u8>>,
 ) -> Result<Vec<(Record, Option<Mark>)>, Unreadable> {
     let inbox = inbox.map(versioned::parse).transpose()?;
     let InboxFile { mut items, last_mark } = inbox.unwrap_or(InboxFile { items: Vec::new(), last_mark: 0 });
@@ -85,7 +92,14 @@ pub fn convert(
             None => items.push(mark.item),
         }
     }
-    Ok(items.iter().take(2 * MAX_PANES).map(Item::convert).collect())
+    items.truncate(2 * MAX_PANES);
+    for item in items.iter_mut().filter(|item| item.news.kind == Kind::Finish) {
+        let detail = detail_of(item.session).and_then(|bytes| versioned::parse::<OldDetail>(&bytes).ok());
+        if detail.and_then(|detail| detail.key_at) > item.news.unread_since {
+            item.news.unread_since = None;
+        }
+    }
+    Ok(items.iter().map(Item::convert).collect())
 }
 
 impl Item {

@@ -205,11 +205,6 @@ fn a_real_pis_name_model_and_cause_reach_its_detail_and_the_phone_and_nothing_pr
         json!(["cause", "model", "context_percent", "cost"].map(|field| detail()[field].take()))
     });
     wait_for("Gentle failed: fixer in project", || moshi.envelopes().last().unwrap()["title"].clone());
-    pane.send("x");
-    wait_for(true, || {
-        pane.send("\x7f");
-        detail()["key_at"].is_u64()
-    });
     pane.send("\x04");
     wait_for(Value::Null, detail);
 }

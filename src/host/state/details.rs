@@ -11,7 +11,7 @@ use crate::stored::versioned;
 use crate::sys::file;
 use crate::wire::herdr::MAX_PANES;
 
-fn path(state: &StateDir, name: DetailName) -> PathBuf {
+pub fn path(state: &StateDir, name: DetailName) -> PathBuf {
     state.own(DETAILS).join(format!("{name}.json"))
 }
 

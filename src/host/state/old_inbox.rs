@@ -1,7 +1,8 @@
 //! Taking over the inbox of an earlier release. Until a daemon has done so, each reader converts it for itself.
 
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::state::{self, MAX_TABLE_BYTES, OLD_INBOX, OLD_MARKS, StateDir, marks, records};
+use crate::host::state::{self, MAX_TABLE_BYTES, OLD_INBOX, OLD_MARKS, StateDir, details, marks, records};
+use crate::inbox::DetailName;
 use crate::stored::mark::Mark;
 use crate::stored::old_inbox;
 use crate::stored::record::Record;
@@ -11,7 +12,9 @@ use crate::sys::file::{self, Durability};
 pub fn read(state: &StateDir) -> Result<Vec<(Record, Option<Mark>)>, String> {
     let inbox = file::read(&state.own(OLD_INBOX), MAX_TABLE_BYTES).map_err(|error| error.to_string())?;
     let marks = file::read(&state.own(OLD_MARKS), MAX_TABLE_BYTES).ok().flatten();
-    old_inbox::convert(inbox.as_deref(), marks.as_deref()).map_err(|why| why.to_string())
+    let detail_of =
+        |session| file::read(&details::path(state, DetailName::Session(session)), MAX_TABLE_BYTES).ok()?;
+    old_inbox::convert(inbox.as_deref(), marks.as_deref(), detail_of).map_err(|why| why.to_string())
 }
 
 /// The old files go only once all that they held has been stored anew.

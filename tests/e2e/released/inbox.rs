@@ -220,7 +220,9 @@ fn assert_the_log_begins_as_it_did(home: &Upgraded) {
     let history = |log: Value| {
         described(log["changes"].as_array().unwrap(), &["at", "pane_id", "display", "name", "cause"])
     };
-    let (today, released) = (history(home.today("log")), history(home.released("log")));
+    let (mut today, released) = (history(home.today("log")), history(home.released("log")));
+    // The run that the restart has cut off is news. Its time is that of its last sign.
+    today.retain(|line| !line.ends_with("w3:p1 interrupted"));
     assert!(today.starts_with(&released), "{today:#?} does not begin with {released:#?}");
 }
 
