@@ -90,8 +90,13 @@ fn twenty_restarts_of_herdr_lose_no_question_and_no_run() {
         world.stop_herdr();
         wait_for(0, || world.running("produce").len());
         world.start_herdr();
+        // Herdr starts its agents again once a client has given their panes a size.
+        let _client = world.attach((120, 40));
         for pane in &panes {
             pane.focus();
+            wait_for(true, || {
+                world.try_call("pane.read", json!({ "pane_id": pane.id, "source": "visible" })).is_some()
+            });
             pane.wait_loaded(restart + 2);
         }
         busy.sort_unstable();

@@ -4,6 +4,7 @@
 //! construction. Failing is how a test reports, so these functions panic rather than return errors.
 
 pub mod cli;
+pub mod client;
 pub mod facts;
 pub mod model;
 pub mod moshi;
