@@ -9,6 +9,7 @@
 
 pub mod attention;
 pub mod board;
+pub mod channel;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod cmd;
 pub mod daemon;
@@ -20,6 +21,7 @@ pub mod inbox;
 pub mod listing;
 pub mod opener;
 pub mod producer;
+pub mod retry;
 pub mod row;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 mod run;

@@ -1,4 +1,4 @@
-// Dialogs, as facts. Their titles never leave Pi.
+// Dialogs, as facts. A title leaves Pi only when a command asks for it.
 //
 // Pi's events tell only when the first dialog opens and when the last one closes. They also wait for a
 // microtask, which does not come while a dialog runs a program with `spawnSync`. So the calls that open
@@ -16,6 +16,13 @@ const STEPS = ["tool_execution_start", "tool_execution_end", "message_end", "age
 /** Bun keeps less than a page of output until its event loop turns, and a child's input has no `flush`. */
 const BUN_FLUSH_CHARS = 16 << 10;
 
+/** The dialog that has the keyboard. */
+export interface OpenDialog {
+  id: number;
+  title: unknown;
+  since: number;
+}
+
 export class Dialogs {
   private readonly keyboard: Keyboard;
   private readonly startUp: StartUp;
@@ -28,6 +35,11 @@ export class Dialogs {
   private unendedEvents = 0;
   private openCalls = 0;
   private innerCalls = 0;
+  /** Those that take keys, the topmost last. Pi's own word that one has closed comes a microtask late. */
+  private titles: { title: unknown }[] = [];
+  /** It starts anywhere, so that no id from before a `/reload` fits. */
+  private id = Math.floor(Math.random() * 2 ** 48);
+  private changedAt = 0;
 
   constructor(keyboard: Keyboard, startUp: StartUp, send: (fact: Fact) => void) {
     this.keyboard = keyboard;
@@ -38,10 +50,11 @@ export class Dialogs {
   forwardEvents(pi: ExtensionAPI): void {
     for (const step of STEPS) listen(pi, step, () => this.keyboard.note("step"));
     listenOnBus(pi, USER_OPENS_DIALOG, () => this.keyboard.note("key"));
-    listen(pi, "ui_prompt_start", ({ kind }) => {
+    listen(pi, "ui_prompt_start", ({ kind, title }) => {
       this.unendedEvents += 1;
       if (this.isTold || this.unendedEvents <= 0) return;
       this.unwatchedIsOpen = this.openCalls === 0;
+      if (this.unwatchedIsOpen) this.restack([{ title }]);
       this.firstOpened(kind);
     });
     listen(pi, "ui_prompt_end", () => {
@@ -59,7 +72,7 @@ export class Dialogs {
       const open = ui[kind];
       if (typeof open !== "function") continue;
       Reflect.set(ui, kind, (...args: unknown[]): unknown => {
-        const close = guarded("dialog", () => this.callBegan(kind, args[1]));
+        const close = guarded("dialog", () => this.callBegan(kind, args[0], args[1]));
         const end = (): unknown => close && guarded("dialog", close);
         try {
           const answer: unknown = Reflect.apply(open, ui, args);
@@ -74,8 +87,21 @@ export class Dialogs {
     }
   }
 
+  topmost(): OpenDialog | undefined {
+    const top = this.titles.at(-1);
+    return top && { id: this.id, title: top.title, since: this.changedAt };
+  }
+
+  private restack(titles: { title: unknown }[]): void {
+    this.titles = titles;
+    this.id += 1;
+    this.changedAt = performance.now();
+  }
+
   /** Returns what to do when the call ends. */
-  private callBegan(kind: string, options: unknown): () => void {
+  private callBegan(kind: string, title: unknown, options: unknown): () => void {
+    const own = { title };
+    if (!takesNoKeys(options)) this.restack([...this.titles, own]);
     const isInner = this.openCalls > 0 || this.unwatchedIsOpen;
     if (isInner) {
       this.send({ type: "inner_dialog_open", timing: this.timing(options) });
@@ -88,6 +114,7 @@ export class Dialogs {
       this.send({ type: "padding", spaces: " ".repeat(BUN_FLUSH_CHARS) });
     this.openCalls += 1;
     return () => {
+      this.restack(this.titles.filter((other) => other !== own));
       this.openCalls -= 1;
       this.keyboard.note("closed");
       if (!isInner) return;
@@ -104,6 +131,7 @@ export class Dialogs {
   }
 
   private lastClosed(): void {
+    if (this.unwatchedIsOpen) this.restack(this.titles.slice(1));
     this.isTold = false;
     this.unwatchedIsOpen = false;
     this.send({ type: "dialog_close" });
@@ -115,7 +143,11 @@ export class Dialogs {
   private timing(options: unknown): Record<string, unknown> {
     const timing: Record<string, unknown> = this.keyboard.timing();
     if (!this.startUp.isOver()) timing.starting = true;
-    if (field(options, "overlayOptions", "nonCapturing") === true) timing.takes_no_keys = true;
+    if (takesNoKeys(options)) timing.takes_no_keys = true;
     return timing;
   }
+}
+
+function takesNoKeys(options: unknown): boolean {
+  return field(options, "overlayOptions", "nonCapturing") === true;
 }

@@ -9,6 +9,8 @@ import { awaitGuarded, guarded, listen } from "../common/guard.ts";
 import { type Fact, field, MAX_LISTED, text } from "../common/values.ts";
 
 const MAX_BYTES = 65_536;
+/** The producer counts no more files than this. */
+export const MAX_PATHS = 4096;
 /** A local file takes under a millisecond. Pi waits this long at most, on a mount that hangs. */
 const READ_WITHIN_MS = 250;
 /** Every Pi takes such a path as it is written. */
@@ -30,7 +32,13 @@ export function isEditTool(tool: unknown): boolean {
   return tool === "write" || tool === "edit";
 }
 
-export function forwardEdits(pi: ExtensionAPI, isFollowed: () => boolean, send: (fact: Fact) => void): void {
+/** The producer keeps no path, so those of the edits are gathered in `editedPaths`. */
+export function forwardEdits(
+  pi: ExtensionAPI,
+  isFollowed: () => boolean,
+  editedPaths: Set<string>,
+  send: (fact: Fact) => void,
+): void {
   const edits = new Map<string, Edit>();
 
   const begin = async (call: string, path: string): Promise<void> => {
@@ -47,7 +55,10 @@ export function forwardEdits(pi: ExtensionAPI, isFollowed: () => boolean, send: 
     if (!outcome.isError) edit.succeeded.push(call);
     if (edit.pending.size > 0) return;
     edits.delete(edit.path);
-    if (edit.succeeded.length > 0) send(await describe(edit));
+    if (edit.succeeded.length === 0) return;
+    const fact = await describe(edit);
+    if (editedPaths.size < MAX_PATHS) editedPaths.add(fact.path);
+    send(fact);
   };
 
   // Unlike our other handlers, these make Pi wait: the file must not change while it is read.
@@ -68,7 +79,7 @@ export function forwardEdits(pi: ExtensionAPI, isFollowed: () => boolean, send: 
   listen(pi, "agent_settled", () => edits.clear());
 }
 
-async function describe(edit: Edit): Promise<Fact> {
+async function describe(edit: Edit): Promise<Fact & { path: string }> {
   const reading = Promise.all([readText(edit.path), realpath(edit.path).catch(() => edit.path)]);
   const [after, path] = await inTime(reading, [UNAVAILABLE, edit.path]);
   return {
@@ -83,7 +94,7 @@ async function describe(edit: Edit): Promise<Fact> {
 }
 
 /** Returns nothing for a malformed URL, which Pi refuses too, or if the disk does not answer. */
-async function resolveAsPiDoes(tool: string, path: string, cwd: string): Promise<string | undefined> {
+export async function resolveAsPiDoes(tool: string, path: string, cwd: string): Promise<string | undefined> {
   if (PLAIN_PATH.test(path)) return resolve(cwd, path);
   const { fileOf } = await import("./tool-paths.ts");
   return inTime(fileOf(tool, path, cwd), undefined);
@@ -100,7 +111,7 @@ async function readText(path: string): Promise<FileText> {
   }
 }
 
-function inTime<T>(work: Promise<T>, otherwise: T): Promise<T> {
+export function inTime<T>(work: Promise<T>, otherwise: T): Promise<T> {
   return new Promise((settle) => {
     const timer = setTimeout(() => settle(otherwise), READ_WITHIN_MS);
     work.then(settle, () => settle(otherwise)).finally(() => clearTimeout(timer));

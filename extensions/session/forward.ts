@@ -12,11 +12,16 @@ import { EntryScanner } from "./entries.ts";
 import { host } from "./host.ts";
 import { Keyboard } from "./keyboard.ts";
 import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
-import { Producer, type Source } from "./producer.ts";
+import { type Asker, Producer, type Source } from "./producer.ts";
 import { forwardRuns, forwardSignsOfLife, quitting } from "./runs.ts";
 import { expectedStartReason, noteShutdown, StartUp } from "./start-up.ts";
 import { forwardSummaries } from "./summaries.ts";
 import { forwardTools } from "./tools.ts";
+
+interface Watched {
+  dialogs: Dialogs;
+  editedPaths: Set<string>;
+}
 
 /** One session of Pi's, as its producer needs it: how to introduce it, and what it has stored. */
 class Session implements Source {
@@ -25,15 +30,17 @@ class Session implements Source {
   private readonly ctx: ExtensionContext;
   private readonly producer: Producer;
   private readonly reason: string;
+  private readonly watched: Watched;
   private readonly entries?: EntryScanner;
   private catchingUp = false;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, producer: Producer, reason: string) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, producer: Producer, reason: string, watched: Watched) {
     this.id = ctx.sessionManager.getSessionId();
     this.pi = pi;
     this.ctx = ctx;
     this.producer = producer;
     this.reason = reason;
+    this.watched = watched;
     this.entries = guarded("entries", () => new EntryScanner(ctx.sessionManager));
   }
 
@@ -48,6 +55,7 @@ class Session implements Source {
       name: guarded("session name", () => name(ctx.sessionManager.getSessionName())),
       host: this.host(),
       has_edits: this.entries?.hadEdits,
+      takes_requests: true,
     };
   }
 
@@ -66,6 +74,12 @@ class Session implements Source {
     this.askForLists();
     this.scan();
     this.producer.send({ type: "host", ...this.host() });
+  }
+
+  async requested(request: unknown, asker: Asker): Promise<void> {
+    const { carryOut } = await import("./requests.ts");
+    const { pi, ctx, producer, watched } = this;
+    await carryOut(request, asker, { pi, ctx, producer, ...watched });
   }
 
   host(): Record<string, unknown> {
@@ -109,6 +123,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const keyboard = new Keyboard(send);
   const startUp = new StartUp(pi, () => send({ type: "started_up" }));
   const dialogs = new Dialogs(keyboard, startUp, send);
+  const editedPaths = new Set<string>();
 
   const begin = (reason: string, ctx: ExtensionContext): void => {
     hasBegun = true;
@@ -120,7 +135,7 @@ export function registerSession(pi: ExtensionAPI): void {
     if (session?.id === ctx.sessionManager.getSessionId()) return;
     if (session) close(reason);
     if (producer.isClosed()) producer = new Producer();
-    session = new Session(pi, ctx, producer, reason);
+    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths });
     // Delegates that outlive a `/reload` are listed only once their own extension has started again.
     // `open` takes a new Pi for ready once its session is bound, and another extension may yet ask something.
     const turn = reason === "reload" || reason === "startup" ? startUp.overOrPaused : Promise.resolve();
@@ -165,7 +180,7 @@ export function registerSession(pi: ExtensionAPI): void {
   forwardSignsOfLife(pi, send);
   dialogs.forwardEvents(pi);
   forwardTools(pi, send);
-  forwardEdits(pi, isFollowed, send);
+  forwardEdits(pi, isFollowed, editedPaths, send);
   forwardSummaries(pi, send);
   forwardBus(pi, send);
 }

@@ -8,10 +8,12 @@ import { attempt, guarded, later, letPiExitDespite } from "../common/guard.ts";
 import { type Fact, field } from "../common/values.ts";
 
 const PROTOCOL = 1;
+const REQUESTS: unknown[] = ["knock", "prompt", "read", "key"];
 
 /** Facts that no checkpoint covers yet. A healthy producer covers them four times a second. */
 const MAX_UNCOVERED_CHARS = 4 << 20;
-const MAX_NOTICE_CHARS = 2 << 20;
+/** The longest prompt fits, with every character escaped. */
+const MAX_NOTICE_CHARS = 4 << 20;
 /** Evidence waits in the session rather than in the pipe's buffer. */
 const ROOM_CHARS = 256 << 10;
 /** Counted in ticks, not read off a clock, so that Ctrl+Z and a suspend are not taken for a hang. */
@@ -37,7 +39,16 @@ export interface Source {
   started?(): void;
   drained?(): void;
   probed?(): void;
+  /** A command wants something of this Pi. */
+  requested?(request: unknown, asker: Asker): unknown;
   warn?(notice: string): void;
+}
+
+/** The producer that has made a request. Its replacement knows nothing of that. */
+export interface Asker {
+  /** How many lines it has been sent. `undefined` once it has gone. */
+  written(): number | undefined;
+  reply(fields: object): void;
 }
 
 type Child = ChildProcessByStdio<Writable, Readable, null>;
@@ -186,10 +197,19 @@ export class Producer {
       const type = field(notice, "type");
       if (type === "checkpoint") this.cover(run, field(notice, "lines"), field(notice, "state"));
       else if (type === "probe") this.source?.probed?.();
+      else if (REQUESTS.includes(type)) this.passOn(run, notice);
       else if (typeof type !== "string" || (type === "hello" && field(notice, "protocol") !== PROTOCOL)) {
         this.lose(run, OTHER_VERSION);
       }
     }
+  }
+
+  private passOn(run: Run, request: unknown): void {
+    const written = (): number | undefined => (this.run === run && !this.closed ? run.written : undefined);
+    const reply = (fields: object): void => {
+      if (written() !== undefined) this.sendOnce({ type: "reply", id: field(request, "id"), ...fields });
+    };
+    guarded("request", () => this.source?.requested?.(request, { written, reply }));
   }
 
   private cover(run: Run, lines: unknown, state: unknown): void {

@@ -1,4 +1,4 @@
-// Pi's events about runs, as facts. Prompts and answers never leave Pi.
+// Pi's events about runs, as facts. They hold no prompt and no answer.
 //
 // Merely having a handler for `turn_end` or `agent_before_settle` makes Pi copy the whole session
 // around it, so there is none for either.
@@ -6,10 +6,11 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { taskMessage } from "../adapters/gentle-shell.ts";
 import { attempt, guarded, later, listen } from "../common/guard.ts";
-import { type Fact, field, text } from "../common/values.ts";
+import { type Fact, field, name, text } from "../common/values.ts";
 import type { Keyboard } from "./keyboard.ts";
 
 const SIGN_OF_LIFE_EVERY_MS = 5000;
+const LONGEST_LIMIT_S = 366 * 24 * 3600;
 const REFUSED_WITHIN_MS = 10_000;
 const NETWORK_ERROR =
   /connection|network|fetch failed|socket|terminated|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN|EPIPE|stream ended|ended (without|before)/i;
@@ -21,6 +22,8 @@ export function forwardRuns(
   send: (fact: Fact | undefined) => void,
 ): void {
   let status: number | undefined;
+  let retryAfter: string | undefined;
+  let lastAnswerFailed = false;
   let abortIsTold = false;
   const tellAbort = (): void => {
     if (!abortIsTold) send({ type: "abort", timing: keyboard.timing() });
@@ -41,22 +44,28 @@ export function forwardRuns(
   });
   listen(pi, "after_provider_response", (event) => {
     status = event.status;
+    retryAfter = status >= 400 ? event.headers["retry-after"] : undefined;
+    if (lastAnswerFailed && status < 400) send({ type: "responded" });
   });
   listen(pi, "message_end", ({ message }) => {
     if (message.role === "custom") send(taskMessage(message));
     if (message.role === "user") send({ type: "user_message" });
     if (message.role !== "assistant") return;
+    lastAnswerFailed = message.stopReason === "error";
     send({
       type: "assistant_message",
       stop_reason: message.stopReason,
       ...failure(message.errorMessage, status),
+      ...(lastAnswerFailed && { provider: name(message.provider), retry_after_s: seconds(retryAfter) }),
     });
     status = undefined;
+    retryAfter = undefined;
   });
-  listen(pi, "agent_settled", (event) => {
+  listen(pi, "agent_settled", (event, ctx) => {
     // Between two steps of a run there is no signal to fire.
     if (event.aborted === true) tellAbort();
-    send({ type: "settled", aborted: abortIsTold, host: host() });
+    const leaf = attempt(() => name(ctx.sessionManager.getLeafId()));
+    send({ type: "settled", aborted: abortIsTold, host: host(), leaf });
     abortIsTold = false;
   });
 }
@@ -74,6 +83,13 @@ function failure(errorMessage: unknown, status: number | undefined): object {
   if (leading) return { status: Number(leading) };
   if (/no api key/i.test(message)) return { status, error: "no_key" };
   return { status, error: NETWORK_ERROR.test(message) ? "network" : undefined };
+}
+
+/** A `retry-after` header holds either a number of seconds or a date. */
+function seconds(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  const span = Number.isNaN(Number(header)) ? (Date.parse(header) - Date.now()) / 1000 : Number(header);
+  return span >= 0 && span <= LONGEST_LIMIT_S ? Math.ceil(span) : undefined;
 }
 
 /**

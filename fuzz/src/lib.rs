@@ -1,16 +1,18 @@
 //! What must hold of each parser for any input. The fuzz targets and the seeded tests both call these.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use gentle_status::attention::card::Card;
+use gentle_status::attention::order::Outcome;
 use gentle_status::attention::survey::Survey;
 use gentle_status::board::keys::KeyDecoder;
-use gentle_status::board::{Board, Size};
+use gentle_status::board::{Board, Looks, Size};
+use gentle_status::channel::{self, Prompt};
 use gentle_status::daemon::{self, Conditions, Daemon};
 use gentle_status::edit::config::keys::Keys;
 use gentle_status::edit::config::{Config, MachineCell};
 use gentle_status::edit::settings::Settings;
 use gentle_status::host::processes::Program;
-use gentle_status::opener::prompt::Prompt;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::detail::Detail;
@@ -24,12 +26,13 @@ use gentle_status::style::{Palette, Style};
 use gentle_status::sys::mounts::Mounts;
 use gentle_status::sys::process::{ProcessStatus, RunState};
 use gentle_status::sys::procfs::{parse_cmdline, parse_stat};
-use gentle_status::time::{Boot, Now, Wall};
+use gentle_status::time::{Boot, Now, Wall, Zone};
 use gentle_status::token::{
     FreshTokens, Label, ProducerToken, Role, SessionHash, Tokens, TokensToWrite, cell,
 };
-use gentle_status::wire::fact::Fact;
-use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request};
+use gentle_status::wire::fact::{Fact, IdHash};
+use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request, Snapshot};
+use gentle_status::wire::json_line;
 use gentle_status::wire::launch::Launch;
 use gentle_status::wire::launcher_config::LauncherConfig;
 use gentle_status::wire::notice::Notice;
@@ -60,8 +63,7 @@ pub fn token_grammar(input: &[u8]) {
             assert_eq!(signal.parse(&token.to_string()), Ok(token));
         }
     }
-    if let Some(prompt) = Prompt::parse(&text) {
-        let paste = prompt.to_paste();
+    if let Ok(paste) = Prompt::parse(&text).and_then(|prompt| prompt.to_paste()) {
         assert!(!paste.trim_start().starts_with(['/', '!']) && !paste.contains('\x1b'));
     }
     let roles: Vec<Role> = text.split('|').filter_map(Role::of_agent).collect();
@@ -174,24 +176,9 @@ pub fn herdr_wire(input: &[u8]) {
                     .and_then(listed)
                     .is_none_or(|count| count == panes.readable.len() + panes.unreadable)
             );
-            let mut board = Board::default();
-            board.show(
-                Survey {
-                    herdr: gentle_status::wire::herdr::Snapshot {
-                        panes: panes.readable,
-                        ..Default::default()
-                    },
-                    ..Survey::default()
-                },
-                NOW.wall,
-            );
-            let size = Size { width: 60, height: 20 };
-            board.render(NOW.wall, size, Palette::None);
-            board.poll_screen(NOW.boot);
-            board.handle_screen(NOW.boot, Some(&String::from_utf8_lossy(input)));
-            for drawn in board.render(NOW.wall, size, Palette::None) {
-                assert!(drawn.width() <= 60 && !drawn.contains(char::is_control), "{drawn:?}");
-            }
+            let herdr = Snapshot { panes: panes.readable, ..Snapshot::default() };
+            let cards = Survey { herdr, ..Survey::default() }.cards(NOW.wall);
+            check_board(cards, &Outcome::Screen(String::from_utf8_lossy(input).into_owned()));
         }
         daemon.handle_event(NOW, Event::parse(line));
         for _ in 0..2 {
@@ -370,4 +357,69 @@ pub fn state_files(input: &[u8]) {
         input.iter().flat_map(|byte| one_by_one.feed(NOW.boot, &[*byte])).collect::<Vec<_>>(),
         KeyDecoder::default().feed(NOW.boot, input)
     );
+}
+
+/// Whatever comes of its orders, the board stays inside its width with no control character.
+fn check_board(cards: Vec<Card>, outcome: &Outcome) {
+    let (size, looks) =
+        (Size { width: 60, height: 20 }, Looks { palette: Palette::None, zone: Zone::default() });
+    let mut board = Board::default();
+    board.show(NOW, cards);
+    for _ in 0..3 {
+        for drawn in board.render(NOW.wall, size, looks) {
+            assert!(drawn.width() <= 60 && !drawn.contains(char::is_control), "{drawn:?}");
+        }
+        for (purpose, _) in board.poll(NOW) {
+            board.handle_outcome(NOW, purpose, outcome.clone());
+        }
+    }
+}
+
+/// A request or a reply that parses is written back to the same. No prompt holds a control character and no key
+/// can stop Pi, and a producer gives each caller at most one last reply, and Pi no prompt after that.
+pub fn channel_lines(input: &[u8]) {
+    let config = producer::Config {
+        tuning: Tuning::default(),
+        pane: PaneId::parse("w1:p1"),
+        terminal_session: None,
+        salt: 1,
+        boot: IdHash::of("boot"),
+        launch: None,
+    };
+    let conditions =
+        producer::Conditions { sidebar_on: false, phone_on: false, failures: Default::default(), server: 0 };
+    let mut producer = Producer::new(NOW, config);
+    let opening = json!({ "type": "start", "protocol": 1, "session_id": "s", "takes_requests": true });
+    producer.handle_line(NOW, Fact::parse(&json_line(&opening)));
+    producer.handle_stored(NOW, None, None);
+    producer.handle_line(NOW, Ok(Fact::Ready));
+    let mut answered = BTreeSet::new();
+    for (number, line) in (1..).zip(lines(input)) {
+        if let Some(reply) = channel::Reply::parse(line) {
+            assert_eq!(channel::Reply::parse(&json_line(&reply)), Some(reply));
+        }
+        match channel::Request::parse(line) {
+            Ok(request) => {
+                assert_eq!(channel::Request::parse(&json_line(&request)).as_ref(), Ok(&request));
+                producer.handle_request(NOW, producer::Caller(number), Ok(request));
+            }
+            Err(_) => producer.handle_line(NOW, Fact::parse(line)),
+        }
+        for action in producer.poll(NOW, conditions) {
+            match action {
+                producer::Action::Reply(caller, reply) if reply.is_last() => {
+                    assert!(answered.insert(caller.0))
+                }
+                producer::Action::Tell(Notice::Prompt { id, text, .. }) => {
+                    assert!(
+                        !answered.contains(&id) && !text.replace(['\n', '\t'], "").contains(char::is_control)
+                    );
+                }
+                producer::Action::Tell(Notice::Key { key, .. }) => {
+                    assert!(key != "\x1b" && !key.contains(['\x03', '\x04', '\x1a']), "{key:?}");
+                }
+                _ => {}
+            }
+        }
+    }
 }

@@ -95,11 +95,7 @@ impl Agent {
     }
 
     pub fn hue(&self) -> Hue {
-        match self.standing.state {
-            Some(AgentState::In(state)) => Hue::of(state),
-            Some(AgentState::Interrupted) => Hue::Red,
-            None => Hue::Grey,
-        }
+        self.standing.state.map_or(Hue::Grey, AgentState::hue)
     }
 
     /// Its name, or else its kind as Herdr shows it, such as `pi`.
@@ -130,14 +126,5 @@ impl Agent {
             Some(age) => cell::age(age).unwrap_or_else(|| "<1m".to_owned()),
             None => "-".to_owned(),
         }
-    }
-
-    /// How long until [`Agent::age_text`] changes.
-    pub fn age_text_changes_in(&self, now: Wall) -> Option<Duration> {
-        const MINUTE_MS: u64 = 60_000;
-        const HOUR_MS: u64 = 60 * MINUTE_MS;
-        let age_ms = self.age(now)?.as_millis() as u64;
-        let unit_ms = if age_ms < HOUR_MS { MINUTE_MS } else { HOUR_MS };
-        Some(Duration::from_millis(unit_ms - age_ms % unit_ms))
     }
 }

@@ -20,6 +20,13 @@ pub enum Concern {
 }
 
 impl Concern {
+    pub fn and(self, other: Concern) -> Concern {
+        match (self, other) {
+            (Concern::Records(own), Concern::Records(others)) => Concern::Records([own, others].concat()),
+            _ => Concern::Everything,
+        }
+    }
+
     pub fn minds_event(&self, event: &Event) -> bool {
         *self == Concern::Everything
             || matches!(event, Event::Subscribed | Event::Roster(_) | Event::Regrouped)
@@ -57,6 +64,6 @@ fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
 }
 
 /// How long until one of `agents` changes with nothing to announce it.
-pub fn unannounced_change_in(agents: &[&Agent], now: Wall) -> Option<Duration> {
+pub fn unannounced_change_in(agents: &[Agent], now: Wall) -> Option<Duration> {
     agents.iter().filter_map(|agent| agent.work_changes_in(now)).min()
 }

@@ -1,10 +1,14 @@
 //! Which agents need the user.
 //!
 //! [`schedule`] says when to read Herdr. One read gives a [`survey`], which lists each [`agent`] in order
-//! of need. `board`, `wait` and `listing` turn that list into what a command shows or does.
+//! of need. An agent's [`card`] is what the board and the scripts are shown of it, and an [`order`] is what
+//! they can have done to it.
 
 pub mod agent;
+pub mod card;
 pub mod changes;
+pub mod order;
+pub mod outage;
 pub mod progress;
 pub mod round;
 pub mod schedule;

@@ -21,10 +21,6 @@ impl Agent {
         if self.is_interrupted() { None } else { self.detail.as_ref()?.work_at(now) }
     }
 
-    pub fn activity(&self, now: Wall) -> Option<&ShortText> {
-        self.work(now)?.activity.as_ref()
-    }
-
     /// How long until it goes quiet or its work is no longer believed, if its file is not written again.
     pub fn work_changes_in(&self, now: Wall) -> Option<Duration> {
         let work = self.work(now)?;
@@ -34,19 +30,6 @@ impl Agent {
         let stale_at = self.detail.as_ref()?.written_at + WORK_STANDS_FOR + Duration::from_millis(1);
         let quiet_at = work.alive_at.map(|alive_at| alive_at + QUIET_AFTER);
         [Some(stale_at), quiet_at].into_iter().flatten().filter(|at| *at > now).min().map(|at| at.since(now))
-    }
-
-    /// How long until its silence or one of its delegates is another minute old.
-    pub fn work_ages_in(&self, now: Wall) -> Option<Duration> {
-        const MINUTE_MS: u64 = 60_000;
-        let work = self.work(now)?;
-        let starts = work.delegates.iter().map(|delegate| delegate.since).chain(work.alive_at);
-        starts.map(|start| Duration::from_millis(MINUTE_MS - now.0.saturating_sub(start.0) % MINUTE_MS)).min()
-    }
-
-    /// How long it has been at work without a sign of life.
-    pub fn quiet_for(&self, now: Wall) -> Option<Duration> {
-        Some(now.since(self.work(now)?.alive_at?))
     }
 }
 

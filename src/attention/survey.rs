@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::attention::agent::Agent;
+use crate::attention::card::Card;
 use crate::inbox::{Evidence, Files, Standing};
 use crate::row::name::agent_name;
 use crate::row::project;
@@ -40,6 +41,10 @@ impl Survey {
                 .then_with(|| one.pane.pane_id.natural_order().cmp(&other.pane.pane_id.natural_order()))
         });
         agents
+    }
+
+    pub fn cards(&self, now: Wall) -> Vec<Card> {
+        self.agents(now).iter().map(|agent| Card::of(agent, now)).collect()
     }
 
     /// Describes the panes that have no agent too.

@@ -29,6 +29,10 @@ impl Target {
         self.0.as_str()
     }
 
+    pub fn names(&self, name: &ShortText) -> bool {
+        loosely(name) == loosely(&self.0)
+    }
+
     /// An id wins over a name, and a name as it was typed over one in another case or with other spacing.
     pub fn find<'a>(&self, agents: &'a [Agent]) -> Result<&'a Agent, TargetError> {
         if let Some(agent) = agents.iter().find(|agent| agent.pane.pane_id.as_str() == self.as_str()) {
@@ -37,9 +41,10 @@ impl Target {
         let mut named: Vec<&Agent> =
             agents.iter().filter(|agent| agent.name.as_ref() == Some(&self.0)).collect();
         if named.is_empty() {
-            let wanted = loosely(&self.0);
-            let is_wanted = |name: &ShortText| loosely(name) == wanted;
-            named = agents.iter().filter(|agent| agent.name.as_ref().is_some_and(is_wanted)).collect();
+            named = agents
+                .iter()
+                .filter(|agent| agent.name.as_ref().is_some_and(|name| self.names(name)))
+                .collect();
         }
         match named[..] {
             [] => Err(TargetError::NotFound(self.clone())),

@@ -1,6 +1,6 @@
 //! The board's columns, and what each says of an agent.
 
-use crate::attention::agent::Agent;
+use crate::attention::card::Card;
 use crate::attention::progress::span_text;
 use crate::inbox::Need;
 use crate::text::{ShortText, harmless};
@@ -62,32 +62,33 @@ impl Column {
     }
 
     /// The whole text of the cell, safe for a terminal and without colour. It is empty if unknown.
-    pub fn text(self, agent: &Agent, now: Wall) -> String {
-        let detail = agent.detail.as_ref();
+    pub fn text(self, card: &Card, now: Wall) -> String {
+        let span_since =
+            |start: Option<Wall>| start.map_or("-".to_owned(), |start| span_text(now.since(start)));
         match self {
-            Self::State if agent.is_quiet() => "quiet".to_owned(),
-            Self::State => agent.label().to_owned(),
-            Self::Age if agent.is_quiet() => agent.quiet_for(now).map(span_text).unwrap_or_default(),
-            Self::Age => agent.age_text(now),
-            Self::Workspace => harmless(&agent.workspace),
-            Self::Name | Self::Agent => harmless(agent.shown_name()),
-            Self::Detail if agent.need() == Some(Need::Failure) => cause_text(agent),
-            Self::Detail if agent.is_working() => or_empty(agent.activity(now)),
-            Self::Detail => String::new(),
-            Self::Branch => or_empty(agent.branch.as_ref()),
-            Self::Roles => agent.roles().join(","),
-            Self::Changes => agent.extras().segments().map(|(_, text)| text).collect::<Vec<_>>().join(" "),
-            Self::Context => match detail.and_then(|detail| detail.context_percent) {
-                Some(percent) => format!("{percent:.0}%"),
-                None => String::new(),
+            Self::State if card.back.is_quiet => "quiet".to_owned(),
+            Self::State => harmless(&card.label),
+            Self::Age if card.back.is_quiet => span_since(card.back.alive_at),
+            Self::Age => span_since(card.since),
+            Self::Workspace => harmless(&card.workspace),
+            Self::Name | Self::Agent => harmless(&card.back.shown_name),
+            Self::Detail if card.needs == Some(Need::Failure) => cause_text(card),
+            Self::Detail if card.back.is_working => match card.back.retrying {
+                Some(cause) => format!("retry {cause}"),
+                None => or_empty(card.activity.as_ref()),
             },
+            Self::Detail => String::new(),
+            Self::Branch => or_empty(card.branch.as_ref()),
+            Self::Roles => harmless(&card.roles.join(",")),
+            Self::Changes => card.extras().segments().map(|(_, text)| text).collect::<Vec<_>>().join(" "),
+            Self::Context => card.context_percent.map(|percent| format!("{percent:.0}%")).unwrap_or_default(),
             // A local model costs nothing, and a column of zeros would only take room.
-            Self::Cost => match detail.and_then(|detail| detail.cost) {
+            Self::Cost => match card.cost {
                 Some(dollars) if dollars > 0.0 => format!("${dollars:.2}"),
                 _ => String::new(),
             },
-            Self::Summary => or_empty(agent.summary().as_ref()),
-            Self::Pane => agent.pane.pane_id.to_string(),
+            Self::Summary => or_empty(card.summary.as_ref().or(card.back.gist.as_ref())),
+            Self::Pane => card.pane_id.to_string(),
         }
     }
 
@@ -122,6 +123,6 @@ pub fn or_empty(text: Option<&ShortText>) -> String {
     text.map(ShortText::as_str).unwrap_or_default().to_owned()
 }
 
-pub fn cause_text(agent: &Agent) -> String {
-    agent.cause().map(|cause| cause.to_string()).unwrap_or_default()
+pub fn cause_text(card: &Card) -> String {
+    card.cause.map(|cause| cause.to_string()).unwrap_or_default()
 }

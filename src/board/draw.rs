@@ -1,12 +1,13 @@
 //! From the board's state to lines of text, and from lines to the bytes that a terminal needs.
 
-use crate::attention::agent::Agent;
+use crate::attention::card::Card;
 use crate::board::column::Column;
-use crate::board::layout::{GAP, ROWS_ABOVE_LIST, Rows, Size, Widest};
+use crate::board::layout::{GAP, Looks, Rows, Size, Widest};
 use crate::board::list::AgentList;
-use crate::board::preview::preview;
-use crate::board::screen::ScreenWatch;
-use crate::inbox::Need;
+use crate::board::mode::{HELP, Mode};
+use crate::board::outgoing::Banner;
+use crate::board::preview::{Body, preview};
+use crate::stored::timeline::AgentState;
 use crate::style::paint::{bold, paint};
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns, fit};
@@ -20,14 +21,14 @@ const NO_MARKER: &str = "  ";
 const MIN_WIDTH_FOR_SUMMARY: usize = 30;
 
 /// The headings, then a line for each agent, in at most `width` columns.
-pub fn table(agents: &[&Agent], now: Wall, width: usize, palette: Palette) -> Vec<String> {
+pub fn table(cards: &[Card], now: Wall, width: usize, palette: Palette) -> Vec<String> {
     let mut widest = Widest::default();
-    for agent in agents {
-        widest.measure(agent, now);
+    for card in cards {
+        widest.measure(card, now);
     }
     let widths = widest.column_widths(width);
     let mut lines = vec![headings(&widths, palette)];
-    lines.extend(agents.iter().map(|agent| agent_line(agent, &widths, now, palette)));
+    lines.extend(cards.iter().map(|card| card_line(card, &widths, now, palette)));
     lines
 }
 
@@ -36,33 +37,43 @@ pub(super) struct View<'a> {
     pub list: &'a AgentList,
     pub widest: &'a Widest,
     pub rows: Rows,
-    pub screen: &'a ScreenWatch,
-    /// It takes the place of the legend.
-    pub warning: Option<&'a str>,
+    pub mode: &'a Mode,
+    pub banners: &'a [Banner],
+    pub body: Body<'a>,
+    /// The last line, which fits the screen.
+    pub legend: Banner,
 }
 
 /// The whole board, as exactly `size.height` lines of at most `size.width` columns.
-pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, palette: Palette) -> Vec<String> {
+pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Vec<String> {
     let View { list, rows, .. } = *view;
-    let mut lines = vec![filter_line(list, size.width, palette)];
+    let palette = looks.palette;
+    let painted = |(hue, text): &Banner| paint(palette, *hue, &clip(text, size.width));
+    let mut lines = vec![match view.mode {
+        Mode::Prompting(..) => painted(&(Hue::Grey, "Enter sends · Esc keeps it for later".to_owned())),
+        _ => filter_line(list, size.width, palette),
+    }];
+    lines.extend(view.banners.iter().take(rows.banners).map(painted));
     lines.extend(list_lines(view, now, size.width, palette));
-    lines.resize(ROWS_ABOVE_LIST + rows.list, String::new());
-    if let Some(agent) = list.selected() {
-        let room = Size { width: size.width, height: rows.preview };
-        lines.extend(preview(agent, view.screen.lines_of(agent), now, room, palette));
+    lines.resize(rows.above_list() + rows.list, String::new());
+    if let Some(card) = list.selected() {
+        lines.extend(preview(card, &view.body, now, Size { height: rows.preview, ..size }, looks));
     }
-    lines.resize(ROWS_ABOVE_LIST + rows.list + rows.preview, String::new());
-    lines.push(match view.warning {
-        Some(warning) => paint(palette, Hue::Red, &clip(warning, size.width)),
-        None => legend(list, size.width, palette),
+    if matches!(view.mode, Mode::Help) {
+        lines = HELP.iter().map(|line| clip(line, size.width)).collect();
+    }
+    lines.resize(rows.above_list() + rows.list + rows.preview, String::new());
+    lines.push(match view.mode {
+        Mode::Prompting(..) if view.legend.0 != Hue::Red => view.legend.1.clone(),
+        _ => painted(&view.legend),
     });
     // A screen too low for all of it loses the legend and then its top lines, and keeps the selected agent.
-    let lost_above = (ROWS_ABOVE_LIST + 1).saturating_sub(size.height);
+    let lost_above = (rows.above_list() + 1).saturating_sub(size.height);
     lines.into_iter().skip(lost_above).take(size.height).collect()
 }
 
 fn filter_line(list: &AgentList, width: usize, palette: Palette) -> String {
-    let summary = match list.all().iter().filter(|agent| agent.need().is_some()).count() {
+    let summary = match list.all().iter().filter(|card| card.needs.is_some()).count() {
         0 => String::new(),
         _ if width < MIN_WIDTH_FOR_SUMMARY => String::new(),
         1 => " 1 needs you".to_owned(),
@@ -79,13 +90,13 @@ fn filter_line(list: &AgentList, width: usize, palette: Palette) -> String {
 /// The headings and the visible agents.
 fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec<String> {
     let list = view.list;
-    let matching: Vec<&Agent> = list.matching().collect();
+    let matching: Vec<&Card> = list.matching().collect();
     let selected = list.selected_position();
     let widths = view.widest.column_widths(width.saturating_sub(NO_MARKER.len()));
     let mut lines = vec![clip(NO_MARKER, width) + &headings(&widths, palette)];
     for position in list.visible() {
-        let Some(agent) = matching.get(position) else { break };
-        let line = agent_line(agent, &widths, now, palette);
+        let Some(card) = matching.get(position) else { break };
+        let line = card_line(card, &widths, now, palette);
         if position == selected {
             lines.push(bold(palette, &(clip(SELECTED_MARKER, width) + &line)));
         } else {
@@ -100,60 +111,39 @@ fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec
     lines
 }
 
-fn legend(list: &AgentList, width: usize, palette: Palette) -> String {
-    let count = list.matching().len();
-    let position = if count > list.page_rows() {
-        format!("{}/{count} · ", list.selected_position() + 1)
-    } else {
-        String::new()
-    };
-    let mark = match list.selected() {
-        Some(agent) if matches!(agent.need(), Some(Need::Failure | Need::Finish)) => "Ctrl+X dismiss · ",
-        Some(agent) if agent.need().is_none() && !agent.is_working() => "Ctrl+R unread · ",
-        _ => "",
-    };
-    let longest_first = [
-        format!("{position}↑↓ move · Enter jump · {mark}Esc close"),
-        format!("{position}↑↓ · Enter · {mark}Esc"),
-        format!("{position}Enter · {mark}Esc"),
-    ];
-    let legend = longest_first.iter().find(|legend| columns(legend) <= width).unwrap_or(&longest_first[2]);
-    paint(palette, Hue::Grey, &clip(legend, width))
-}
-
 fn headings(widths: &[(Column, usize)], palette: Palette) -> String {
     let cells = widths.iter().map(|&(column, width)| fit(column.heading(), width));
     paint(palette, Hue::Grey, &join(cells))
 }
 
-fn agent_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
+fn card_line(card: &Card, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
     join(widths.iter().map(|&(column, width)| {
-        let text = fit(&column.text(agent, now), width);
+        let text = fit(&column.text(card, now), width);
         match column {
-            Column::State => paint(palette, state_hue(agent), &text),
+            Column::State => paint(palette, state_hue(card), &text),
             Column::Age | Column::Branch | Column::Context | Column::Cost | Column::Pane => {
                 paint(palette, Hue::Grey, &text)
             }
-            Column::Changes => paint_changes(text, agent, palette),
+            Column::Changes => paint_changes(text, card, palette),
             _ => text,
         }
     }))
 }
 
 /// A finish that has been read is grey, so that it is not taken for one that waits.
-fn state_hue(agent: &Agent) -> Hue {
-    if agent.is_quiet() {
+fn state_hue(card: &Card) -> Hue {
+    if card.back.is_quiet {
         Hue::Amber
-    } else if agent.need().is_some() || agent.is_working() {
-        agent.hue()
+    } else if card.needs.is_some() || card.back.is_working {
+        card.display.map_or(Hue::Grey, AgentState::hue)
     } else {
         Hue::Grey
     }
 }
 
 /// Each count has its own colour. One that was cut to fit stays plain.
-fn paint_changes(mut text: String, agent: &Agent, palette: Palette) -> String {
-    for (name, count) in agent.extras().segments() {
+fn paint_changes(mut text: String, card: &Card, palette: Palette) -> String {
+    for (name, count) in card.extras().segments() {
         let hue = match name {
             cell::ADDED => Hue::ADDED,
             cell::DELETED => Hue::DELETED,

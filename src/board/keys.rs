@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::channel::Keystroke;
 use crate::time::{Boot, take_due};
 
 /// This is longer than any key's escape sequence.
@@ -33,6 +34,26 @@ pub enum Key {
     Close,
     Dismiss,
     MarkUnread,
+    Undo,
+    Answer,
+    Prompt,
+    Retry,
+    Left,
+    Right,
+    Delete,
+    ClearWord,
+    /// The wheel has turned over this row.
+    Wheel {
+        row: usize,
+        is_up: bool,
+    },
+}
+
+/// One press, as the board reads it and as a dialog would be given it. It may be nothing to either.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Press {
+    pub key: Option<Key>,
+    pub stroke: Option<Keystroke>,
 }
 
 /// Turns bytes into keys, and finds the same keys however the bytes are split across reads. The Esc key
@@ -44,10 +65,11 @@ pub struct KeyDecoder {
     rest_due_at: Option<Boot>,
     /// What is pasted is only ever text, so that a line break in it does not jump.
     is_in_paste: bool,
+    follows_return: bool,
 }
 
 impl KeyDecoder {
-    pub fn feed(&mut self, now: Boot, bytes: &[u8]) -> Vec<Key> {
+    pub fn feed(&mut self, now: Boot, bytes: &[u8]) -> Vec<Press> {
         let mut keys = Vec::new();
         for byte in bytes {
             keys.extend(self.push(*byte));
@@ -67,34 +89,41 @@ impl KeyDecoder {
     }
 
     /// After the deadline, a lone escape byte is the Esc key and any other partial key is dropped.
-    pub fn poll(&mut self, now: Boot) -> Option<Key> {
+    pub fn poll(&mut self, now: Boot) -> Option<Press> {
         if !take_due(&mut self.rest_due_at, now) {
             return None;
         }
         let partial = std::mem::take(&mut self.partial);
         let was_in_paste = std::mem::take(&mut self.is_in_paste);
-        (partial == b"\x1b" && !was_in_paste).then_some(Key::Close)
+        (partial == b"\x1b" && !was_in_paste).then_some(Press { key: Some(Key::Close), stroke: None })
     }
 
     /// The arms that return early keep the bytes, because the key is not complete yet.
-    fn push(&mut self, byte: u8) -> Option<Key> {
+    fn push(&mut self, byte: u8) -> Option<Press> {
         self.partial.push(byte);
         let key = match &self.partial[..] {
             b"\x1b" | b"\x1b[" | b"\x1bO" => return None,
             // A terminal that knows only the old form of mouse report sends three raw bytes after this.
             [0x1b, b'[', b'M', report @ ..] if report.len() < 3 => return None,
-            [0x1b, b'[', b'M', ..] => None,
+            [0x1b, b'[', b'M', ..] => {
+                self.partial.clear();
+                return None;
+            }
             [0x1b, b'[', .., 0x20..=0x3f] if self.partial.len() < MAX_SEQUENCE_BYTES => return None,
             b"\x1b[200~" | b"\x1b[201~" => {
                 self.is_in_paste = self.partial == b"\x1b[200~";
                 None
             }
-            b"\r" | b"\n" | b"\t" if self.is_in_paste => Some(Key::Char(' ')),
+            b"\n" if self.is_in_paste && self.follows_return => None,
+            b"\r" | b"\n" if self.is_in_paste => Some(Key::Char('\n')),
+            b"\t" if self.is_in_paste => Some(Key::Char('\t')),
             [0x1b, b'[', b'<', report @ ..] => mouse(report),
             [0x1b, b'[' | b'O', sequence @ ..] => match sequence {
                 b"A" | b"Z" => Some(Key::Up),
                 b"B" => Some(Key::Down),
-                b"3~" => Some(Key::Dismiss),
+                b"C" => Some(Key::Right),
+                b"D" => Some(Key::Left),
+                b"3~" => Some(Key::Delete),
                 b"5~" => Some(Key::PageUp),
                 b"6~" => Some(Key::PageDown),
                 b"H" | b"1~" => Some(Key::Home),
@@ -107,6 +136,11 @@ impl KeyDecoder {
             b"\x7f" | b"\x08" => Some(Key::Backspace),
             b"\x15" => Some(Key::ClearLine),
             b"\x18" => Some(Key::Dismiss),
+            b"\x01" => Some(Key::Answer),
+            b"\x13" => Some(Key::Prompt),
+            b"\x14" => Some(Key::Retry),
+            b"\x17" => Some(Key::ClearWord),
+            b"\x1a" => Some(Key::Undo),
             b"\x12" => Some(Key::MarkUnread),
             b"\x10" => Some(Key::Up),
             b"\x0e" | b"\t" => Some(Key::Down),
@@ -116,12 +150,15 @@ impl KeyDecoder {
                 Err(_) => None,
             },
         };
-        self.partial.clear();
-        match key {
-            Some(Key::Char(_)) => key,
-            _ if self.is_in_paste => None,
-            _ => key,
-        }
+        let bytes = std::mem::take(&mut self.partial);
+        self.follows_return = bytes == b"\r";
+        let stroke = match key {
+            Some(Key::Char('\n' | '\t')) => Keystroke::new(" "),
+            Some(Key::Char(_)) => Keystroke::new(&String::from_utf8_lossy(&bytes)),
+            _ if self.is_in_paste => return None,
+            _ => std::str::from_utf8(&bytes).ok().and_then(Keystroke::new),
+        };
+        (key.is_some() || stroke.is_some()).then_some(Press { key, stroke })
     }
 }
 
@@ -131,11 +168,10 @@ fn mouse(report: &[u8]) -> Option<Key> {
     let (ending, numbers) = report.split_last()?;
     let mut numbers = std::str::from_utf8(numbers).ok()?.split(';');
     let button = numbers.next()?;
-    let row: usize = numbers.nth(1)?.parse().ok()?;
+    let row = numbers.nth(1)?.parse::<usize>().ok()?.checked_sub(1)?;
     match (button, ending) {
-        ("0", b'm') => Some(Key::Click { row: row.checked_sub(1)? }),
-        ("64", b'M') => Some(Key::Up),
-        ("65", b'M') => Some(Key::Down),
+        ("0", b'm') => Some(Key::Click { row }),
+        ("64" | "65", b'M') => Some(Key::Wheel { row, is_up: button == "64" }),
         _ => None,
     }
 }

@@ -1,15 +1,16 @@
 //! How the screen is shared out: the rows for the list and the preview, and a width for each column.
 
-use crate::attention::agent::Agent;
+use crate::attention::card::Card;
 use crate::board::column::Column;
+use crate::style::Palette;
 use crate::text::columns;
-use crate::time::Wall;
+use crate::time::{Wall, Zone};
 
 /// What stands between two columns.
 pub const GAP: &str = "  ";
 
 /// The filter line and the headings.
-pub const ROWS_ABOVE_LIST: usize = 2;
+const ROWS_ABOVE_LIST: usize = 2;
 
 /// The legend.
 const ROWS_BELOW_PREVIEW: usize = 1;
@@ -19,6 +20,12 @@ const MIN_HEIGHT_FOR_PREVIEW: usize = 14;
 
 /// This holds a question with a few answers. The preview gets more only if the list does not need it.
 const PREVIEW_ROWS: usize = 14;
+
+/// A dialog that takes keys is worth more than the list.
+const ANSWERING_ROWS: usize = 30;
+
+/// Each banner needs this much of the screen's height.
+const HEIGHT_FOR_A_BANNER: usize = 5;
 
 /// The width is handed out in this order, and each column grows to at most the figure beside it. A
 /// column that is listed again grows further if there is room left.
@@ -49,6 +56,13 @@ const SHARES: [(Column, usize); 24] = [
     (Column::Workspace, 64),
 ];
 
+/// How the user's terminal and clock are set.
+#[derive(Clone, Copy, Debug)]
+pub struct Looks {
+    pub palette: Palette,
+    pub zone: Zone,
+}
+
 /// The size of a terminal, in character cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
@@ -56,22 +70,32 @@ pub struct Size {
     pub height: usize,
 }
 
-/// The rows between the headings and the legend. The list has at least one, however low the terminal is.
+/// The rows that vary. The list has at least one, however low the terminal is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rows {
+    /// Between the filter line and the headings.
+    pub banners: usize,
     pub list: usize,
     pub preview: usize,
 }
 
 impl Rows {
     /// `agents` counts those that the filter hides too, so that typing does not move the preview.
-    pub fn share(height: usize, agents: usize) -> Rows {
-        let both = height.saturating_sub(ROWS_ABOVE_LIST + ROWS_BELOW_PREVIEW).max(1);
-        if height < MIN_HEIGHT_FOR_PREVIEW || agents == 0 {
-            return Rows { list: both, preview: 0 };
-        }
-        let list = agents.min(both - PREVIEW_ROWS.min(both / 2));
-        Rows { list, preview: both - list }
+    pub fn share(height: usize, banners: usize, agents: usize, is_answering: bool) -> Rows {
+        let banners = banners.min(height / HEIGHT_FOR_A_BANNER);
+        let both = height.saturating_sub(ROWS_ABOVE_LIST + banners + ROWS_BELOW_PREVIEW).max(1);
+        let list = if agents == 0 || (height < MIN_HEIGHT_FOR_PREVIEW && !is_answering) {
+            both
+        } else if is_answering {
+            agents.min(both.saturating_sub(ANSWERING_ROWS).max(1))
+        } else {
+            agents.min(both - PREVIEW_ROWS.min(both / 2))
+        };
+        Rows { banners, list, preview: both - list }
+    }
+
+    pub fn above_list(self) -> usize {
+        ROWS_ABOVE_LIST + self.banners
     }
 }
 
@@ -84,11 +108,11 @@ pub struct Widest {
 }
 
 impl Widest {
-    pub fn measure(&mut self, agent: &Agent, now: Wall) {
-        self.has_names |= agent.name.is_some();
+    pub fn measure(&mut self, card: &Card, now: Wall) {
+        self.has_names |= card.name.is_some();
         for column in Column::ALL {
             let widest = &mut self.cells[column as usize];
-            *widest = columns(&column.text(agent, now)).max(*widest);
+            *widest = columns(&column.text(card, now)).max(*widest);
         }
     }
 

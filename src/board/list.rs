@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use crate::attention::agent::Agent;
+use crate::attention::card::{Card, Seat};
+use crate::attention::outage;
 use crate::board::column::{Column, cause_text, or_empty};
 use crate::time::Wall;
 
 /// This is more than anyone types, and bounds what a paste can add.
 const MAX_FILTER_CHARS: usize = 128;
 
-/// The agents in order of need, and the user's place among them. A position counts only the agents
+/// The agents in order of need, those of an outage together, and the user's place among them. A position counts only the agents
 /// that match the filter. Whenever any agent matches, exactly one is selected.
 #[derive(Debug, Default)]
 pub struct AgentList {
-    agents: Vec<Agent>,
+    agents: Vec<Card>,
     filter: String,
     /// Where in `agents` those that match are.
     matching: Vec<usize>,
@@ -25,12 +26,11 @@ pub struct AgentList {
 impl AgentList {
     /// The selection follows its pane when the order changes, so that a key acts on the agent that the
     /// user was looking at. If that pane has gone, the selection stays where it is.
-    pub fn replace(&mut self, agents: Vec<Agent>) {
-        let pane = self.selected().map(|agent| agent.pane.pane_id.clone());
-        self.agents = agents;
+    pub fn replace(&mut self, agents: Vec<Card>) {
+        let seat = self.selected().map(Card::seat);
+        self.agents = outage::group(&agents).into_iter().flat_map(|outage| outage.cards).cloned().collect();
         self.apply_filter();
-        let followed = self.matching().position(|agent| Some(&agent.pane.pane_id) == pane.as_ref());
-        let position = followed.unwrap_or(self.selected);
+        let position = seat.and_then(|seat| self.position_of(&seat)).unwrap_or(self.selected);
         // A list that has scrolled keeps the selection on its row. One at its top stays there, where
         // a new question appears.
         if self.first_visible > 0 {
@@ -39,11 +39,29 @@ impl AgentList {
         self.select(position);
     }
 
-    pub fn all(&self) -> &[Agent] {
+    pub fn all(&self) -> &[Card] {
         &self.agents
     }
 
-    pub fn matching(&self) -> impl ExactSizeIterator<Item = &Agent> {
+    pub fn find(&self, seat: &Seat) -> Option<&Card> {
+        self.agents.iter().find(|card| card.seat() == *seat)
+    }
+
+    pub fn select_seat(&mut self, seat: &Seat) {
+        self.select(self.position_of(seat).unwrap_or(self.selected));
+    }
+
+    /// Goes on from the selection, and round from the top. It stays if no other agent is in need.
+    pub fn select_next_in_need(&mut self, is_dealt_with: impl Fn(&Card) -> bool) {
+        let count = self.matching.len();
+        let mut others = (1..count).map(|step| (self.selected + step) % count);
+        let waits = |card: &Card| card.needs.is_some() && !is_dealt_with(card);
+        if let Some(position) = others.find(|position| waits(&self.agents[self.matching[*position]])) {
+            self.select(position);
+        }
+    }
+
+    pub fn matching(&self) -> impl ExactSizeIterator<Item = &Card> {
         self.matching.iter().map(|&index| &self.agents[index])
     }
 
@@ -53,7 +71,7 @@ impl AgentList {
 
     pub fn push_to_filter(&mut self, typed: char) {
         if self.filter.chars().count() < MAX_FILTER_CHARS {
-            self.filter.push(typed);
+            self.filter.push(if typed.is_whitespace() { ' ' } else { typed });
             self.filter_anew();
         }
     }
@@ -68,7 +86,7 @@ impl AgentList {
         self.filter_anew();
     }
 
-    pub fn selected(&self) -> Option<&Agent> {
+    pub fn selected(&self) -> Option<&Card> {
         self.matching().nth(self.selected)
     }
 
@@ -108,6 +126,10 @@ impl AgentList {
         self.visible_rows.max(1)
     }
 
+    fn position_of(&self, seat: &Seat) -> Option<usize> {
+        self.matching().position(|card| card.seat() == *seat)
+    }
+
     fn filter_anew(&mut self) {
         self.apply_filter();
         self.select(0);
@@ -116,7 +138,7 @@ impl AgentList {
     /// An agent matches if each word of the filter is somewhere in its searched text, in any case.
     fn apply_filter(&mut self) {
         let filter = self.filter.to_lowercase();
-        let matches = |agent: &Agent| {
+        let matches = |agent: &Card| {
             if filter.is_empty() {
                 return true;
             }
@@ -127,13 +149,13 @@ impl AgentList {
     }
 }
 
-fn searched_text(agent: &Agent) -> String {
+fn searched_text(agent: &Card) -> String {
     // No searched column depends on the time.
     let any_time = Wall::default();
     let searched = Column::ALL.into_iter().filter(|column| column.is_searched());
     let mut texts: Vec<String> = searched.map(|column| column.text(agent, any_time)).collect();
     texts.push(or_empty(agent.tab.as_ref()));
     texts.push(cause_text(agent));
-    texts.extend(agent.pane.agent.clone());
+    texts.extend(agent.agent.clone());
     texts.join(" ").to_lowercase()
 }

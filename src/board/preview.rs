@@ -1,9 +1,13 @@
-//! What stands under the list: the selected agent's facts, its delegates and the end of its screen.
+//! What stands under the list: the selected agent's facts, and then its answer or the end of its screen.
 
-use crate::attention::agent::Agent;
+use crate::attention::card::Card;
+use crate::attention::outage::Outage;
 use crate::attention::progress::span_text;
 use crate::board::column::{Column, or_empty};
-use crate::board::layout::Size;
+use crate::board::layout::{Looks, Size};
+use crate::board::screen_text::is_key_hint;
+use crate::channel::{ChangedFile, Reading};
+use crate::inbox::Need;
 use crate::stored::detail::DelegateDetail;
 use crate::style::paint::paint;
 use crate::style::{Hue, Palette};
@@ -13,33 +17,90 @@ use crate::token::Role;
 use crate::wire::fact::TaskStatus;
 
 /// It sets another program's words apart from the board's own.
-const SCREEN_MARGIN: &str = "│ ";
+const MARGIN: &str = "│ ";
 
-/// At most `size.height` lines of at most `size.width` columns. The screen gets at least half of them.
-pub fn preview(agent: &Agent, screen: &[String], now: Wall, size: Size, palette: Palette) -> Vec<String> {
-    let own_rows = size.height / 2;
-    let mut lines = vec![title(agent, size.width, palette)];
-    let facts = facts(agent, now);
+/// The title, the facts and the files.
+const ROWS_ABOVE_ANSWER: usize = 3;
+
+pub enum Body<'a> {
+    Screen {
+        lines: &'a [String],
+        takes_keys: bool,
+    },
+    /// `rows` are those of [`answer_rows`], from the first that is to be shown.
+    Answer {
+        reading: &'a Reading,
+        rows: &'a [String],
+    },
+}
+
+/// At most `size.height` lines of at most `size.width` columns. The body gets at least half of them.
+pub fn preview(card: &Card, body: &Body<'_>, now: Wall, size: Size, looks: Looks) -> Vec<String> {
+    let palette = looks.palette;
+    let remark = |text: &str| paint(palette, Hue::Grey, &clip(&format!("  {text}"), size.width));
+    let mut lines = vec![title(card, size.width, palette)];
+    let facts = facts(card, now, looks);
     if !facts.is_empty() {
-        lines.push(paint(palette, Hue::Grey, &clip(&format!("  {facts}"), size.width)));
+        lines.push(remark(&facts));
     }
-    if let Some(work) = agent.work(now) {
-        let room = own_rows.saturating_sub(lines.len()).max(1);
-        let delegates = delegate_lines(&work.delegates, now, room);
-        lines.extend(delegates.iter().map(|line| clip(line, size.width)));
-    }
-    let margin = paint(palette, Hue::Grey, &clip(SCREEN_MARGIN, size.width));
-    let width = size.width.saturating_sub(columns(SCREEN_MARGIN));
-    let room = size.height.saturating_sub(lines.len());
-    let last_first = screen.iter().rev().flat_map(|line| wrap(line, width).into_iter().rev());
-    let shown: Vec<String> = last_first.take(room).collect();
-    lines.extend(shown.iter().rev().map(|line| format!("{margin}{line}")));
+    let shown: Vec<String> = match *body {
+        Body::Answer { reading, rows } => {
+            if !reading.files.is_empty() {
+                lines.push(remark(&joined(reading.files.iter().map(|file| file_text(file, card)))));
+            }
+            rows.iter().take(size.height.saturating_sub(lines.len())).cloned().collect()
+        }
+        Body::Screen { lines: screen, takes_keys } => {
+            let room = (size.height / 2).saturating_sub(lines.len()).max(1);
+            let delegates = delegate_lines(card.delegates.as_deref().unwrap_or_default(), now, room);
+            lines.extend(delegates.iter().map(|line| clip(line, size.width)));
+            let last_first = screen.iter().rev().filter(|line| takes_keys || !is_key_hint(line));
+            let rows = last_first.flat_map(|line| wrap(line, inner_width(size)).into_iter().rev());
+            let mut rows: Vec<String> = rows.take(size.height.saturating_sub(lines.len())).collect();
+            rows.reverse();
+            rows
+        }
+    };
+    let margin = paint(palette, Hue::Grey, &clip(MARGIN, size.width));
+    lines.extend(shown.iter().map(|line| format!("{margin}{line}")));
     lines
 }
 
-fn title(agent: &Agent, width: usize, palette: Palette) -> String {
-    let names =
-        [harmless(&agent.workspace), harmless(agent.shown_name()), or_empty(agent.summary().as_ref())];
+/// How many of an answer's rows are sure to be shown at once.
+pub fn answer_page(size: Size) -> usize {
+    size.height.saturating_sub(ROWS_ABOVE_ANSWER).max(1)
+}
+
+/// The whole answer, and then each file, as rows that are safe for a terminal.
+pub fn answer_rows(card: &Card, reading: &Reading, size: Size) -> Vec<String> {
+    let answer = reading.latest_answer().unwrap_or_default().trim();
+    let mut lines: Vec<String> = answer.lines().map(|line| line.replace('\t', "    ")).collect();
+    if reading.is_cut {
+        lines.push("…".to_owned());
+    }
+    // One line above the answer has as many of them as fit.
+    let files: Vec<String> = reading.files.iter().map(|file| file_text(file, card)).collect();
+    if columns(&joined(files.clone())) > inner_width(size) {
+        lines.push(String::new());
+        lines.extend(files);
+    }
+    let rows_of = |line: &String| match line.trim() {
+        "" => vec![String::new()],
+        _ => wrap(&harmless(line), inner_width(size)),
+    };
+    lines.iter().flat_map(rows_of).collect()
+}
+
+fn inner_width(size: Size) -> usize {
+    size.width.saturating_sub(columns(MARGIN))
+}
+
+fn file_text(file: &ChangedFile, card: &Card) -> String {
+    file.text(card.cwd.as_deref().unwrap_or_default())
+}
+
+fn title(card: &Card, width: usize, palette: Palette) -> String {
+    let names = [card.workspace.clone(), card.back.shown_name.clone(), or_empty(card.summary.as_ref())];
     let title = clip(&format!(" {} ", joined(names)), width.saturating_sub(1));
     let before = "─".repeat(width.min(1));
     let after = "─".repeat(width.saturating_sub(1 + columns(&title)));
@@ -47,22 +108,27 @@ fn title(agent: &Agent, width: usize, palette: Palette) -> String {
 }
 
 /// What a narrow list has no room for, the most useful first.
-fn facts(agent: &Agent, now: Wall) -> String {
-    let jobs = match agent.work(now).map_or(0, |work| work.jobs) {
+fn facts(card: &Card, now: Wall, looks: Looks) -> String {
+    let doing = if card.needs == Some(Need::Failure) {
+        Outage { cards: vec![card] }.reason(now, looks.zone)
+    } else {
+        Column::Detail.text(card, now)
+    };
+    let jobs = match card.jobs.unwrap_or(0) {
         0 => String::new(),
         1 => "1 job".to_owned(),
         count => format!("{count} jobs"),
     };
-    let context = Column::Context.text(agent, now);
+    let context = Column::Context.text(card, now);
     joined([
-        Column::Detail.text(agent, now),
+        doing,
         jobs,
-        Column::Branch.text(agent, now),
-        Column::Changes.text(agent, now),
-        or_empty(agent.detail.as_ref().and_then(|detail| detail.model.as_ref())),
+        Column::Branch.text(card, now),
+        Column::Changes.text(card, now),
+        or_empty(card.model.as_ref()),
         if context.is_empty() { context } else { context + " of context" },
-        Column::Cost.text(agent, now),
-        harmless(&agent.folder),
+        Column::Cost.text(card, now),
+        card.back.folder.clone(),
     ])
 }
 

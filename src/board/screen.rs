@@ -1,12 +1,13 @@
-//! The selected agent's screen: when to read it, and which of its lines are worth showing.
+//! The selected agent's screen: when to read it, and which dialog it shows.
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::{Order, Outcome, Task};
+use crate::board::screen_text::worth_showing;
+use crate::channel::{Address, DialogId, Reply, Request, Scope};
 use crate::stored::timeline::AgentState;
-use crate::text::{harmless, steers_terminal};
 use crate::time::{Boot, Due, Paced, Wall, backoff};
-use crate::wire::herdr::PaneId;
 
 /// A held arrow key reads no more often than this.
 const MIN_READ_GAP: Duration = Duration::from_millis(80);
@@ -17,129 +18,173 @@ const READ_AGAIN_AFTER: Duration = Duration::from_millis(500);
 /// The wait doubles with each read that finds nothing new, up to this.
 const LONGEST_WAIT: Duration = Duration::from_secs(4);
 
+/// The same two while keys are passed on, when the user is waiting to see what each has done.
+const LIVE_READ_AGAIN_AFTER: Duration = Duration::from_millis(2);
+const LIVE_LONGEST_WAIT: Duration = Duration::from_millis(250);
+
 /// The screen of an agent at rest is left alone after this many reads that found nothing new.
 const SETTLED_AFTER: u32 = 2;
-
-/// No preview is higher or wider than these.
-const MAX_LINES: usize = 200;
-const MAX_LINE_CHARS: usize = 1000;
-
-/// Pi's footer has two lines, and extensions add a few.
-const MAX_FOOTER_LINES: usize = 6;
 
 /// What the screen was read for. When any of this changes, so has the screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Subject {
-    pane: PaneId,
+    seat: Seat,
     is_pi: bool,
     state: Option<AgentState>,
     since: Option<Wall>,
-    is_busy: bool,
+    /// One dialog can replace another with no change of state.
+    may_change: bool,
+    /// Where to ask which dialog is open, if it has a question.
+    asks_at: Option<Address>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    AskingForDialog,
+    /// The dialog was open before the screen was read, so the screen shows it or something later.
+    KnowsDialog(Option<DialogId>),
+    ReadingScreen(Option<DialogId>),
+}
+
+/// What the preview shows of the agent as it is now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shown {
+    pub dialog: Option<DialogId>,
 }
 
 /// Follows the screen of one agent at a time. At most one read is under way, and the lines that it
 /// holds are always those of the agent that it follows.
 ///
-/// Call [`follow`](Self::follow) and then [`poll`](Self::poll) on each turn, and answer each pane that
-/// `poll` returns with [`handle_read`](Self::handle_read).
+/// Call [`follow`](Self::follow) and then [`poll`](Self::poll) on each turn, and answer each order with
+/// [`handle_outcome`](Self::handle_outcome).
 #[derive(Debug, Default)]
 pub struct ScreenWatch {
     subject: Option<Subject>,
     lines: Vec<String>,
+    shown: Option<Shown>,
     /// A read remembers the subject that it was started for.
-    reads: Paced<Subject>,
+    reads: Paced<(Subject, Stage)>,
     /// Reads in a row that have found nothing new.
     unchanged: u32,
+    is_live: bool,
+    is_read_outdated: bool,
+    /// A key's reply has just said which dialog is open.
+    told_dialog: Option<DialogId>,
 }
 
 impl ScreenWatch {
-    pub fn follow(&mut self, now: Boot, agent: Option<&Agent>) {
-        let subject = agent.map(|agent| Subject {
-            pane: agent.pane.pane_id.clone(),
-            is_pi: agent.pane.is_pi(),
-            state: agent.standing.state,
-            since: agent.standing.since,
-            is_busy: agent.is_working() && !agent.is_quiet(),
+    pub fn follow(&mut self, now: Boot, card: Option<&Card>, is_live: bool) {
+        if is_live && !self.is_live {
+            self.read_again(now, None);
+        }
+        self.is_live = is_live;
+        let subject = card.map(|card| Subject {
+            seat: card.seat(),
+            is_pi: card.is_pi(),
+            state: card.display,
+            since: card.since,
+            may_change: card.asks() || (card.back.is_working && !card.back.is_quiet),
+            asks_at: card.back.channel.filter(|_| card.asks()),
         });
         if subject == self.subject {
             return;
         }
-        if subject.as_ref().map(|subject| &subject.pane) != self.pane() {
+        if subject.as_ref().map(|subject| &subject.seat) != self.seat() {
             self.lines.clear();
         }
-        self.reads.wanted = subject.is_some().then_some(Due::At(now));
         self.subject = subject;
-        self.unchanged = 0;
+        self.shown = None;
+        self.read_again(now, None);
     }
 
-    /// The pane whose screen is to be read now.
-    pub fn poll(&mut self, now: Boot) -> Option<PaneId> {
-        if !self.reads.is_due(now, MIN_READ_GAP) {
-            return None;
+    pub fn read_again(&mut self, now: Boot, dialog: Option<DialogId>) {
+        self.reads.wanted = self.subject.is_some().then_some(Due::At(now));
+        self.unchanged = 0;
+        self.told_dialog = dialog;
+    }
+
+    /// The dialog that is on the preview has closed, and so has any that a read on its way would tell of.
+    pub fn forget_dialog(&mut self, now: Boot) {
+        self.shown = None;
+        self.is_read_outdated = self.reads.in_flight.is_some();
+        self.read_again(now, None);
+    }
+
+    pub fn poll(&mut self, now: Boot) -> Option<Order> {
+        if self.reads.is_due(now, self.gap()) {
+            let subject = self.subject.clone()?;
+            let told = self.told_dialog.take();
+            let Some(address) = subject.asks_at.filter(|_| told.is_none()) else {
+                self.reads.begin(now, (subject, Stage::KnowsDialog(told)));
+                return self.read_screen();
+            };
+            let task = Task::Ask(address, Request::Read { scope: Scope::Glance, run: None });
+            let order = Order { seat: subject.seat.clone(), task };
+            self.reads.begin(now, (subject, Stage::AskingForDialog));
+            return Some(order);
         }
-        self.reads.begin(now, self.subject.clone()?);
-        self.pane().cloned()
+        self.read_screen()
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        self.reads.next(MIN_READ_GAP).map(Due::deadline)
+        self.reads.next(self.gap()).map(Due::deadline)
     }
 
-    /// `screen` is `None` if the read failed, and then the lines stay as they were.
-    pub fn handle_read(&mut self, now: Boot, screen: Option<&str>) {
-        let Some(subject) = self.reads.in_flight.take() else { return };
-        // The subject has changed meanwhile, and `follow` has planned the read for the new one.
-        if self.reads.wanted.is_some() || self.subject.is_none() {
+    /// If the screen could not be read, the lines stay as they were.
+    pub fn handle_outcome(&mut self, now: Boot, outcome: &Outcome) {
+        let Some((subject, stage)) = self.reads.in_flight.take() else { return };
+        // Whatever has outdated this read has planned the next.
+        if std::mem::take(&mut self.is_read_outdated) || Some(&subject) != self.subject.as_ref() {
             return;
         }
-        match screen.map(|screen| worth_showing(screen, &subject)) {
-            Some(lines) if lines != self.lines => {
-                self.lines = lines;
+        let Stage::ReadingScreen(dialog) = stage else {
+            let dialog =
+                if let Outcome::Reply(Reply::Read(reading)) = outcome { reading.dialog } else { None };
+            self.reads.in_flight = Some((subject, Stage::KnowsDialog(dialog)));
+            return;
+        };
+        self.unchanged = self.unchanged.saturating_add(1);
+        if let Outcome::Screen(screen) = outcome {
+            let lines = worth_showing(screen, subject.is_pi);
+            if lines != self.lines && !self.is_live {
                 self.unchanged = 0;
             }
-            _ => self.unchanged = self.unchanged.saturating_add(1),
+            self.lines = lines;
+            self.shown = Some(Shown { dialog });
         }
-        if subject.is_busy || self.unchanged < SETTLED_AFTER {
-            self.reads.wanted = Some(Due::At(now + backoff(READ_AGAIN_AFTER, self.unchanged, LONGEST_WAIT)));
+        let wait = if self.is_live {
+            backoff(LIVE_READ_AGAIN_AFTER, self.unchanged, LIVE_LONGEST_WAIT)
+        } else {
+            backoff(READ_AGAIN_AFTER, self.unchanged, LONGEST_WAIT)
+        };
+        if self.reads.wanted.is_none() && (subject.may_change || self.unchanged < SETTLED_AFTER) {
+            self.reads.wanted = Some(Due::At(now + wait));
         }
     }
 
     /// The last lines of the agent's screen, safe for a terminal. There are none until it has been read.
-    pub fn lines_of(&self, agent: &Agent) -> &[String] {
-        if self.pane() == Some(&agent.pane.pane_id) { &self.lines } else { &[] }
+    pub fn lines_of(&self, card: &Card) -> &[String] {
+        if self.seat() == Some(&card.seat()) { &self.lines } else { &[] }
     }
 
-    fn pane(&self) -> Option<&PaneId> {
-        self.subject.as_ref().map(|subject| &subject.pane)
+    /// `None` until the screen has been read for the agent as the card has it.
+    pub fn shown_of(&self, card: &Card) -> Option<Shown> {
+        let subject = self.subject.as_ref()?;
+        self.shown.filter(|_| subject.seat == card.seat() && subject.since == card.since)
     }
-}
 
-/// Pi frames its editor and its dialogs alike, and has its footer below. What is inside a frame stays,
-/// because that is where a question is.
-fn worth_showing(screen: &str, subject: &Subject) -> Vec<String> {
-    let mut last_first: Vec<&str> =
-        screen.lines().rev().filter(|line| !is_blank(line)).take(MAX_LINES).collect();
-    if subject.is_pi
-        && let Some(footer) = last_first.iter().take(MAX_FOOTER_LINES + 1).position(|line| is_frame(line))
-    {
-        last_first.drain(..footer);
+    fn read_screen(&mut self) -> Option<Order> {
+        let (subject, stage) = self.reads.in_flight.as_mut()?;
+        let Stage::KnowsDialog(dialog) = *stage else { return None };
+        *stage = Stage::ReadingScreen(dialog);
+        Some(Order { seat: subject.seat.clone(), task: Task::ReadScreen })
     }
-    let shown = last_first.into_iter().rev().filter(|line| !is_frame(line) && !is_key_hint(line));
-    shown.map(|line| harmless(&line.trim_end().chars().take(MAX_LINE_CHARS).collect::<String>())).collect()
-}
 
-/// The sides of an empty box count as blank.
-fn is_blank(line: &str) -> bool {
-    line.chars().all(|c| c.is_whitespace() || c == '│' || steers_terminal(c))
-}
+    fn gap(&self) -> Duration {
+        if self.is_live { Duration::ZERO } else { MIN_READ_GAP }
+    }
 
-/// The top or the bottom of a frame, which may have a few words in it.
-fn is_frame(line: &str) -> bool {
-    let line = line.trim().trim_start_matches(['╭', '╰']).trim_end_matches(['╮', '╯']);
-    line.starts_with('─') && line.ends_with('─')
-}
-
-/// A dialog's own legend would be taken for the board's.
-fn is_key_hint(line: &str) -> bool {
-    line.trim_start().starts_with("↑↓ ")
+    fn seat(&self) -> Option<&Seat> {
+        self.subject.as_ref().map(|subject| &subject.seat)
+    }
 }

@@ -2,17 +2,17 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::attention::agent::Agent;
-use crate::board::{Exit, draw};
+use crate::board::{Exit, Looks, draw};
 use crate::cmd::cli::{Command, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
+use crate::host::local_time;
 use crate::host::state::round;
 use crate::listing::json::AgentsJson;
-use crate::run::board_watch::{self, News};
+use crate::run::board_watch;
 use crate::sys::clock;
 use crate::wire::herdr::{PaneId, Request};
 
@@ -22,8 +22,8 @@ pub const COMMAND: Command = Command {
     summary: "List every agent, live",
     about: "\
 Lists every agent in order of need. Type to filter, Enter jumps, Esc closes.
-Ctrl+X dismisses the selected agent, and Ctrl+R marks it unread.
-Piped, it prints once.",
+Ctrl+A answers the selected agent's question, Ctrl+S sends it a prompt, and
+Ctrl+T retries it. `?` lists every key. Piped, it prints once.",
     parameters: &[&FORM, &WATCH],
     run: |env, args| match args.choice(&FORM) {
         Some(Form::Json) if args.has(&WATCH) => watch(env),
@@ -59,41 +59,30 @@ fn open_popup(env: &Env) -> CommandResult {
 
 fn print_json(env: &Env) -> CommandResult {
     let survey = survey(env).map_err(CommandError::new)?;
-    let now = clock::now().wall;
-    let agents = survey.agents(now);
-    let agents: Vec<&Agent> = agents.iter().collect();
-    say_indented_json(&AgentsJson::new(&agents, now))
+    say_indented_json(&AgentsJson { agents: survey.cards(clock::now().wall) })
 }
 
 fn watch(env: &Env) -> CommandResult {
     let survey = survey(env).map_err(CommandError::new)?;
-    board_watch::run(env, survey, |news| match news {
-        News::Agents(agents) => say_json(&agents),
-        News::Lost(cause) => {
-            complain(&format!("board: still watching, but {cause}"));
-            Ok(())
-        }
-    })
+    board_watch::run(env, survey, say_json, |cause| complain(&format!("board: still watching, but {cause}")))
 }
 
 /// The board is live on a terminal, and is printed once anywhere else.
 fn show(env: &Env) -> CommandResult {
     let survey = survey(env).map_err(CommandError::new)?;
-    let palette = terminal_palette(env);
+    let looks = Looks { palette: terminal_palette(env), zone: local_time::zone() };
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
-        return match crate::run::board::run(env, palette, survey)? {
-            Exit::Jump(pane) => jump(env, &pane),
+        return match crate::run::board::run(env, looks, survey)? {
+            Exit::Jump(seat) => jump(env, &seat.pane),
             Exit::Close => Ok(()),
         };
     }
     let now = clock::now().wall;
-    let agents = survey.agents(now);
-    let agents: Vec<&Agent> = agents.iter().collect();
-    if agents.is_empty() {
-        say("No agents are running.")
-    } else {
-        say_painted(&draw::table(&agents, now, env.columns().unwrap_or(PIPED_WIDTH), palette))
+    let cards = survey.cards(now);
+    if cards.is_empty() {
+        return say("No agents are running.");
     }
+    say_painted(&draw::table(&cards, now, env.columns().unwrap_or(PIPED_WIDTH), looks.palette))
 }
 
 /// A jump is part of the round, so that `back` undoes it.

@@ -10,6 +10,7 @@ mod daemon;
 mod doctor;
 mod help;
 mod inbox;
+mod log;
 mod moshi;
 mod next;
 mod open;
@@ -18,6 +19,9 @@ mod perf;
 mod presence;
 mod produce;
 mod remark;
+mod result;
+mod retry;
+mod send;
 mod setup;
 mod sidebar;
 mod summary;
@@ -46,8 +50,11 @@ const COMMANDS: &[Command] = &[
     board::COMMAND,
     inbox::DISMISS,
     inbox::UNREAD,
-    inbox::LOG,
+    log::COMMAND,
     open::COMMAND,
+    send::COMMAND,
+    result::COMMAND,
+    retry::COMMAND,
     wait::COMMAND,
     summary::COMMAND,
     doctor::COMMAND,

@@ -32,6 +32,12 @@ pub fn say(text: &str) -> CommandResult {
     write(&harmless_lines(text))
 }
 
+/// For a model's answer, whose tabs may matter to whoever reads it next.
+pub fn say_answer(answer: &str) -> CommandResult {
+    let line = |line: &str| line.split('\t').map(harmless).collect::<Vec<_>>().join("\t") + "\n";
+    write(&answer.lines().map(line).collect::<String>())
+}
+
 /// Says why nothing happens. Someone who pressed a key sees no output, so they get a remark.
 pub fn say_and_remark(env: &Env, message: &str) -> CommandResult {
     if env.is_plugin_action() {

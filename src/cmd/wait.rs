@@ -1,15 +1,21 @@
-//! `wait`: a script's wait for one agent.
+//! `wait`: a script's wait for one agent, or for several.
 
 use std::time::Duration;
 
-use crate::attention::target::TargetError;
-use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, SECONDS, TARGET, Value, ValueOption};
+use serde::Serialize;
+
+use crate::attention::survey::Survey;
+use crate::attention::target::{Target, TargetError};
+use crate::cmd::cli::{
+    Args, Command, Count, Flag, Format, Group, Name, Repeated, SECONDS, TARGET, Value, ValueOption,
+};
 use crate::cmd::out::{complain, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
 use crate::host::processes::holds_stopped_pi;
+use crate::run::wait::Waiting;
 use crate::stored::record::RunId;
 use crate::sys::clock;
 use crate::wait::{Report, Terms, UnknownRun, Verdict, Wait, WaitState, Wanted};
@@ -21,10 +27,14 @@ pub const COMMAND: Command = Command {
     about: "\
 Waits for the agent with the name or pane id TARGET, and prints one of: done,
 failed, ask, interrupted, gone, idle (its run was aborted, or none began within
-ten seconds) or timeout. Exits 0 for done or a state in --until, else 1.",
-    parameters: &[&TARGET, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
+ten seconds) or timeout. Exits 0 for done or a state in --until, else 1.
+With several targets, prints the name and the outcome of each as it ends, and
+exits 0 only if all of those succeeded.",
+    parameters: &[&Repeated(&TARGET, Count::Many), &ANY, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
     run: wait,
 };
+
+const ANY: Flag = Flag::new("any", "Wait only for the first target that ends");
 
 const AFTER: ValueOption<String> = ValueOption {
     name: "after",
@@ -49,35 +59,70 @@ const TIMEOUT: ValueOption<Duration> =
     ValueOption { name: "timeout", value: SECONDS, help: "Give up after this long; 0 looks once" };
 
 fn wait(env: &Env, args: &Args) -> CommandResult {
-    let target = args.positional(&TARGET)?;
+    args.positional(&TARGET)?;
+    let targets = args.repeated(&TARGET)?;
     let wanted = match args.option(&AFTER)? {
+        Some(_) if targets.len() > 1 => return Err(args.usage_error("--after takes only one TARGET")),
         Some(typed) => Wanted::After(RunId::parse(&typed).ok_or_else(|| unknown_run(&typed))?),
         None => Wanted::Current,
     };
     let until = args.option(&UNTIL)?.unwrap_or_default();
     let terms = Terms { wanted, until, timeout: args.option(&TIMEOUT)?, ..Terms::default() };
     let survey = survey(env).map_err(CommandError::new)?;
-    let now = clock::now();
-    let (outcome, report) = match target::find(env, &survey, &target, now.wall) {
-        Ok(agent) if agent.standing.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane.pane_id) => {
-            let mut wait = Wait::new(now.boot, agent, terms.clone())
-                .map_err(|UnknownRun(run)| unknown_run(&run.to_string()))?;
-            let outcome = crate::run::wait::run(env, survey, &mut wait, None, |_, _| Ok(()))?;
-            (outcome, wait.report(outcome))
+    let mut waits = Vec::new();
+    let mut missing = Vec::new();
+    for target in &targets {
+        match begin(env, &survey, target, &terms)? {
+            Some(wait) => waits.push((target, wait)),
+            None => missing.push(target),
         }
-        Err(ambiguous @ TargetError::Ambiguous(..)) => return Err(CommandError::new(ambiguous)),
-        // An agent that has gone takes its name with it, so it cannot be told from a slip of the hand.
-        Ok(_) | Err(TargetError::NotFound(_)) => {
-            complain(&format!("gentle-status: {}", TargetError::NotFound(target)));
-            let outcome = Verdict::Reached(WaitState::Gone);
-            (outcome, Report { outcome: outcome.word(), pane_id: None, name: None, run: None })
-        }
-    };
-    match args.format() {
-        Format::Text => say(report.outcome)?,
-        Format::Json => say_json(&report)?,
     }
-    if outcome.is_success(&terms) { Ok(()) } else { Err(CommandError::silently()) }
+
+    let mut waiting = Waiting::new(env, survey, waits);
+    let mut missing = missing.into_iter();
+    let mut has_failed = false;
+    for _ in 0..if args.has(&ANY) { 1 } else { targets.len() } {
+        let (target, verdict, report) = match missing.next() {
+            Some(target) => {
+                complain(&format!("gentle-status: {}", TargetError::NotFound(target.clone())));
+                (target, Verdict::Reached(WaitState::Gone), Report::of_nobody(WaitState::Gone.word()))
+            }
+            None => {
+                let (target, wait, verdict) = waiting.next_to_end(|_, _| Ok(()))?;
+                (target, verdict, wait.report(verdict))
+            }
+        };
+        match (args.format(), targets.len()) {
+            (Format::Text, 1) => say(report.outcome)?,
+            (Format::Text, _) => say(&format!("{} {}", target.as_str(), report.outcome))?,
+            (Format::Json, 1) => say_json(&report)?,
+            (Format::Json, _) => say_json(&OfSeveral { target: target.as_str(), report })?,
+        }
+        has_failed |= !verdict.is_success(&terms);
+    }
+    if has_failed { Err(CommandError::silently()) } else { Ok(()) }
+}
+
+#[derive(Serialize)]
+struct OfSeveral<'a> {
+    /// As it was typed.
+    target: &'a str,
+    #[serde(flatten)]
+    report: Report,
+}
+
+/// `None` if there is no such agent. One that has gone takes its name with it, so it cannot be told from a slip
+/// of the hand.
+fn begin(env: &Env, survey: &Survey, target: &Target, terms: &Terms) -> Result<Option<Wait>, CommandError> {
+    let now = clock::now();
+    match target::find(env, survey, target, now.wall) {
+        Ok(agent) if agent.standing.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane.pane_id) => {
+            let wait = Wait::new(now.boot, agent, terms.clone());
+            wait.map(Some).map_err(|UnknownRun(run)| unknown_run(&run.to_string()))
+        }
+        Err(ambiguous @ TargetError::Ambiguous(..)) => Err(CommandError::new(ambiguous)),
+        Ok(_) | Err(TargetError::NotFound(_)) => Ok(None),
+    }
 }
 
 fn unknown_run(run: &str) -> CommandError {

@@ -1,5 +1,6 @@
 //! `whois`: the agents, listed once.
 
+use crate::attention::card::Card;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{say_indented_json, say_painted};
 use crate::host::env::Env;
@@ -29,7 +30,9 @@ fn whois(env: &Env, args: &Args) -> CommandResult {
     let agents = survey.agents(now);
     let listed = whois::listed(&agents, if args.has(&ALL) { Scope::All } else { Scope::Pi });
     if args.has(&JSON) {
-        return say_indented_json(&AgentsJson::new(&listed, now));
+        return say_indented_json(&AgentsJson {
+            agents: listed.iter().map(|agent| Card::of(agent, now)).collect(),
+        });
     }
     say_painted(&whois::table(&listed, now, env.columns().unwrap_or(80), terminal_palette(env)))
 }

@@ -46,7 +46,7 @@ pub fn item(latest: &Latest, mark: Option<&Mark>) -> Option<Item> {
     });
     let left = match latest.ending.map(|ending| ending.outcome) {
         Some(None) => Left::Interruption,
-        Some(Some(Outcome::Failed { cause })) => Left::Failure(cause),
+        Some(Some(Outcome::Failed(failure))) => Left::Failure(failure.cause),
         Some(Some(Outcome::Finished)) => Left::Finish,
         // An agent that has left nothing gets a finish by being marked unread.
         Some(Some(Outcome::Aborted)) | None => marked.map(|_| Left::Finish)?,

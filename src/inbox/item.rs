@@ -1,5 +1,7 @@
 //! One session's entry in the inbox.
 
+use serde::{Deserialize, Serialize};
+
 use crate::stored::timeline::AgentState;
 use crate::token::cell::State;
 use crate::wire::cause::Cause;
@@ -11,7 +13,8 @@ pub struct Item {
     pub is_read: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Left {
     Failure(Option<Cause>),
     Interruption,

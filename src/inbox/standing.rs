@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::channel::Address;
 use crate::inbox::files::PaneFiles;
 use crate::inbox::item::{Item, Left};
 use crate::inbox::row::{follow_inbox, overrule_herdrs_question};
@@ -19,7 +20,7 @@ use crate::token::cell::State;
 use crate::wire::herdr::{Pane, Place};
 
 /// Why an agent needs the user, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Need {
     Question,
@@ -59,6 +60,8 @@ pub struct Standing {
     pub record: Option<Rc<Record>>,
     /// A producer keeps that record, and so each change will show in it.
     pub is_witnessed: bool,
+    /// Where its producer would listen, if one lives.
+    pub channel: Option<Address>,
     pub item: Option<Item>,
     /// `None` for a pane with no agent, and nothing that one has left.
     pub state: Option<AgentState>,
@@ -80,8 +83,9 @@ impl Standing {
             .filter(|kept| kept.witness != Witness::Behind)
             .and_then(|kept| kept.record.latest().run);
         let mut assessment = Assessment::of(pane, evidence.period, evidence.viewed, run, evidence.read_at);
-        let has_producer = files.record.is_some_and(|kept| kept.witness != Witness::Absent);
-        if has_producer && witnessed.is_none_or(|kept| kept.record.latest().question.is_none()) {
+        let header =
+            files.record.filter(|kept| kept.witness != Witness::Absent).map(|kept| &kept.record.header);
+        if header.is_some() && witnessed.is_none_or(|kept| kept.record.latest().question.is_none()) {
             overrule_herdrs_question(&mut assessment);
         }
         let record =
@@ -90,6 +94,7 @@ impl Standing {
             assessment,
             record: record.clone(),
             is_witnessed: witnessed.is_some(),
+            channel: header.map(|header| Address { record: header.id, session: header.session }),
             item: None,
             state: None,
             rank: Rank::Idle,

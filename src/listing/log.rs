@@ -1,9 +1,12 @@
 //! What `log` prints: the recent changes of state, and which of them still need the user.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use crate::attention::agent::Agent;
 use crate::attention::progress::span_text;
+use crate::attention::target::{Target, TargetError};
 use crate::inbox::{KeptRecord, Need};
 use crate::stored::activity::Change;
 use crate::stored::record::{Event, Header, Latest, Outcome, Record, RunId, Witness};
@@ -20,6 +23,8 @@ const MAX_NAME_COLUMNS: usize = 24;
 #[derive(Debug, Serialize)]
 pub struct Log<'a> {
     changes: Vec<Line<'a>>,
+    #[serde(skip)]
+    is_a_part: bool,
 }
 
 /// One change. An agent that is still there goes by the name and workspace that it has now.
@@ -59,7 +64,32 @@ impl<'a> Log<'a> {
                 line.cause = line.cause.or(agent.cause().filter(|_| agent.need() == Some(Need::Failure)));
             }
         }
-        Log { changes: lines }
+        Log { changes: lines, is_a_part: false }
+    }
+
+    pub fn keep_pane(&mut self, pane: &PaneId) {
+        self.keep(|line| line.pane_id == pane);
+    }
+
+    /// For an agent that has gone.
+    pub fn keep_logged_as(&mut self, target: &Target) -> Result<(), TargetError> {
+        self.keep(|line| {
+            line.pane_id.as_str() == target.as_str() || line.name.is_some_and(|it| target.names(it))
+        });
+        if self.changes.is_empty() { Err(TargetError::NotFound(target.clone())) } else { Ok(()) }
+    }
+
+    pub fn keep_waiting(&mut self) {
+        self.keep(|line| line.waiting);
+    }
+
+    pub fn keep_within(&mut self, span: Duration, now: Wall) {
+        self.keep(|line| now.since(line.at) <= span);
+    }
+
+    fn keep(&mut self, is_kept: impl Fn(&Line<'a>) -> bool) {
+        self.is_a_part = true;
+        self.changes.retain(is_kept);
     }
 
     pub fn keep_last(&mut self, count: usize) {
@@ -85,7 +115,9 @@ impl<'a> Log<'a> {
 
     pub fn table(&self, now: Wall) -> Vec<String> {
         if self.changes.is_empty() {
-            return vec!["Nothing has happened yet.".to_owned()];
+            return vec![
+                if self.is_a_part { "Nothing matches." } else { "Nothing has happened yet." }.to_owned(),
+            ];
         }
         let mut rows = vec![["AGO", "PANE", "WORKSPACE", "NAME", "WHAT"].map(str::to_owned)];
         rows.extend(self.changes.iter().map(|line| line.cells(now)));
@@ -163,7 +195,7 @@ impl<'a> Line<'a> {
                 Event::Answered | Event::Ended(Outcome::Aborted) => (AgentState::In(State::Idle), None),
                 Event::Asked(_) => (AgentState::In(State::Ask), None),
                 Event::Ended(Outcome::Finished) => (AgentState::In(State::Done), None),
-                Event::Ended(Outcome::Failed { cause }) => (AgentState::In(State::Error), cause),
+                Event::Ended(Outcome::Failed(failure)) => (AgentState::In(State::Error), failure.cause),
                 Event::Interrupted => (AgentState::Interrupted, None),
                 _ => continue,
             };

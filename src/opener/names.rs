@@ -134,11 +134,37 @@ impl Session {
         id
     }
 
-    pub fn pi_args(&self, name: &AgentName) -> Vec<String> {
+    pub fn pi_args(&self, name: &AgentName, more: &[PiArgument]) -> Vec<String> {
         let flag = match self {
             Self::New(_) => "--session-id",
             Self::Resumed(_) => "--session",
         };
-        ["--name", name.as_str(), flag, self.id().as_str()].map(str::to_owned).into()
+        let own = ["--name", name.as_str(), flag, self.id().as_str()];
+        own.into_iter().chain(more.iter().map(|argument| argument.0.as_str())).map(str::to_owned).collect()
+    }
+}
+
+/// One of the user's own arguments for Pi. It is typed at a shell, in quotes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PiArgument(String);
+
+impl PiArgument {
+    /// With one of these, the name or the session that `open` prints would be false.
+    const OPENS_OWN: [&str; 10] = [
+        "--name",
+        "-n",
+        "--session",
+        "--session-id",
+        "--no-session",
+        "--continue",
+        "-c",
+        "--resume",
+        "-r",
+        "--fork",
+    ];
+
+    pub fn parse(text: &str) -> Option<PiArgument> {
+        let is_valid = !text.contains(char::is_control) && !Self::OPENS_OWN.contains(&text);
+        is_valid.then(|| PiArgument(text.to_owned()))
     }
 }

@@ -1,5 +1,6 @@
 //! What a producer asks its driver to do.
 
+use crate::channel::{Address, Refusal, Reply};
 use crate::stored::changes::ChangeLog;
 use crate::stored::detail::Detail;
 use crate::stored::guest::GuestNote;
@@ -17,6 +18,10 @@ pub enum Lane {
     Native,
     Clear,
 }
+
+/// One connection to the channel. The extension knows its request by the same number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Caller(pub u64);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RecordWrite {
@@ -46,6 +51,10 @@ pub enum Action {
     /// If it fails, call `Producer::handle_record_failed`.
     Record(RecordWrite),
     Tell(Notice),
+    /// Listen there. With `None`, stop listening. Either way, hang up on those who have only been greeted.
+    Listen(Option<Address>),
+    /// Hang up after the last reply.
+    Reply(Caller, Reply),
     /// Answer with `Producer::handle_presence`.
     ReadPresence {
         session_id: String,
@@ -56,4 +65,10 @@ pub enum Action {
     /// For the log under `GENTLE_HERDR_DEBUG`.
     Debug(&'static str),
     Exit,
+}
+
+impl Action {
+    pub fn refusal(caller: Caller, why: Refusal) -> Action {
+        Action::Reply(caller, Reply::Refused { why })
+    }
 }

@@ -10,15 +10,17 @@ mod handover;
 mod opening;
 mod publish;
 mod recorder;
+mod requests;
 mod session;
 mod timers;
 
 use std::time::Duration;
 
-pub use action::{Action, Lane, RecordWrite};
+pub use action::{Action, Caller, Lane, RecordWrite};
 pub use config::{Conditions, Config, Tuning};
 pub use recorder::WantedRecord;
 
+use crate::channel::{Refusal, Request};
 use crate::producer::checkpoint::{Saved, Saving};
 use crate::producer::handover::Handover;
 use crate::producer::publish::Publisher;
@@ -27,6 +29,7 @@ use crate::producer::publish::native::Native;
 use crate::producer::publish::pane_finder::PaneFinder;
 use crate::producer::publish::phone::Phone;
 use crate::producer::recorder::{Lineage, Recorder};
+use crate::producer::requests::{Requests, Situation};
 use crate::producer::session::Session;
 use crate::producer::session::changes::Changes;
 use crate::producer::session::stops::Stopper;
@@ -86,6 +89,9 @@ pub struct Producer {
     lineage: Option<Lineage>,
     /// `None` outside Herdr, and once the record has been given up.
     recorder: Option<Recorder>,
+    takes_requests: bool,
+    /// `None` while there is no channel.
+    requests: Option<Requests>,
     detail: DetailWriter,
     phone: Phone,
     publisher: Option<Publisher>,
@@ -113,6 +119,8 @@ impl Producer {
             changes: Changes::default(),
             lineage: None,
             recorder: None,
+            takes_requests: false,
+            requests: None,
             detail: DetailWriter::default(),
             phone: Phone::default(),
             published: None,
@@ -254,6 +262,26 @@ impl Producer {
         }
     }
 
+    pub fn handle_request(&mut self, now: Now, caller: Caller, request: Result<Request, Refusal>) {
+        match request {
+            Ok(request) if self.requests.is_some() => {
+                self.update_session(now);
+                self.with_requests(now, |requests, at, out| {
+                    requests.handle_request(at, caller, request, out)
+                });
+            }
+            Ok(_) => self.actions.push(Action::refusal(caller, Refusal::SessionEnded)),
+            Err(why) => self.actions.push(Action::refusal(caller, why)),
+        }
+    }
+
+    /// The caller has gone, or has stopped writing.
+    pub fn handle_hang_up(&mut self, caller: Caller) {
+        if let Some(requests) = &mut self.requests {
+            requests.handle_hang_up(caller, &mut self.actions);
+        }
+    }
+
     pub fn handle_phone_sent(&mut self) {
         self.phone.handle_sent();
     }
@@ -284,6 +312,8 @@ impl Producer {
                 }
             }
         }
+        // A caller that is told of a run looks for it in the record next.
+        self.actions.sort_by_key(|action| matches!(action, Action::Reply(..)));
         std::mem::take(&mut self.actions)
     }
 
@@ -298,7 +328,8 @@ impl Producer {
                 };
                 let files =
                     earliest([self.recorder.as_ref().and_then(Recorder::deadline), self.detail.deadline()]);
-                earliest([self.timers.deadline(), herdr, self.session.deadline(now), files])
+                let requests = self.requests.as_ref().and_then(Requests::deadline);
+                earliest([self.timers.deadline(), herdr, self.session.deadline(now), files, requests])
             }
         }
     }
@@ -307,12 +338,15 @@ impl Producer {
         if start.protocol != PROTOCOL {
             let complaint = "the extension speaks another protocol; run `gentle-status setup`";
             self.actions.push(Action::Log(complaint.to_owned()));
+            self.close_channel();
             self.phase = Phase::Leaving { by: now, clear: Clear::Over };
             return;
         }
         if self.phase != Phase::Unstarted && start.session_id == self.subject.session_id {
             return;
         }
+        self.close_channel();
+        self.takes_requests = start.takes_requests;
         let saved = start.checkpoint.as_deref().and_then(Saved::parse);
         let source = if saved.is_some() { StartSource::Resume } else { opening::start_source(start) };
         let session = opening::session_ref(start);
@@ -374,7 +408,10 @@ impl Producer {
         if matches!(&fact, Fact::Delegates { delegates, .. } if !delegates.is_empty()) {
             self.changes.note_gap(Gap::Delegates);
         }
+        self.with_requests(now, |requests, at, out| requests.handle_fact(at, &fact, out));
         match fact {
+            // It is no sign of life, since a Pi whose run has hung still gives it.
+            Fact::Reply(_) => {}
             Fact::Tasks { session_id, .. }
             | Fact::Jobs { session_id, .. }
             | Fact::Change { session_id, .. }
@@ -394,6 +431,7 @@ impl Producer {
             Fact::Ready => {
                 self.changes.caught_up();
                 self.phase = Phase::Live;
+                self.open_channel(now);
             }
             Fact::Shutdown { reason } => self.shut_down(now, reason),
             fact => {
@@ -424,6 +462,7 @@ impl Producer {
     }
 
     fn leave(&mut self, now: Boot, clear: Clear) {
+        self.close_channel();
         self.phase = Phase::Leaving { by: now + FAREWELL, clear };
         self.timers.set(Timer::Checkpoint, now);
     }
@@ -454,10 +493,39 @@ impl Producer {
             Some(recorder) => recorder.follow(now, &mut self.session),
             None => drop(self.session.take_prompt_news()),
         }
+        self.with_requests(now, Requests::follow);
         if self.session.take_wants_lists() {
             self.actions.push(Action::Tell(Notice::Probe));
         }
         self.actions.extend(self.session.take_failure_lines().map(Action::Debug));
+    }
+
+    /// Not before the old facts have been told again, since one of those may be about an earlier caller.
+    fn open_channel(&mut self, now: Now) {
+        if self.takes_requests
+            && self.requests.is_none()
+            && let Some(recorder) = &self.recorder
+        {
+            self.requests = Some(Requests::open(now.boot, recorder.record(), &mut self.actions));
+        }
+    }
+
+    fn close_channel(&mut self) {
+        if let Some(requests) = self.requests.take() {
+            requests.close(&mut self.actions);
+        }
+    }
+
+    fn with_requests(&mut self, now: Now, act: impl FnOnce(&mut Requests, Situation<'_>, &mut Vec<Action>)) {
+        let (Some(requests), Some(recorder)) = (&mut self.requests, &self.recorder) else { return };
+        let situation = Situation {
+            now: now.boot,
+            record: recorder.record(),
+            changes: &self.changes,
+            is_compacting: self.session.is_compacting(),
+            lines_read: self.lines_read,
+        };
+        act(requests, situation, &mut self.actions);
     }
 
     fn poll_live(&mut self, now: Now, conditions: Conditions) {

@@ -1,79 +1,70 @@
-//! The board's loop. It sleeps until a key, a signal, a survey or a screen comes, or until an age changes.
+//! The board's loop. It sleeps until a key, a signal or news of the agents comes, or until an age changes.
 
 use std::io;
 
-use crate::attention::changes::Concern;
 use crate::attention::survey::Survey;
 use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
-use crate::board::{Board, Exit, Marking, Size};
+use crate::board::{Board, Exit, Looks, Purpose, Size};
+use crate::host::desk::{Desk, News};
 use crate::host::env::Env;
-use crate::host::herdr::Call;
-use crate::host::herdr::feed::{SurveyFeed, Update};
-use crate::host::state::marks;
-use crate::stored::record::Extent;
-use crate::style::Palette;
 use crate::sys::clock;
-use crate::sys::poll::{Interest, Pending, Poller, Ready};
+use crate::sys::poll::{Interest, Poller, Ready};
 use crate::sys::signals::{Cue, SignalPipe};
 use crate::sys::stdio;
 use crate::sys::terminal::{self, FullScreen};
-use crate::time::{Boot, Now, Wall};
-use crate::wire::herdr::{Reply, Request};
+use crate::time::{Now, Wall};
 
 /// For a terminal that does not tell its size.
 const DEFAULT_SIZE: Size = Size { width: 80, height: 24 };
 
 /// Shows the board, starting from `first`, until the user leaves it.
-pub fn run(env: &Env, palette: Palette, first: Survey) -> io::Result<Exit> {
+pub fn run(env: &Env, looks: Looks, first: Survey) -> io::Result<Exit> {
     let mut board = Board::default();
-    board.show(first.clone(), clock::now().wall);
+    let now = clock::now();
+    board.show(now, first.cards(now.wall));
     let board_loop = BoardLoop {
         board,
-        palette,
+        looks,
         drawn: DrawnLines::default(),
         stdin: io::stdin(),
         keys: KeyDecoder::default(),
         quit: SignalPipe::new(Cue::EndOrQuit)?,
         resized: SignalPipe::new(Cue::Resized)?,
-        feed: SurveyFeed::new(env, first, Extent::LastRun),
-        env,
-        screen_read: None,
+        desk: Desk::new(env, first),
     };
     board_loop.run()
 }
 
 /// Connects a [`Board`] to the terminal and to Herdr. Its signal handlers are in place before it takes
 /// over the terminal, so the terminal is given back even when a signal ends the board.
-struct BoardLoop<'a> {
+struct BoardLoop {
     board: Board,
-    palette: Palette,
+    looks: Looks,
     drawn: DrawnLines,
     stdin: io::Stdin,
     keys: KeyDecoder,
     quit: SignalPipe,
     resized: SignalPipe,
-    feed: SurveyFeed<'a>,
-    env: &'a Env,
-    screen_read: Option<Call>,
+    desk: Desk<Purpose>,
 }
 
-impl BoardLoop<'_> {
+impl BoardLoop {
     fn run(mut self) -> io::Result<Exit> {
         let screen = FullScreen::enter()?;
         screen.ask_for_mouse_and_pastes()?;
         let mut poller = Poller::new()?;
         loop {
             let now = clock::now();
-            self.feed.start_requests(now.boot);
+            self.desk.start_requests(now.boot);
+            self.give_orders(now);
             self.draw(&screen, now.wall)?;
-            if let Some(pane) = self.board.poll_screen(now.boot) {
-                self.screen_read = Some(self.env.herdr.call(Request::ReadScreen(pane)));
-            }
+            // What is to be read depends on what has been drawn.
+            self.give_orders(now);
             let ready = poller.wait(self.interest(now))?;
 
             let now = clock::now();
-            if let Some(exit) = self.read_keys(&ready, now.boot) {
+            if let Some(exit) = self.read_keys(&ready, now) {
                 return Ok(exit);
             }
             if self.quit.raised(&ready) {
@@ -82,8 +73,7 @@ impl BoardLoop<'_> {
             if self.resized.raised(&ready) {
                 self.drawn.forget();
             }
-            self.read_feed(&ready, now);
-            self.read_screen(&ready, now.boot);
+            self.read_desk(&ready, now);
         }
     }
 
@@ -92,71 +82,53 @@ impl BoardLoop<'_> {
         interest.readable(&self.stdin);
         self.quit.interest(&mut interest);
         self.resized.interest(&mut interest);
-        self.feed.interest(&mut interest);
-        if let Some(call) = &self.screen_read {
-            call.interest(&mut interest);
-        }
-        interest.until(self.board.screen_deadline());
+        self.desk.interest(&mut interest);
+        interest.until(self.board.deadline(now));
         interest.until(self.keys.deadline());
-        interest.until(self.board.redraw_in(now.wall).map(|wait| now.boot + wait));
         interest
     }
 
-    fn read_keys(&mut self, ready: &Ready, now: Boot) -> Option<Exit> {
-        if !ready.has(&self.stdin) {
-            let key = self.keys.poll(now)?;
-            return self.board.handle_key(key);
+    fn give_orders(&mut self, now: Now) {
+        for (purpose, order) in self.board.poll(now) {
+            self.desk.take_order(now.wall, purpose, order);
         }
-        let mut bytes = [0; 1024];
+    }
+
+    fn read_keys(&mut self, ready: &Ready, now: Now) -> Option<Exit> {
+        if !ready.has(&self.stdin) {
+            let press = self.keys.poll(now.boot)?;
+            return self.board.handle_press(now, press);
+        }
+        let mut bytes = [0; 4096];
         let Ok(count @ 1..) = stdio::read(&self.stdin, &mut bytes) else { return Some(Exit::Close) };
-        for key in self.keys.feed(now, &bytes[..count]) {
-            if let Some(exit) = self.board.handle_key(key) {
+        for press in self.keys.feed(now.boot, &bytes[..count]) {
+            if let Some(exit) = self.board.handle_press(now, press) {
+                // A mark is stored as it is ordered, and so outlives the board.
+                self.give_orders(now);
                 return Some(exit);
             }
-            self.store_mark();
         }
         None
     }
 
-    /// The feed hears of the stored mark as it does of any other, and so the list changes.
-    fn store_mark(&mut self) {
-        let Some((mark, agent)) = self.board.poll_mark() else { return };
-        let outcome = match mark {
-            Marking::Dismiss => marks::dismiss(&self.env.state, agent),
-            Marking::Unread => marks::mark_unread(&self.env.state, agent),
-        };
-        self.board.handle_marked(mark, outcome.map_err(|error| error.message));
-    }
-
-    fn read_feed(&mut self, ready: &Ready, now: Now) {
-        match self.feed.advance(ready, now.boot, &Concern::Everything, |survey, pane| {
-            survey.is_outdated_by(pane, now.wall)
-        }) {
-            Some(Update::All) => {
-                self.board.show(self.feed.survey.clone(), now.wall);
-                if !self.feed.daemon_is_running {
-                    self.board.warn_of_no_daemon();
+    fn read_desk(&mut self, ready: &Ready, now: Now) {
+        for news in self.desk.advance(ready, now) {
+            match news {
+                News::Cards { cards, daemon_is_running } => {
+                    self.board.show(now, cards);
+                    self.board.warn(
+                        (!daemon_is_running).then(|| "No daemon, so no rows: run gentle-status".to_owned()),
+                    );
                 }
+                News::Lost(cause) => self.board.warn(Some(cause.to_string())),
+                News::Outcome(purpose, outcome) => self.board.handle_outcome(now, purpose, outcome),
             }
-            Some(Update::Files) => self.board.show_files(self.feed.survey.files.clone(), now.wall),
-            Some(Update::Failed(cause)) => self.board.warn_of_failed_read(&cause),
-            None => {}
-        }
-    }
-
-    fn read_screen(&mut self, ready: &Ready, now: Boot) {
-        let Some(call) = &mut self.screen_read else { return };
-        let Some(outcome) = call.advance(ready, now) else { return };
-        self.screen_read = None;
-        match outcome {
-            Ok(Reply::Screen(text)) => self.board.handle_screen(now, Some(&text)),
-            _ => self.board.handle_screen(now, None),
         }
     }
 
     fn draw(&mut self, screen: &FullScreen, now: Wall) -> io::Result<()> {
         let size = terminal::size().map_or(DEFAULT_SIZE, |(width, height)| Size { width, height });
-        let output = self.drawn.update(self.board.render(now, size, self.palette));
+        let output = self.drawn.update(self.board.render(now, size, self.looks));
         if output.is_empty() { Ok(()) } else { screen.write(output.as_bytes()) }
     }
 }

@@ -4,4 +4,5 @@ pub mod board;
 pub mod board_watch;
 pub mod daemon;
 pub mod producer;
+pub mod retry;
 pub mod wait;

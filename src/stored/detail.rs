@@ -46,6 +46,9 @@ pub struct Detail {
 pub struct Work {
     /// The name of the running tool, or `model`, `retry` or `job`.
     pub activity: Option<ShortText>,
+    /// Why Pi is about to try again, if it is and that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retrying: Option<Cause>,
     /// The last sign of life. `None` while nothing is at work.
     pub alive_at: Option<Wall>,
     pub jobs: u32,

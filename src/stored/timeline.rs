@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::record::{RecordId, RunId};
 use crate::stored::versioned;
+use crate::style::Hue;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
@@ -18,6 +19,15 @@ pub enum AgentState {
     Interrupted,
     #[serde(untagged)]
     In(State),
+}
+
+impl AgentState {
+    pub fn hue(self) -> Hue {
+        match self {
+            AgentState::In(state) => Hue::of(state),
+            AgentState::Interrupted => Hue::Red,
+        }
+    }
 }
 
 /// The time for which an agent has been in one state without a break.

@@ -14,6 +14,7 @@ mod process_status;
 pub mod procfs;
 pub mod signals;
 pub mod socket;
+pub mod socket_folder;
 pub mod stdio;
 pub mod terminal;
 pub mod watch;

@@ -136,6 +136,10 @@ impl Poller {
 
 /// Blocks until `pending` has ended. This is for commands, which have nothing else to do meanwhile.
 pub fn finish<P: Pending>(mut pending: P) -> io::Result<P::Output> {
+    next_output(&mut pending)
+}
+
+pub fn next_output<P: Pending>(pending: &mut P) -> io::Result<P::Output> {
     let mut poller = Poller::new()?;
     loop {
         let mut interest = Interest::default();

@@ -1,4 +1,4 @@
-//! A Unix socket that is sent one message and answers in lines.
+//! A Unix socket that is sent messages and answers in lines.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -49,6 +49,34 @@ impl Connection {
         connection.send()?;
         connection.opening_took = clock::boot().since(began);
         Ok(connection)
+    }
+
+    /// For a socket that a listener has accepted, and that does not block.
+    pub(super) fn accepted(socket: OwnedFd, max_line_bytes: usize) -> Connection {
+        let lines = Lines::new(max_line_bytes);
+        Connection {
+            socket,
+            unsent: Vec::new(),
+            afterwards: Afterwards::StayOpen,
+            lines,
+            opening_took: Duration::ZERO,
+        }
+    }
+
+    /// Sends another message, as far as that can be done at once.
+    pub fn push(&mut self, message: &[u8]) -> io::Result<()> {
+        self.unsent.extend_from_slice(message);
+        self.send()
+    }
+
+    pub fn is_sending(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    /// The peer finds the end of its input, after whatever has been sent by now.
+    pub fn stop_sending(&mut self) -> io::Result<()> {
+        self.unsent.clear();
+        Ok(net::shutdown(&self.socket, Shutdown::Write)?)
     }
 
     pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {

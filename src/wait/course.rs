@@ -1,6 +1,7 @@
 //! Which run of a record a wait tells of. It goes by ids and by the order of entries, never by times.
 
 use crate::stored::record::{Entry, Event, Outcome, Record, RecordId, RunId};
+use crate::wire::cause::Cause;
 
 /// Which run a wait is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,6 +11,8 @@ pub enum Wanted {
     Current,
     /// The first that begins after this one.
     After(RunId),
+    /// This very one.
+    Run(RunId),
     /// The one that is open, or else the next. One that has ended already does not count.
     Unended,
 }
@@ -40,6 +43,13 @@ impl Progress {
         }
     }
 
+    pub fn cause(self) -> Option<Cause> {
+        match self {
+            Progress::Ended { outcome: Some(Outcome::Failed(failure)), .. } => failure.cause,
+            _ => None,
+        }
+    }
+
     pub fn came_to_nothing(self) -> bool {
         matches!(self, Progress::PromptNotTaken | Progress::Ended { outcome: Some(Outcome::Aborted), .. })
     }
@@ -66,6 +76,10 @@ impl Course {
             Course { record: record.header.id, wanted, start: latest.position, prompt: None, first: None };
         match wanted {
             Wanted::After(run) => course.start = beginning_of(record, run)?,
+            Wanted::Run(run) => {
+                course.start = beginning_of(record, run)?;
+                course.first = Some(run);
+            }
             Wanted::Current | Wanted::Unended => {
                 course.prompt = latest.input;
                 course.first = latest.run.filter(|_| latest.running_since.is_some());

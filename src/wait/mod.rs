@@ -19,6 +19,7 @@ use crate::inbox::Need;
 use crate::stored::record::RunId;
 use crate::time::{Boot, Now, earliest, take_due};
 use crate::wait::course::{Course, Progress};
+use crate::wire::cause::Cause;
 use crate::wire::herdr::{NativeStatus, Pane, PaneId, Place};
 
 /// No id travels with Herdr's paste, and Herdr answers before Pi has seen it. So for this long, an ending
@@ -53,6 +54,7 @@ pub struct Wait {
     agent: Agent,
     course: Option<Course>,
     run: Option<RunId>,
+    cause: Option<Cause>,
     state: WaitState,
     state_since: Boot,
     /// The state is that of the wanted run, whatever input may yet be seen.
@@ -71,15 +73,21 @@ pub struct Wait {
 impl Wait {
     pub fn new(now: Boot, agent: Agent, terms: Terms) -> Result<Wait, UnknownRun> {
         let course = agent.standing.record.as_ref().and_then(|record| Course::new(record, terms.wanted));
-        if let (Wanted::After(run), None) = (terms.wanted, &course) {
-            return Err(UnknownRun(run));
+        match (terms.wanted, course) {
+            (Wanted::After(run), None) => Err(UnknownRun(run)),
+            _ => Ok(Wait::for_prompt(now, agent, terms)),
         }
+    }
+
+    /// For terms that name no run, or one that has just taken a prompt. A full disk may keep that from the record.
+    pub fn for_prompt(now: Boot, agent: Agent, terms: Terms) -> Wait {
         let mut wait = Wait {
             terms,
             began: now,
             agent,
-            course,
+            course: None,
             run: None,
+            cause: None,
             state: WaitState::Idle,
             state_since: now,
             is_certain: false,
@@ -93,7 +101,7 @@ impl Wait {
             next: None,
         };
         wait.judge_agent(now);
-        Ok(wait)
+        wait
     }
 
     pub fn concern(&self) -> Concern {
@@ -181,7 +189,8 @@ impl Wait {
 
     pub fn report(&self, verdict: Verdict) -> Report {
         let pane_id = Some(self.agent.pane.pane_id.clone());
-        Report { outcome: verdict.word(), pane_id, name: self.agent.name.clone(), run: self.run }
+        let cause = self.cause.filter(|_| verdict == Verdict::Reached(WaitState::Failed));
+        Report { outcome: verdict.word(), pane_id, name: self.agent.name.clone(), run: self.run, cause }
     }
 
     /// A pane that has moved and got a new terminal unseen still has its session.
@@ -213,8 +222,8 @@ impl Wait {
     fn by_record(&mut self, now: Boot) -> WaitState {
         let Some(record) = self.agent.standing.record.clone() else { return WaitState::Gone };
         if self.course.as_ref().is_none_or(|course| course.record != record.header.id) {
-            let wanted = if self.terms.wanted == Wanted::Current { Wanted::Current } else { Wanted::Unended };
-            self.course = Course::new(&record, wanted);
+            self.course =
+                Course::new(&record, self.terms.wanted).or_else(|| Course::new(&record, Wanted::Unended));
         }
         let Some(course) = &mut self.course else { return WaitState::Gone };
         let mut progress = course.follow(&record, now <= self.began + INPUT_IS_SEEN_WITHIN);
@@ -224,8 +233,10 @@ impl Wait {
             progress = course.follow(&record, false);
         }
         self.run = progress.run();
+        self.cause = progress.cause();
         self.is_certain =
-            matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. });
+            matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. })
+                || matches!(self.terms.wanted, Wanted::Run(_));
         self.seen_working |= self.run.is_some() && self.is_certain;
         let is_there = self.agent.standing.is_witnessed || self.agent.pane.agent.is_some();
         match progress {
@@ -247,9 +258,11 @@ impl Wait {
     fn by_tokens(&mut self) -> WaitState {
         self.is_certain = self.seen_working;
         self.run = None;
+        self.cause = self.agent.cause();
         // In the tab that is on screen, Herdr goes from `working` to `idle` with no `done` between.
         let herdr_says_idle = self.agent.pane.agent_status == NativeStatus::Idle;
-        let may_be_the_run_before = self.terms.wanted != Wanted::Current && !self.seen_working;
+        let may_be_the_run_before =
+            matches!(self.terms.wanted, Wanted::After(_) | Wanted::Unended) && !self.seen_working;
         match WaitState::by_tokens(&self.agent.standing) {
             WaitState::Done | WaitState::Failed if may_be_the_run_before => WaitState::Idle,
             WaitState::Idle if herdr_says_idle && self.seen_working && !self.has_producer => WaitState::Done,

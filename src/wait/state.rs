@@ -41,7 +41,7 @@ impl WaitState {
     pub fn after(outcome: Option<Outcome>) -> WaitState {
         match outcome {
             Some(Outcome::Finished) => Self::Done,
-            Some(Outcome::Failed { .. }) => Self::Failed,
+            Some(Outcome::Failed(_)) => Self::Failed,
             Some(Outcome::Aborted) => Self::Idle,
             None => Self::Interrupted,
         }

@@ -8,6 +8,7 @@ use crate::stored::record::RunId;
 use crate::text::ShortText;
 use crate::wait::course::Wanted;
 use crate::wait::state::WaitState;
+use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
 #[derive(Clone, Debug)]
@@ -80,4 +81,11 @@ pub struct Report {
     pub name: Option<ShortText>,
     /// The run that the outcome is of.
     pub run: Option<RunId>,
+    pub cause: Option<Cause>,
+}
+
+impl Report {
+    pub fn of_nobody(outcome: &'static str) -> Report {
+        Report { outcome, pane_id: None, name: None, run: None, cause: None }
+    }
 }

@@ -16,4 +16,34 @@ pub enum Notice {
     },
     /// Asks for new session entries, Gentle Shell's lists and a `host` fact.
     Probe,
+    /// Asks for a reply and nothing else. Only an extension that takes requests gets this or the next three.
+    Knock {
+        id: u64,
+    },
+    /// Declined if the extension has written more than `lines` lines, since Pi may then no longer be free.
+    Prompt {
+        id: u64,
+        text: String,
+        lines: u64,
+    },
+    /// The answer is looked for from the entry `leaf`, or else from the session's end.
+    Read {
+        id: u64,
+        leaf: Option<String>,
+        max_chars: usize,
+        with_paths: bool,
+    },
+    /// Declined unless that dialog has the keyboard.
+    Key {
+        id: u64,
+        dialog: u64,
+        key: String,
+    },
+}
+
+impl Notice {
+    /// Whether a later one of its kind says all that it did.
+    pub fn is_replaceable(&self) -> bool {
+        matches!(self, Notice::Hello { .. } | Notice::Checkpoint { .. } | Notice::Probe)
+    }
 }

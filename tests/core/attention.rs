@@ -1,5 +1,6 @@
 //! The order in which agents need the user, and a round of `next`.
 
+use gentle_status::attention::card::Card;
 use gentle_status::attention::round::{Round, Step};
 use gentle_status::listing::json::AgentsJson;
 use gentle_status::listing::trace::{Sidebar, Trace};
@@ -112,9 +113,9 @@ fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
         "roles": [], "added": 4, "deleted": 1, "behind": 0, "focused": false,
         "name": null, "tab": "1", "cwd": agent.pane.cwd, "branch": null, "summary": null, "activity": "model",
         "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": 0,
-        "delegates": [], "run": agent.run().unwrap(),
+        "delegates": [], "retry_at": null, "run": agent.run().unwrap(),
     }] });
-    assert_eq!(json!(AgentsJson::new(&[&agent], sim.now.wall)), expected);
+    assert_eq!(json!(AgentsJson { agents: vec![Card::of(&agent, sim.now.wall)] }), expected);
 }
 
 #[test]

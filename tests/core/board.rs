@@ -1,11 +1,13 @@
 //! The board's screens and keys.
 
+use gentle_status::attention::card::Seat;
+use gentle_status::attention::survey::Survey;
 use gentle_status::board::draw::DrawnLines;
 use gentle_status::board::keys::{Key, KeyDecoder};
-use gentle_status::board::{Board, Exit, Size};
+use gentle_status::board::{Board, Exit, Looks, Size};
 use gentle_status::style::Palette;
-use gentle_status::time::Boot;
-use gentle_status::wire::herdr::{HerdrError, PaneId};
+use gentle_status::time::{Boot, Zone};
+use gentle_status::wire::herdr::PaneId;
 use rig::facts::*;
 use unicode_width::UnicodeWidthStr;
 
@@ -20,20 +22,33 @@ pub fn four_agents() -> (Sim, Board) {
     add(&mut sim, "日本語のとても長い名前の作業場", vec![turn(), settle()]);
     add(&mut sim, "web", vec![asking(true)]);
     let mut board = Board::default();
-    board.show(sim.pass_secs(1).survey(), sim.now.wall);
+    show(&mut board, &sim.pass_secs(1).survey(), &sim);
     (sim, board)
 }
 
 pub fn screen(sim: &Sim, board: &mut Board, (width, height): (usize, usize)) -> String {
     board
-        .render(sim.now.wall, Size { width, height }, Palette::None)
+        .render(sim.now.wall, Size { width, height }, looks())
         .iter()
         .map(|line| format!("\n{}", line.trim_end()))
         .collect()
 }
 
-pub fn press(board: &mut Board, bytes: &str) -> Option<Exit> {
-    KeyDecoder::default().feed(Boot(0), bytes.as_bytes()).into_iter().find_map(|key| board.handle_key(key))
+pub fn press(sim: &Sim, board: &mut Board, bytes: &str) -> Option<Exit> {
+    let presses = KeyDecoder::default().feed(sim.now.boot, bytes.as_bytes());
+    presses.into_iter().find_map(|press| board.handle_press(sim.now, press))
+}
+
+pub fn show(board: &mut Board, survey: &Survey, sim: &Sim) {
+    board.show(sim.now, survey.cards(sim.now.wall));
+}
+
+pub fn jump(pane: &str) -> Option<Exit> {
+    Some(Exit::Jump(Seat { pane: PaneId::parse(pane)? }))
+}
+
+fn looks() -> Looks {
+    Looks { palette: Palette::None, zone: Zone::parse("+0200") }
 }
 
 #[test]
@@ -47,7 +62,7 @@ fn at_a_hundred_columns_everything_shows() {
   explorer (3)  3m   api                             pi     explorer,worker  +110 -22  w3:p1
   idle          4m   idle-one                        pi                                w2:p1
 
-↑↓ move · Enter jump · Esc close";
+Ctrl+A answer · Enter jump · Esc close · ? keys";
     assert_eq!(screen(&sim, &mut board, (100, 8)), expected);
 }
 
@@ -61,7 +76,7 @@ fn at_forty_columns_the_state_its_age_and_the_workspace_stay() {
   done          2m   日本語のとても長い…
   explorer (3)  3m   api
   idle          4m   idle-one
-↑↓ move · Enter jump · Esc close";
+Ctrl+A answer · Enter jump · ? keys";
     assert_eq!(screen(&sim, &mut board, (40, 7)), expected);
 }
 
@@ -69,7 +84,7 @@ fn at_forty_columns_the_state_its_age_and_the_workspace_stay() {
 fn no_size_overflows() {
     let (sim, mut board) = four_agents();
     for size in (0..110).flat_map(|width| (0..9).map(move |height| (width, height))) {
-        let lines = board.render(sim.now.wall, Size { width: size.0, height: size.1 }, Palette::None);
+        let lines = board.render(sim.now.wall, Size { width: size.0, height: size.1 }, looks());
         assert!(
             lines.len() == size.1 && lines.iter().all(|line| line.width() <= size.0),
             "{size:?}: {lines:#?}"
@@ -80,20 +95,19 @@ fn no_size_overflows() {
 #[test]
 fn typing_filters_on_any_column_and_enter_jumps_to_the_first_match() {
     let (sim, mut board) = four_agents();
-    let jump = |pane| PaneId::parse(pane).map(Exit::Jump);
-    assert_eq!(press(&mut board, "WORKER pi\r"), jump("w3:p1"));
-    assert_eq!(press(&mut board, "x\r"), None);
+    assert_eq!(press(&sim, &mut board, "WORKER pi\r"), jump("w3:p1"));
+    assert_eq!(press(&sim, &mut board, "x\r"), None);
     assert!(screen(&sim, &mut board, (40, 7)).contains("No agent matches."));
-    assert_eq!(press(&mut board, "\x15名前語\x7f\r"), jump("w4:p1"));
+    assert_eq!(press(&sim, &mut board, "\x15名前語\x7f\r"), jump("w4:p1"));
 }
 
 #[test]
 fn the_selection_stays_on_its_pane_when_the_order_changes() {
     let (mut sim, mut board) = four_agents();
-    press(&mut board, "\x1b[B\x1bOB");
+    press(&sim, &mut board, "\x1b[B\x1bOB");
     sim.tell(0, asking(true));
-    board.show(sim.pass_secs(1).survey(), sim.now.wall);
-    assert_eq!(press(&mut board, "\r"), PaneId::parse("w3:p1").map(Exit::Jump));
+    show(&mut board, &sim.pass_secs(1).survey(), &sim);
+    assert_eq!(press(&sim, &mut board, "\r"), jump("w3:p1"));
 }
 
 #[test]
@@ -102,14 +116,14 @@ fn two_hundred_panes_scroll_with_the_selection() {
     sim.kill_daemon();
     (0..200).for_each(|number| _ = sim.add_pi(start(&number.to_string(), "startup")));
     let mut board = Board::default();
-    board.show(sim.survey(), sim.now.wall);
+    show(&mut board, &sim.survey(), &sim);
     for (keys, place, pane) in [
         ("", "1/200", "w2:p1"),
         ("\x1b[6~", "22/200", "w17:p1"),
         ("\x1b[F\x1b[B", "200/200", "wC9:p1"),
         ("\x1b[H", "1/200", "w2:p1"),
     ] {
-        press(&mut board, keys);
+        press(&sim, &mut board, keys);
         let screen = screen(&sim, &mut board, (80, 38));
         assert!(
             screen.contains(place)
@@ -122,10 +136,16 @@ fn two_hundred_panes_scroll_with_the_selection() {
 #[test]
 fn a_key_split_across_reads_is_one_key_and_a_lone_escape_closes() {
     let mut decoder = KeyDecoder::default();
-    let keys: Vec<Key> =
-        "\x1b[Aé\x1b[1;5C\x1b".bytes().flat_map(|byte| decoder.feed(Boot(0), &[byte])).collect();
+    let keys: Vec<Key> = "\x1b[Aé\x1b[1;5C\x1b"
+        .bytes()
+        .flat_map(|byte| decoder.feed(Boot(0), &[byte]))
+        .filter_map(|press| press.key)
+        .collect();
     assert_eq!((decoder.poll(Boot(39_000)), decoder.deadline()), (None, Some(Boot(40_000))));
-    assert_eq!((keys, decoder.poll(Boot(40_000))), (vec![Key::Up, Key::Char('é')], Some(Key::Close)));
+    assert_eq!(
+        (keys, decoder.poll(Boot(40_000)).unwrap().key),
+        (vec![Key::Up, Key::Char('é')], Some(Key::Close))
+    );
 }
 
 #[test]
@@ -144,13 +164,13 @@ fn a_new_word_is_worth_a_read_but_a_renewed_token_or_an_old_record_is_not() {
 }
 
 #[test]
-fn a_failed_read_keeps_the_list_and_says_why_until_the_next_survey() {
-    let (mut sim, mut board) = four_agents();
-    board.warn_of_failed_read(&HerdrError::Garbled);
+fn a_failed_read_keeps_the_list_and_says_why() {
+    let (sim, mut board) = four_agents();
+    board.warn(Some("Herdr is gone".to_owned()));
     let warned = screen(&sim, &mut board, (40, 7));
-    assert!(warned.contains("idle-one") && warned.ends_with("Herdr's answer could not be read"), "{warned}");
-    board.show(sim.survey(), sim.now.wall);
-    assert!(screen(&sim, &mut board, (40, 7)).ends_with("Esc close"));
+    assert!(warned.contains("idle-one") && warned.ends_with("Herdr is gone"), "{warned}");
+    board.warn(None);
+    assert!(screen(&sim, &mut board, (40, 7)).ends_with("? keys"));
 }
 
 #[test]

@@ -1,20 +1,20 @@
 //! What the board says of why an agent needs the user: its detail, its silence and its screen.
 
+use gentle_status::attention::changes::unannounced_change_in;
+use gentle_status::attention::order::Outcome;
 use gentle_status::attention::round::{Round, Step};
 use gentle_status::attention::survey::Survey;
 use gentle_status::board::keys::{Key, KeyDecoder};
-use gentle_status::board::{Board, Exit, Marking};
-use gentle_status::listing::json::AgentsJson;
+use gentle_status::board::{Board, Purpose};
 use gentle_status::listing::told::Told;
 use gentle_status::text::ShortText;
-use gentle_status::time::Boot;
-use gentle_status::wire::herdr::PaneId;
+use gentle_status::time::{Boot, Now, Wall};
 use rig::facts::*;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::attention::add;
-use crate::board::{four_agents, press, screen};
+use crate::board::{four_agents, jump, press, screen, show};
 use crate::sim::Sim;
 
 const PI_ASKING: &str = "
@@ -35,33 +35,51 @@ const PI_ASKING: &str = "
 
 fn board_of(sim: &mut Sim) -> Board {
     let mut board = Board::default();
-    board.show(sim.survey(), sim.now.wall);
+    show(&mut board, &sim.survey(), sim);
     board
 }
 
 fn first_json(survey: &Survey, sim: &Sim) -> Value {
-    json!(AgentsJson::new(&[&survey.agents(sim.now.wall)[0]], sim.now.wall))["agents"][0].take()
+    json!(survey.cards(sim.now.wall)[0])
+}
+
+/// Whose screen the board wants read at this time.
+fn screen_wanted(board: &mut Board, at: Boot) -> Option<String> {
+    let mut orders = board.poll(Now { boot: at, wall: Wall::default() }).into_iter();
+    orders.find(|(purpose, _)| *purpose == Purpose::Screen).map(|(_, order)| order.seat.pane.to_string())
+}
+
+/// A Pi that asks is asked for its dialog first, and here knows of none.
+fn answer_screen(board: &mut Board, at: Boot, text: &str) {
+    for _ in 0..2 {
+        board.handle_outcome(
+            Now { boot: at, wall: Wall::default() },
+            Purpose::Screen,
+            Outcome::Screen(text.into()),
+        );
+        if screen_wanted(board, at).is_none() {
+            break;
+        }
+    }
 }
 
 /// Draws the board, and answers its read of the screen with `text`.
 fn with_screen(sim: &Sim, board: &mut Board, size: (usize, usize), text: &str) -> String {
     screen(sim, board, size);
-    board.poll_screen(sim.now.boot).unwrap();
-    board.handle_screen(sim.now.boot, Some(text));
+    screen_wanted(board, sim.now.boot).unwrap();
+    answer_screen(board, sim.now.boot, text);
     screen(sim, board, size)
 }
 
-/// The milliseconds after `from` at which the screen is read, up to `most` times, if it never changes.
-fn reads_of_a_still_screen(board: &mut Board, from: Boot, most: usize) -> Vec<u128> {
+/// The milliseconds after `from` at which the screen is read, in twelve seconds in which it never changes.
+fn reads_of_a_still_screen(board: &mut Board, from: Boot) -> Vec<u64> {
     let mut reads = Vec::new();
-    let mut next = Some(from);
-    while let Some(now) = next
-        && reads.len() < most
-    {
-        board.poll_screen(now).unwrap();
-        board.handle_screen(now, Some("still"));
-        reads.push(now.since(from).as_millis());
-        next = board.screen_deadline();
+    for millis in (0..12_000).step_by(100) {
+        let now = Boot(from.0 + millis * 1000);
+        if screen_wanted(board, now).is_some() {
+            answer_screen(board, now, "still");
+            reads.push(millis);
+        }
     }
     reads
 }
@@ -107,14 +125,12 @@ fn an_agent_quiet_for_ten_minutes_is_marked_and_comes_last_in_next() {
 }
 
 #[test]
-fn an_open_board_marks_an_agent_as_it_goes_quiet_with_no_new_survey() {
+fn a_watcher_knows_when_an_agent_will_go_quiet() {
     let mut sim = Sim::after([turn(), exec("a", "bash")]);
-    let mut board = board_of(&mut sim);
-    sim.pass_secs(590);
-    board.show_files(sim.survey().files, sim.now.wall);
-    assert!(screen(&sim, &mut board, (40, 7)).contains("▸ gentle"));
-    assert!(board.redraw_in(sim.now.wall).unwrap().as_secs() <= 10);
-    assert!(screen(sim.pass_secs(11), &mut board, (40, 7)).contains("▸ quiet"));
+    let survey = sim.pass_secs(590).survey();
+    assert!(!survey.cards(sim.now.wall)[0].back.is_quiet);
+    let quiet_in = unannounced_change_in(&survey.agents(sim.now.wall), sim.now.wall).unwrap();
+    assert!(quiet_in.as_secs() <= 10 && survey.cards(sim.now.wall + quiet_in)[0].back.is_quiet);
 }
 
 #[test]
@@ -158,23 +174,25 @@ fn no_screen_steers_the_terminal_or_overflows_the_preview() {
 fn a_screen_at_rest_is_left_alone_and_a_busy_one_is_read_ever_more_seldom() {
     let (sim, mut board) = four_agents();
     screen(&sim, &mut board, (80, 8));
-    assert_eq!(board.poll_screen(sim.now.boot), None);
+    assert_eq!(screen_wanted(&mut board, sim.now.boot), None);
     screen(&sim, &mut board, (80, 24));
-    assert_eq!(reads_of_a_still_screen(&mut board, Boot(0), 6), [0, 500, 1500]);
-    press(&mut board, "api");
-    assert_eq!(reads_of_a_still_screen(&mut board, Boot(9_000_000), 6), [0, 500, 1500, 3500, 7500, 11500]);
+    press(&sim, &mut board, "\t");
+    assert_eq!(reads_of_a_still_screen(&mut board, Boot(0)), [0, 500, 1500]);
+    press(&sim, &mut board, "api");
+    assert_eq!(reads_of_a_still_screen(&mut board, Boot(20_000_000)), [0, 500, 1500, 3500, 7500, 11500]);
 }
 
 #[test]
 fn a_screen_that_comes_late_is_not_shown_under_another_agent() {
     let (sim, mut board) = four_agents();
     screen(&sim, &mut board, (80, 24));
-    board.poll_screen(Boot(0)).unwrap();
-    press(&mut board, "\t");
-    assert_eq!(board.poll_screen(Boot(100_000)), None);
-    board.handle_screen(Boot(100_000), Some("the first agent's"));
-    assert!(!screen(&sim, &mut board, (80, 24)).contains("the first agent's"));
-    assert_eq!(board.poll_screen(Boot(100_000)), PaneId::parse("w4:p1"));
+    press(&sim, &mut board, "\t");
+    screen_wanted(&mut board, Boot(0)).unwrap();
+    press(&sim, &mut board, "\t");
+    assert_eq!(screen_wanted(&mut board, Boot(100_000)), None);
+    board.handle_outcome(sim.now, Purpose::Screen, Outcome::Screen("the other agent's".to_owned()));
+    assert!(!screen(&sim, &mut board, (80, 24)).contains("the other agent's"));
+    assert_eq!(screen_wanted(&mut board, Boot(100_000)).unwrap(), "w3:p1");
 }
 
 #[test]
@@ -187,11 +205,11 @@ fn the_filter_finds_a_name_a_branch_and_a_summary_and_moves_no_column() {
     }
     let finished = survey.timeline.iter_mut().find(|entry| entry.place.pane.as_str() == "w4:p1").unwrap();
     finished.branch = ShortText::new("feat/tax");
-    board.show(survey, sim.now.wall);
+    show(&mut board, &survey, &sim);
     let headings = |board: &mut Board| screen(&sim, board, (120, 8)).lines().nth(2).unwrap().to_owned();
     let before = headings(&mut board);
     for (typed, pane) in [("login", "w2:p1"), ("billing", "w3:p1"), ("tax", "w4:p1")] {
-        assert_eq!(press(&mut board, &format!("\x15{typed}\r")), PaneId::parse(pane).map(Exit::Jump));
+        assert_eq!(press(&sim, &mut board, &format!("\x15{typed}\r")), jump(pane));
         assert_eq!(headings(&mut board), before);
     }
 }
@@ -201,52 +219,31 @@ fn a_click_selects_a_second_click_jumps_and_the_wheel_moves() {
     let (sim, mut board) = four_agents();
     screen(&sim, &mut board, (80, 24));
     let click = |row: usize| format!("\x1b[<0;9;{row}M\x1b[<0;9;{row}m");
-    let jump = |pane| PaneId::parse(pane).map(Exit::Jump);
     for row in [3, 4, 1, 1, 12, 12, 5] {
-        assert_eq!(press(&mut board, &click(row)), None, "row {row}");
+        assert_eq!(press(&sim, &mut board, &click(row)), None, "row {row}");
     }
-    assert_eq!(press(&mut board, &click(5)), jump("w3:p1"));
-    assert_eq!(press(&mut board, "\x1b[<64;9;9M\x1b[<64;9;9M\x1b[<65;9;9M\x1b[M #$\r"), jump("w4:p1"));
+    assert_eq!(press(&sim, &mut board, &click(5)), jump("w3:p1"));
+    assert_eq!(press(&sim, &mut board, "\x1b[<64;9;3M\x1b[<64;9;3M\x1b[<65;9;3M\x1b[M #$\r"), jump("w4:p1"));
 }
 
 #[test]
 fn a_paste_only_filters_and_one_without_an_end_gives_the_keyboard_back() {
-    let (_, mut board) = four_agents();
-    assert_eq!(press(&mut board, "\x1b[200~api\r\n\x03\x18worker\n\x1b[201~"), None);
-    assert!(board.poll_mark().is_none());
-    assert_eq!(press(&mut board, "\r"), PaneId::parse("w3:p1").map(Exit::Jump));
+    let (sim, mut board) = four_agents();
+    assert_eq!(press(&sim, &mut board, "\x1b[200~api\r\n\x03\x18worker\n\x1b[201~"), None);
+    assert!(board.poll(sim.now).iter().all(|(purpose, _)| !matches!(purpose, Purpose::Dismissal(_))));
+    assert_eq!(press(&sim, &mut board, "\r"), jump("w3:p1"));
 
     let mut decoder = KeyDecoder::default();
     decoder.feed(Boot(0), b"\x1b[200~\x1b");
     assert_eq!(decoder.poll(decoder.deadline().unwrap()), None);
-    assert_eq!(decoder.feed(Boot(2_000_000), b"\r"), [Key::Enter]);
-}
-
-#[test]
-fn dismissing_goes_on_to_the_next_agent_and_a_refusal_stays_and_says_why() {
-    let (sim, mut board) = four_agents();
-    let dismiss = |board: &mut Board, outcome| {
-        press(board, "\x18");
-        let asked = board.poll_mark().map(|(mark, agent)| (mark, agent.pane.pane_id.to_string()));
-        board.handle_marked(Marking::Dismiss, outcome);
-        asked.unwrap()
-    };
-    assert_eq!(dismiss(&mut board, Err("it asks".to_owned())), (Marking::Dismiss, "w5:p1".to_owned()));
-    assert!(screen(&sim, &mut board, (40, 7)).ends_with("it asks"));
-    press(&mut board, "\t");
-    assert!(screen(&sim, &mut board, (40, 7)).contains("Ctrl+X dismiss"));
-    assert_eq!(dismiss(&mut board, Ok(())).1, "w4:p1");
-    assert_eq!(press(&mut board, "\r"), PaneId::parse("w3:p1").map(Exit::Jump));
+    assert_eq!(decoder.feed(Boot(2_000_000), b"\r")[0].key, Some(Key::Enter));
 }
 
 #[test]
 fn a_watcher_is_told_of_a_new_tool_and_of_silence_but_not_of_time_passing() {
     let mut sim = Sim::after([turn()]);
     let mut told = Told::default();
-    let mut has_news = |sim: &mut Sim| {
-        let agents = sim.survey().agents(sim.now.wall);
-        told.update(&agents.iter().collect::<Vec<_>>(), sim.now.wall)
-    };
+    let mut has_news = |sim: &mut Sim| told.update(&sim.survey().cards(sim.now.wall));
     assert!(has_news(sim.pass_secs(2)));
     assert!(!has_news(sim.play([bare("alive")]).pass_secs(120)));
     assert!(has_news(sim.play([exec("a", "bash")]).pass_secs(2)));
@@ -266,10 +263,10 @@ fn a_scrolled_list_keeps_the_selection_on_its_row_when_an_agent_above_it_goes() 
         let shown = screen(sim, board, (80, 24));
         shown.lines().map(str::to_owned).enumerate().find(|(_, line)| line.starts_with('▸'))
     };
-    press(&mut board, &"\t".repeat(20));
+    press(&sim, &mut board, &"\t".repeat(20));
     let before = selected(&sim, &mut board);
     let mut fewer = sim.survey();
     fewer.herdr.panes.drain(..4);
-    board.show(fewer, sim.now.wall);
+    show(&mut board, &fewer, &sim);
     assert_eq!(selected(&sim, &mut board), before);
 }

@@ -2,11 +2,13 @@
 
 mod attention;
 mod board;
+mod board_actions;
 mod board_detail;
 mod changes;
 mod config;
 mod config_keys;
 mod config_rows;
+mod console;
 mod delegates;
 mod delivery;
 mod detail;
@@ -24,9 +26,11 @@ mod properties;
 mod questions;
 mod read_schedule;
 mod recordings;
+mod retries;
 mod rows;
 mod scripts;
 mod seeds;
+mod sending;
 mod settings;
 mod sim;
 mod simulation;

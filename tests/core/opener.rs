@@ -1,10 +1,10 @@
 //! Where a session is opened, how it is named, and how its end is told.
 
+use gentle_status::channel::Prompt;
 use gentle_status::opener::names::{AgentName, Session, SessionId};
 use gentle_status::opener::outcome::{SessionOutcome, WatchTimes};
 use gentle_status::opener::output::Opened;
 use gentle_status::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
-use gentle_status::opener::prompt::Prompt;
 use gentle_status::opener::startup::{Question, Startup, StartupError, StartupWatch};
 use gentle_status::time::Boot;
 use gentle_status::wait::{Patience, Remark};
@@ -300,7 +300,7 @@ fn a_late_start_and_each_question_are_told_once_and_the_finish_still_follows() {
 
 #[test]
 fn a_prompt_is_pasted_so_that_it_is_no_command_and_one_that_holds_a_key_is_refused() {
-    let paste = |typed| Prompt::parse(typed).map(|prompt| prompt.to_paste());
+    let paste = |typed| Prompt::parse(typed).and_then(|prompt| prompt.to_paste()).ok();
     assert_eq!(paste("-v \"a\"\n@b\\").as_deref(), Some("-v \"a\"\n@b\\ "));
     assert_eq!(paste("\u{feff} /quit").as_deref(), Some("\u{200b}/quit "));
     assert_eq!(paste("\n!ls").as_deref(), Some("\u{200b}!ls "));

@@ -46,5 +46,6 @@ targets!(
     proc_files,
     config_edit,
     settings_edit,
-    state_files
+    state_files,
+    channel_lines
 );

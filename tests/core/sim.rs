@@ -1,6 +1,7 @@
 //! The real producer and daemon, wired to the model Herdr in memory. Time jumps to the next
 //! deadline, and a core is polled only when it has input or has asked to be.
 
+mod channel;
 mod commands;
 mod disk;
 mod requests;
@@ -33,6 +34,7 @@ use rig::model::release::Release;
 use rig::world::row_of;
 use serde_json::{Value, json};
 
+pub use crate::sim::channel::{Extension, taking_requests};
 use crate::sim::disk::StoredRecord;
 use crate::sim::requests::{Attempt, Call, Process};
 
@@ -82,6 +84,7 @@ pub struct Pi {
     /// Every change of the row, in order.
     pub rows: Vec<String>,
     pub stopped: bool,
+    pub extension: Extension,
     pub log: Vec<String>,
     pub daemon_checks: usize,
     pub detail: Option<(RecordId, Detail)>,
@@ -316,6 +319,7 @@ impl Sim {
                 launch: None,
             },
         ));
+        it.extension.forget_producer();
         (it.life, it.written, it.unread) = (it.life + 1, 0, Vec::new());
         it.write(self.now, &with(it.opening.clone(), json!({ "checkpoint": it.checkpoint })));
         let wanted = it.producer.as_ref().unwrap().wanted_files();
@@ -653,6 +657,9 @@ impl Sim {
                     self.pis[pi].has_input = true;
                 }
                 producer::Action::Tell(Notice::Hello { .. }) => {}
+                producer::Action::Tell(request) => self.give_to_extension(pi, request),
+                producer::Action::Listen(address) => it.extension.address = address,
+                producer::Action::Reply(caller, reply) => it.extension.replies.push((caller, reply)),
             }
         }
     }

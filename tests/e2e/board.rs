@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::*;
 
-fn open_board(world: &World) -> Pane<'_> {
+pub fn open_board(world: &World) -> Pane<'_> {
     let viewer = world.pane("viewer");
     viewer.send(&format!("{PRODUCT} board\r"));
     viewer.wait_screen("type to filter");

@@ -3,6 +3,7 @@
 
 mod attention;
 mod board;
+mod board_actions;
 mod builds;
 mod commands;
 mod completions;
@@ -27,6 +28,7 @@ mod release_archive;
 mod released;
 mod runs;
 mod scripts;
+mod sending;
 mod setup;
 mod soak;
 mod troubles;

@@ -35,7 +35,7 @@ export default (pi) => pi.on("session_shutdown", (_event, ctx) => {
   globalThis[Symbol.for("herdr-gentle-shell.session.v1")] = { lastProducer: Promise.resolve(checkpoint) };
 });"#;
 
-fn the_pi(world: &World) -> Proc {
+pub fn the_pi(world: &World) -> Proc {
     Proc::of(the_producer(world).parent).unwrap()
 }
 
@@ -46,7 +46,7 @@ fn change_json(world: &World, path: &str, change: impl FnOnce(&mut Value)) {
 }
 
 /// Pi gives up at the first error.
-fn with_pi_that_never_retries() -> (World, Model) {
+pub fn with_pi_that_never_retries() -> (World, Model) {
     let (world, model) = with_pi(empty());
     change_json(&world, SETTINGS, |settings| settings["retry"]["enabled"] = json!(false));
     (world, model)
@@ -168,7 +168,7 @@ fn the_first_key_in_any_script_reads_a_finish_with_the_daemon_down() {
 
     world.herdr(&["plugin", "enable", "herdr-gentle-shell"]).ok();
     world.gentle(&[]).ok();
-    pane.wait_row("idle");
+    pane.wait_row("done");
     assert_eq!(waiting(&world), "");
 }
 

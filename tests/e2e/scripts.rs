@@ -51,7 +51,10 @@ fn a_script_that_prompts_and_waits_gets_the_end_of_that_run_and_not_of_the_one_b
         start_waiting(&world, &["tests"])
     };
     let latest_run = || world.gentle(&["board", "--json"]).json()["agents"][0]["run"].take();
-    let report = |outcome: &str| json!({ "outcome": outcome, "pane_id": pane.id, "name": "tests", "run": latest_run() });
+    let report = |outcome: &str| {
+        let cause = (outcome == "failed").then_some("401");
+        json!({ "outcome": outcome, "pane_id": pane.id, "name": "tests", "run": latest_run(), "cause": cause })
+    };
     model.asked().say("Done.");
     assert_eq!(world.gentle(&["wait", "tests"]).ok(), "done\n");
 
@@ -89,7 +92,10 @@ fn a_wait_follows_a_move_and_a_handoff_and_the_summary_counts_the_finish() {
     let told = ended(waiting);
     let run = world.gentle(&["board", "--json"]).json()["agents"][0]["run"].take();
     assert!(run.is_string());
-    assert_eq!(told, (json!({ "outcome": "done", "pane_id": pi.id, "name": null, "run": run }), Some(0)));
+    assert_eq!(
+        told,
+        (json!({ "outcome": "done", "pane_id": pi.id, "name": null, "run": run, "cause": null }), Some(0))
+    );
     wait_for("1 done\n", || world.gentle(&["summary"]).ok());
 }
 
@@ -164,4 +170,44 @@ fn commands_show_and_take_a_name_and_an_ambiguous_one_lists_the_candidates() {
     assert_eq!((traced.code, &traced.json()["error"]), (1, &json!("ambiguous_name")));
     let unknown = world.gentle(&["wait", "nobody"]);
     assert!(unknown.code == 1 && unknown.out == "gone\n" && unknown.err.contains("nobody"), "{unknown:?}");
+}
+
+#[test]
+fn a_wait_for_several_tells_of_each_as_it_ends_and_any_stops_at_the_first() {
+    let world = installed();
+    let [api, web] = ["api", "web"].map(|name| crate::inbox::pi_that(&world, name, vec![turn()], "gentle"));
+    name_session(&web, "web");
+    let [mut all, any] =
+        [&[][..], &["--any"]].map(|more| world.spawn(&[&["wait", &api.id, "web"], more].concat()));
+    web.say([reply("stop"), settle()]);
+    assert_eq!(any.ended().ok(), "web done\n");
+    assert_eq!(all.next_line(), "web done\n");
+    api.say([failed_with(429), settle()]);
+    let all = all.ended();
+    assert_eq!((all.out, all.code), (format!("{} failed\n", api.id), 1));
+
+    let lines = world.gentle(&["wait", "nobody", &api.id, "--json"]).out;
+    let told: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let told: Vec<Value> = told.iter().map(|it| json!([it["target"], it["outcome"], it["cause"]])).collect();
+    assert_eq!(told, [json!(["nobody", "gone", null]), json!([api.id, "failed", "429"])]);
+    assert_eq!(world.gentle(&["wait", "web", &api.id, "--after", "0123456789abcdef"]).code, 2);
+}
+
+#[test]
+fn the_log_can_be_narrowed_to_one_agent_to_a_time_and_to_what_waits() {
+    let world = installed();
+    let api = crate::inbox::pi_that(&world, "api", vec![turn(), failed_with(401), settle()], "blocked");
+    let web = crate::inbox::pi_that(&world, "web", vec![turn()], "gentle");
+    name_session(&web, "web");
+    let logged = |args: &[&str]| {
+        let log = world.gentle(&[&["log", "--json"], args].concat()).json();
+        let lines = log["changes"].as_array().unwrap().iter();
+        lines.map(|it| format!("{} {}", it["workspace"], it["display"]).replace('"', "")).collect::<Vec<_>>()
+    };
+    assert_eq!(logged(&[&api.id]), ["api working", "api error"]);
+    assert_eq!(logged(&["--waiting"]), ["api error"]);
+    assert_eq!((logged(&["--since", "1h"]).len(), logged(&["--since", "0"]).len()), (3, 0));
+    world.call("pane.close", json!({ "pane_id": web.id }));
+    assert_eq!(logged(&["WEB"])[0], "project working");
+    assert_eq!(["nobody", "--since=soon"].map(|bad| world.gentle(&["log", bad]).code), [1, 2]);
 }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 
-use crate::cmd::cli::parameter::{Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
+use crate::cmd::cli::parameter::{Count, Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
 use crate::host::error::CommandError;
 
 /// The words of a command line, sorted by their form and not yet checked.
@@ -12,6 +12,8 @@ pub struct Words {
     pub flags: Vec<String>,
     pub options: Vec<(String, String)>,
     pub operands: Vec<OsString>,
+    /// How many of the last operands followed `--`.
+    pub after_dashes: usize,
 }
 
 /// A command line that holds nothing but what its command declares. Values are checked as they are
@@ -48,10 +50,13 @@ impl Args {
                     known.extend(flags.iter().map(|flag| flag.name));
                 }
                 Syntax::Option { name, .. } => known.push(name),
-                Syntax::Positional { name, .. } => {
-                    if let Some(operand) = operands.next() {
-                        args.positionals.push((name, operand));
-                    }
+                Syntax::Positional { name, count, .. } => {
+                    let count = match count {
+                        Count::One => 1,
+                        Count::AfterDashes if operands.len() > words.after_dashes => 0,
+                        Count::Many | Count::AfterDashes => operands.len(),
+                    };
+                    args.positionals.extend(operands.by_ref().take(count).map(|operand| (*name, operand)));
                 }
             }
         }
@@ -111,14 +116,21 @@ impl Args {
     }
 
     pub fn positional<T: Clone>(&self, positional: &Positional<T>) -> Result<T, CommandError> {
-        let typed = self.positionals.iter().find(|(name, _)| *name == positional.name);
-        if let Some(value) = typed.and_then(|(_, typed)| positional.value.parse(typed)) {
-            return Ok(value);
-        }
-        Err(self.usage_error(match positional.value {
+        self.repeated(positional)?.pop().ok_or_else(|| self.expected(positional))
+    }
+
+    pub fn repeated<T: Clone>(&self, positional: &Positional<T>) -> Result<Vec<T>, CommandError> {
+        let given = self.positionals.iter().filter(|(name, _)| *name == positional.name);
+        given
+            .map(|(_, typed)| positional.value.parse(typed).ok_or_else(|| self.expected(positional)))
+            .collect()
+    }
+
+    fn expected<T>(&self, positional: &Positional<T>) -> CommandError {
+        self.usage_error(match positional.value {
             Value::OneOf(words) => format!("expected one of: {}", comma_separated(words)),
             Value::Free { expected, .. } => format!("expected {expected}"),
-        }))
+        })
     }
 }
 

@@ -4,18 +4,27 @@ use std::time::Duration;
 
 use crate::attention::target::Target;
 use crate::cmd::cli::parameter::{Positional, Value};
+use crate::time::parse_span;
 
-pub const TARGET: Positional<Target> = Positional {
-    name: "target",
-    value: Value::Free {
-        placeholder: "TARGET",
-        expected: "an agent's name, or a pane id such as w1:p1; `gentle-status whois` lists them",
-        parse: |typed| Target::parse(typed.to_str()?),
-    },
-};
+pub const TARGET: Positional<Target> = target("TARGET");
+pub const OPTIONAL_TARGET: Positional<Target> = target("[TARGET]");
+
+const fn target(placeholder: &'static str) -> Positional<Target> {
+    let expected = "an agent's name, or a pane id such as w1:p1; `gentle-status whois` lists them";
+    Positional {
+        name: "target",
+        value: Value::Free { placeholder, expected, parse: |typed| Target::parse(typed.to_str()?) },
+    }
+}
 
 pub const SECONDS: Value<Duration> = Value::Free {
     placeholder: "SECONDS",
     expected: "a number of seconds, such as 90 or 0.5",
     parse: |typed| Duration::try_from_secs_f64(typed.to_str()?.parse().ok()?).ok(),
+};
+
+pub const DURATION: Value<Duration> = Value::Free {
+    placeholder: "DURATION",
+    expected: "a time such as 30s, 10m, 1h30m or 2d",
+    parse: |typed| parse_span(typed.to_str()?),
 };

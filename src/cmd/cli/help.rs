@@ -1,7 +1,7 @@
 //! The help, written from the command table.
 
 use crate::cmd::cli::command::{Command, Group, Name, PROGRAM};
-use crate::cmd::cli::parameter::{Syntax, ValueSyntax};
+use crate::cmd::cli::parameter::{Count, Syntax, ValueSyntax};
 
 const PURPOSE: &str = "Shows in Herdr's sidebar what each Pi agent is doing.";
 const MAX_COLUMNS: usize = 80;
@@ -63,7 +63,10 @@ fn usage(command: &Command) -> String {
         Syntax::Option { .. } => false,
         Syntax::Positional { .. } => true,
     });
-    format!("{} [OPTIONS]", synopsis(start, &declared))
+    let (last, others): (Vec<_>, Vec<_>) = declared
+        .into_iter()
+        .partition(|syntax| matches!(syntax, Syntax::Positional { count: Count::AfterDashes, .. }));
+    synopsis(format!("{} [OPTIONS]", synopsis(start, &others)), &last)
 }
 
 fn synopsis(start: String, declared: &[Syntax]) -> String {
@@ -79,7 +82,11 @@ fn synopsis(start: String, declared: &[Syntax]) -> String {
             }
             Syntax::Option { name, value, .. } => parts.push(format!("[{}]", option(name, value))),
             Syntax::Positional { value: ValueSyntax::OneOf(words), .. } => parts.push(words.join(" | ")),
-            Syntax::Positional { value: ValueSyntax::Free(name), .. } => parts.push((*name).to_owned()),
+            Syntax::Positional { value: ValueSyntax::Free(name), count, .. } => parts.push(match count {
+                Count::One => (*name).to_owned(),
+                Count::Many => format!("{name}..."),
+                Count::AfterDashes => format!("[-- {name}...]"),
+            }),
         }
     }
     parts.join(" ")

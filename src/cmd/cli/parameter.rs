@@ -20,7 +20,18 @@ pub enum Syntax {
     Positional {
         name: &'static str,
         value: ValueSyntax,
+        count: Count,
     },
+}
+
+/// How many operands a positional argument takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    One,
+    /// All that are left.
+    Many,
+    /// All that are left, which must follow `--`.
+    AfterDashes,
 }
 
 /// How a value is typed.
@@ -68,6 +79,9 @@ pub struct Positional<T: 'static> {
     pub name: &'static str,
     pub value: Value<T>,
 }
+
+/// A positional argument that may be given several times.
+pub struct Repeated<'a, T: 'static>(pub &'a Positional<T>, pub Count);
 
 /// The values that an option or a positional argument accepts.
 pub enum Value<T: 'static> {
@@ -118,6 +132,12 @@ impl<T> Parameter for ValueOption<T> {
 
 impl<T> Parameter for Positional<T> {
     fn syntax(&self) -> Syntax {
-        Syntax::Positional { name: self.name, value: self.value.syntax() }
+        Repeated(self, Count::One).syntax()
+    }
+}
+
+impl<T> Parameter for Repeated<'_, T> {
+    fn syntax(&self) -> Syntax {
+        Syntax::Positional { name: self.0.name, value: self.0.value.syntax(), count: self.1 }
     }
 }

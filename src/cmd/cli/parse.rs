@@ -31,7 +31,14 @@ pub fn parse(commands: &[Command], parser: Parser) -> Result<Invocation<'_>, Com
 
 fn read_words(commands: &[Command], mut parser: Parser) -> Result<Words, lexopt::Error> {
     let mut words = Words::default();
-    while let Some(arg) = parser.next()? {
+    loop {
+        if let Some(mut rest) = parser.try_raw_args()
+            && rest.next_if(|word| word == "--").is_some()
+        {
+            words.after_dashes = rest.as_slice().len();
+            words.operands.extend(rest);
+        }
+        let Some(arg) = parser.next()? else { return Ok(words) };
         match arg {
             Long(name) if takes_value(commands, name) => {
                 let name = name.to_owned();
@@ -44,7 +51,6 @@ fn read_words(commands: &[Command], mut parser: Parser) -> Result<Words, lexopt:
             Value(operand) => words.operands.push(operand),
         }
     }
-    Ok(words)
 }
 
 /// An option may come before its command, so a name that takes a value does so in every command.

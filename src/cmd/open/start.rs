@@ -4,7 +4,7 @@ use crate::cmd::out::complain;
 use crate::host::env::Env;
 use crate::host::gentle_shell;
 use crate::host::herdr::survey::survey;
-use crate::opener::names::{AgentName, Session};
+use crate::opener::names::{AgentName, PiArgument, Session};
 use crate::opener::panel::Folder;
 use crate::opener::startup::{Question, READY_WITHIN, SHELL_WITHIN, Startup, StartupError, StartupWatch};
 use crate::sys::clock;
@@ -21,6 +21,7 @@ pub struct Start<'a> {
     env: &'a Env,
     pane: &'a PaneId,
     session: &'a Session,
+    for_pi: &'a [PiArgument],
     method: Method,
 }
 
@@ -33,9 +34,9 @@ enum Method {
 }
 
 impl<'a> Start<'a> {
-    pub fn new(env: &'a Env, pane: &'a PaneId, session: &'a Session) -> Start<'a> {
+    pub fn new(env: &'a Env, pane: &'a PaneId, session: &'a Session, for_pi: &'a [PiArgument]) -> Start<'a> {
         let method = gentle_shell::callers_launch(env).map_or(Method::AskHerdr, Method::TypeAndName);
-        Start { env, pane, session, method }
+        Start { env, pane, session, for_pi, method }
     }
 
     pub fn under_free_name(&mut self, folder: &Folder) -> Result<AgentName, StartupError> {
@@ -77,7 +78,7 @@ impl<'a> Start<'a> {
         let request = Request::StartPi {
             pane: self.pane.clone(),
             name: name.as_str().to_owned(),
-            args: self.session.pi_args(name),
+            args: self.session.pi_args(name, self.for_pi),
             timeout: READY_WITHIN,
         };
         let answer = wait_for(SHELL_WITHIN, || match self.env.herdr.ask(request.clone()) {
@@ -90,8 +91,9 @@ impl<'a> Start<'a> {
     }
 
     fn type_command(&self, launch: &Launch, name: &AgentName) -> Result<(), StartupError> {
-        let line =
-            launch.line(&self.session.pi_args(name), shell_word).ok_or(StartupError::HomeCannotBeTyped)?;
+        let line = launch
+            .line(&self.session.pi_args(name, self.for_pi), shell_word)
+            .ok_or(StartupError::HomeCannotBeTyped)?;
         wait_for(SHELL_WITHIN, || processes(self.env, self.pane).is_at_prompt().then_some(()))
             .ok_or(StartupError::ShellStayedBusy)?;
         self.ask(Request::TypeLine { pane: self.pane.clone(), line })?;

@@ -34,8 +34,8 @@ pub enum Update {
 ///
 /// On each turn, call [`start_requests`](Self::start_requests), wait on its
 /// [`interest`](Self::interest), and then call [`advance`](Self::advance).
-pub struct SurveyFeed<'a> {
-    env: &'a Env,
+pub struct SurveyFeed {
+    env: Env,
     pub survey: Survey,
     pub daemon_is_running: bool,
     extent: Extent,
@@ -46,10 +46,10 @@ pub struct SurveyFeed<'a> {
     call: Option<Call>,
 }
 
-impl<'a> SurveyFeed<'a> {
-    pub fn new(env: &'a Env, survey: Survey, extent: Extent) -> SurveyFeed<'a> {
+impl SurveyFeed {
+    pub fn new(env: &Env, survey: Survey, extent: Extent) -> SurveyFeed {
         SurveyFeed {
-            env,
+            env: env.clone(),
             survey,
             daemon_is_running: true,
             extent,
@@ -79,7 +79,7 @@ impl<'a> SurveyFeed<'a> {
         }
     }
 
-    pub fn interest<'b>(&'b self, interest: &mut Interest<'b>) {
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         if let Some(watch) = &self.watch {
             watch.interest(interest);
         }
@@ -104,17 +104,17 @@ impl<'a> SurveyFeed<'a> {
         self.notice_events(ready, now, concern, matters);
         if let Some(answer) = self.call.as_mut().and_then(|call| call.advance(ready, now)) {
             self.call = None;
-            return Some(self.take_answer(now, concern, survey::from_answer(self.env, answer, self.extent)));
+            return Some(self.take_answer(now, concern, survey::from_answer(&self.env, answer, self.extent)));
         }
         if !take_due(&mut self.read_files_at, now) {
             return None;
         }
-        survey::read_files(self.env, &mut self.survey, self.extent);
+        survey::read_files(&self.env, &mut self.survey, self.extent);
         Some(Update::Files)
     }
 
     fn take_answer(&mut self, now: Boot, concern: &Concern, answer: Result<Survey, HerdrError>) -> Update {
-        self.daemon_is_running = daemon_lock::holder(self.env).is_some();
+        self.daemon_is_running = daemon_lock::holder(&self.env).is_some();
         // Herdr announces no change of its own state for an agent, so the daemon's timeline has to.
         let is_announced =
             self.watch.is_some() && (self.daemon_is_running || *concern != Concern::Everything);

@@ -15,6 +15,7 @@ use std::rc::Rc;
 use crate::delivery::{ANSWER_WITHIN, AnswerTimes, COMMAND_WITHIN, Delivery, Fallback, Step};
 use crate::sys::child::{Child, Output};
 use crate::sys::clock;
+use crate::sys::file;
 use crate::sys::poll::{self, InFlight, Interest, Pending, Ready};
 use crate::sys::socket::{Afterwards, Connection, Exchange};
 use crate::time::Boot;
@@ -37,6 +38,11 @@ pub struct Herdr {
 impl Herdr {
     pub fn new(socket: PathBuf, binary: OsString) -> Herdr {
         Herdr { socket, binary, answer_times: Rc::default() }
+    }
+
+    /// Where the producers of this server listen.
+    pub fn channel_folder(&self) -> PathBuf {
+        file::with_suffix(&self.socket, ".gentle")
     }
 
     pub fn command(&self) -> Command {

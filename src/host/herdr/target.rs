@@ -4,6 +4,9 @@ use crate::attention::agent::Agent;
 use crate::attention::survey::Survey;
 use crate::attention::target::{Target, TargetError};
 use crate::host::env::Env;
+use crate::host::error::CommandError;
+use crate::host::herdr::survey::survey;
+use crate::sys::clock;
 use crate::time::Wall;
 use crate::wire::herdr::{PaneId, Request};
 
@@ -20,4 +23,14 @@ pub fn find(env: &Env, survey: &Survey, target: &Target, now: Wall) -> Result<Ag
         Ok(pane) => Ok(survey.agent(&pane, now)),
         Err(_) => Err(not_found),
     }
+}
+
+/// For a command that needs an agent to be there.
+pub fn find_agent(env: &Env, target: &Target) -> Result<(Survey, Agent), CommandError> {
+    let survey = survey(env).map_err(CommandError::new)?;
+    let agent = find(env, &survey, target, clock::now().wall).map_err(CommandError::new)?;
+    if agent.standing.state.is_none() {
+        return Err(CommandError::new(TargetError::NotFound(target.clone())));
+    }
+    Ok((survey, agent))
 }

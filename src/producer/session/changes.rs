@@ -3,6 +3,9 @@
 //! The accounting is Gentle Shell's. Its records and Pi's own edits go into one log, and an edit
 //! that both tell of counts once, as whichever came first.
 
+use std::collections::HashMap;
+
+use crate::channel;
 use crate::producer::session::diff::{line_counts, line_hashes};
 use crate::stored::changes::{ChangeLog, ChangedFile, FileHistory, Gap};
 use crate::token::Totals;
@@ -13,7 +16,7 @@ const MAX_RECORDS: usize = 256;
 const MAX_RECORD_BYTES: usize = 4 << 20;
 
 /// A long day's session touches a few hundred files.
-const MAX_FILES: usize = 4096;
+pub const MAX_FILES: usize = 4096;
 const MAX_LINES_KEPT: usize = 512_000;
 
 /// Enough to know a line that is sent again, or a call whose record Gentle Shell has yet to write.
@@ -108,6 +111,21 @@ impl Changes {
             }
         }
         (totals.files > 0).then_some(totals)
+    }
+
+    /// The files that differ from how the session found them. Only their hashes are kept, so their names
+    /// are looked for among `paths`.
+    pub fn files(&self, paths: &[String]) -> Vec<channel::ChangedFile> {
+        let names: HashMap<IdHash, &String> = paths.iter().map(|path| (IdHash::of(path), path)).collect();
+        let differs = |file: &&ChangedFile| file.history.as_ref().is_none_or(|it| it.first != it.latest);
+        let describe = |file: &ChangedFile| channel::ChangedFile {
+            path: names.get(&file.path).map(|path| (*path).clone()),
+            added: file.history.as_ref().map(|history| history.added),
+            deleted: file.history.as_ref().map(|history| history.deleted),
+        };
+        let mut files: Vec<_> = self.log.files.iter().filter(differs).map(describe).collect();
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        files
     }
 
     fn count(&mut self, evidence: &Evidence) {

@@ -30,7 +30,7 @@ use crate::producer::session::prompts::Prompts;
 use crate::producer::session::questions::Questions;
 use crate::producer::session::runs::{Run, Runs};
 use crate::producer::session::stops::{Stopper, Stops};
-use crate::producer::session::turn::{Settle, Turn, TurnEnd};
+use crate::producer::session::turn::{Limit, Settle, Turn, TurnEnd};
 use crate::stored::detail::Work;
 use crate::stored::record::{Event, Outcome};
 use crate::text::ShortText;
@@ -124,6 +124,10 @@ impl Session {
                     self.prompt_sent(now);
                 }
             }
+            Fact::Sent { .. } => {
+                self.prompts.note_input(true);
+                self.prompt_sent(now);
+            }
             Fact::Prompt => {
                 self.prompt_sent(now);
                 // This extension does not tell when a run takes a prompt that steers it.
@@ -136,12 +140,13 @@ impl Session {
             Fact::AgentStart { wake } => self.run_started(now, wake),
             Fact::Abort { timing } => self.turn.told_to_stop(self.stops.of_abort(timing)),
             Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),
-            Fact::AssistantMessage { stop_reason, status, error } => {
-                self.turn.answer_ended(stop_reason, status, error);
+            Fact::AssistantMessage { stop_reason, status, error, provider, retry_after_s } => {
+                let limit = Limit { provider: provider.as_deref().map(IdHash::of), lasts_s: retry_after_s };
+                self.turn.answer_ended(stop_reason, status, error, limit);
                 self.questions.run_moved_on(&self.delegates);
             }
             Fact::BeforeSettle { outcome } => self.turn.about_to_settle(outcome),
-            Fact::Settled { aborted, host } => self.settled(now, tuning, aborted, &host),
+            Fact::Settled { aborted, host, .. } => self.settled(now, tuning, aborted, &host),
             Fact::Host(host) => self.handle_host(now, tuning, &host),
             Fact::CompactStart { reason, idle } => self.turn.compaction_started(reason, idle),
             Fact::CompactEnd => {
@@ -239,6 +244,10 @@ impl Session {
         self.stops.is_signalled() || self.turn.stopper() == Some(Stopper::Other)
     }
 
+    pub fn is_compacting(&self) -> bool {
+        self.turn.is_compacting()
+    }
+
     pub fn has_prompt_on_its_way(&self) -> bool {
         self.prompts.is_on_its_way()
     }
@@ -262,6 +271,7 @@ impl Session {
         let last_sign = self.last_sign_of_life.max(self.delegates.last_progress()).unwrap_or(now.boot);
         Work {
             activity: self.activity(),
+            retrying: self.turn.cause_of_retry(),
             alive_at: is_at_work.then(|| now.second_of(last_sign)),
             // An extension that has delegates is busy with those.
             jobs: if delegates.is_empty() { self.jobs.count() } else { self.jobs.listed() as u32 },
@@ -378,7 +388,7 @@ impl Session {
         if self.turn.is_running() || (goes_on && !self.has_failed()) {
             self.runs.begin_unless_open();
         } else if self.has_failed() {
-            self.runs.end_if_open(Outcome::Failed { cause: self.cause_of_failure() });
+            self.runs.end_if_open(Outcome::Failed(self.turn.failure()));
         } else if self.finish.expiry().is_some() {
             self.runs.end_if_open(Outcome::Finished);
         } else {

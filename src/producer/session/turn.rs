@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::producer::session::stops::Stopper;
+use crate::stored::record::Failure;
 use crate::time::Boot;
 use crate::wire::cause::Cause;
-use crate::wire::fact::{ErrorKind, RunOutcome, StopReason, SummaryReason};
+use crate::wire::fact::{ErrorKind, IdHash, RunOutcome, StopReason, SummaryReason};
 
 /// Pi reads idle just before it sends the settle, so one reading proves nothing.
 const IDLE_READINGS_FOR_A_LOST_SETTLE: u8 = 2;
@@ -37,6 +38,13 @@ enum LastAnswer {
     Aborted,
 }
 
+/// Whose error the latest answer was, and for how long that provider has said that it will last.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Limit {
+    pub provider: Option<IdHash>,
+    pub lasts_s: Option<u32>,
+}
+
 /// The principal's run. A run that is retried, or compacted on the way, is still one run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -52,6 +60,7 @@ pub struct Turn {
     last_answer: LastAnswer,
     /// What was wrong with the latest answer, if that is known.
     cause: Option<Cause>,
+    limit: Limit,
     /// Who has told the run to stop.
     stopper: Option<Stopper>,
     /// The run has stopped, and not by the user. It ends then, unless work or Pi's own end has followed.
@@ -80,6 +89,15 @@ impl Turn {
 
     pub fn cause_of_failure(&self) -> Option<Cause> {
         if self.failed { self.cause } else { None }
+    }
+
+    pub fn failure(&self) -> Failure {
+        Failure { cause: self.cause, provider: self.limit.provider, lasts_s: self.limit.lasts_s }
+    }
+
+    /// Why Pi is about to try again.
+    pub fn cause_of_retry(&self) -> Option<Cause> {
+        if self.awaits_retry() { self.cause } else { None }
     }
 
     pub fn stopper(&self) -> Option<Stopper> {
@@ -118,7 +136,9 @@ impl Turn {
         stop_reason: Option<StopReason>,
         status: Option<u16>,
         error: Option<ErrorKind>,
+        limit: Limit,
     ) {
+        self.limit = limit;
         self.cause = match (stop_reason, status, error) {
             (Some(StopReason::Length), ..) => Some(Cause::CutOff),
             (Some(StopReason::Error), Some(status @ 400..), _) => Some(Cause::Status(status)),

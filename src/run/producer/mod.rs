@@ -8,6 +8,7 @@ use std::io::{self, Stdin};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::host::channel::{Heard, Server};
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
@@ -58,6 +59,7 @@ struct Driver<'a> {
     revival_by_herdr: InFlight<(), Call>,
     note: OwnNote,
     record: OwnRecord,
+    channel: Server,
     presence: PresenceReader,
     phone: PhoneLine,
     /// An action was answered on the spot, so the producer has to be polled again.
@@ -90,6 +92,7 @@ pub fn run(env: &Env) -> CommandResult {
         revival_by_herdr: InFlight::default(),
         note: OwnNote::default(),
         record: OwnRecord::default(),
+        channel: Server::default(),
         presence: PresenceReader::new(&env.current_pi_home()),
         phone: PhoneLine::new(env.terminal()),
         has_more_to_do: false,
@@ -123,6 +126,7 @@ impl Driver<'_> {
             self.calls.interest(&mut interest);
             self.revival.interest(&mut interest);
             self.revival_by_herdr.interest(&mut interest);
+            self.channel.interest(&mut interest);
             self.presence.interest(&mut interest);
             self.phone.interest(&mut interest);
             interest.until(self.wake_at(now));
@@ -160,6 +164,7 @@ impl Driver<'_> {
             self.terminated_at.get_or_insert(now.boot + AFTER_SIGNAL);
         }
         self.read_input(now, ready);
+        self.read_channel(now, ready);
         if take_due(&mut self.terminated_at, now.boot) {
             self.producer.handle_terminated(now);
         }
@@ -205,6 +210,18 @@ impl Driver<'_> {
         if !open {
             self.input = None;
             self.producer.handle_end_of_input(now);
+        }
+    }
+
+    fn read_channel(&mut self, now: Now, ready: &Ready) {
+        for heard in self.channel.advance(ready, now.boot) {
+            match heard {
+                Heard::Request(caller, request) => self.producer.handle_request(now, caller, request),
+                Heard::HangUp(caller) => self.producer.handle_hang_up(caller),
+                Heard::Broken(error) => {
+                    self.log.once(&format!("this Pi takes no more prompts from `send`: {error}"))
+                }
+            }
         }
     }
 
@@ -258,6 +275,12 @@ impl Driver<'_> {
                     self.log.once(&format!("the board will have less to show: {}", error.message));
                 }
             }
+            Action::Listen(address) => {
+                if let Err(error) = self.channel.listen(&self.env.herdr.channel_folder(), address) {
+                    self.log.once(&format!("this Pi can take no prompts from `send`: {error}"));
+                }
+            }
+            Action::Reply(caller, reply) => self.channel.reply(now.boot, caller, &reply),
             Action::Tell(notice) => self.outbox.push(notice),
             Action::ReadPresence { session_id } => {
                 if let Some(Reading(presence)) = self.presence.read(&session_id) {

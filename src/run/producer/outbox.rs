@@ -9,10 +9,12 @@ use crate::sys::stdio;
 use crate::wire::json_line;
 use crate::wire::notice::Notice;
 
+/// More than the channel has callers, so only a Pi that has stopped reading reaches it.
+const MAX_QUEUED: usize = 256;
+
 pub struct Outbox {
     stdout: Stdout,
     writing: Vec<u8>,
-    /// At most one of each kind: the latest says all that the earlier did.
     queued: VecDeque<Notice>,
 }
 
@@ -22,7 +24,12 @@ impl Outbox {
     }
 
     pub fn push(&mut self, notice: Notice) {
-        self.queued.retain(|queued| discriminant(queued) != discriminant(&notice));
+        if notice.is_replaceable() {
+            self.queued.retain(|queued| discriminant(queued) != discriminant(&notice));
+        } else if self.queued.len() >= MAX_QUEUED {
+            // Its caller is told in time that Pi has not answered.
+            return;
+        }
         self.queued.push_back(notice);
     }
 

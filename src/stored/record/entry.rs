@@ -1,11 +1,14 @@
 //! One line of a record.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::stored::record::ids::RunId;
-use crate::time::Moment;
+use crate::time::{Moment, Wall};
 use crate::token::ShortId;
 use crate::wire::cause::Cause;
+use crate::wire::fact::IdHash;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
@@ -44,9 +47,27 @@ pub enum Event {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Finished,
-    Failed {
-        cause: Option<Cause>,
-    },
+    Failed(Failure),
     /// The user stopped it, or it was only work in the background.
     Aborted,
+}
+
+/// What is known of a failure. Those with the same provider and cause are one outage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    pub cause: Option<Cause>,
+    pub provider: Option<IdHash>,
+    /// For how many seconds the provider has said that its limit will last.
+    pub lasts_s: Option<u32>,
+}
+
+impl Failure {
+    pub fn of(cause: Option<Cause>) -> Failure {
+        Failure { cause, ..Failure::default() }
+    }
+
+    pub fn retry_at(self, failed_at: Wall) -> Option<Wall> {
+        Some(failed_at + Duration::from_secs(self.lasts_s?.into()))
+    }
 }

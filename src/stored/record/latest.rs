@@ -1,6 +1,6 @@
 //! Where a record's entries leave its session. Only the last run matters, since each replaces the one before.
 
-use crate::stored::record::entry::{Entry, Event, Outcome};
+use crate::stored::record::entry::{Entry, Event, Failure, Outcome};
 use crate::stored::record::ids::RunId;
 use crate::time::Wall;
 use crate::token::ShortId;
@@ -54,7 +54,19 @@ impl Latest {
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.ending, Some(Ending { outcome: Some(Outcome::Failed { .. }), .. }))
+        self.failure().is_some()
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        match self.ending?.outcome? {
+            Outcome::Failed(failure) => Some(failure),
+            Outcome::Finished | Outcome::Aborted => None,
+        }
+    }
+
+    /// When the provider has said that the limit which failed the run will end.
+    pub fn retry_at(&self) -> Option<Wall> {
+        self.failure()?.retry_at(self.ending?.at)
     }
 
     pub fn apply(&mut self, entry: &Entry) {

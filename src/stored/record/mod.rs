@@ -10,7 +10,7 @@ mod latest;
 
 use serde::{Deserialize, Serialize};
 
-pub use entry::{Entry, Event, Outcome};
+pub use entry::{Entry, Event, Failure, Outcome};
 pub use ids::{RecordId, RunId};
 pub use latest::{Ending, Latest, Question};
 

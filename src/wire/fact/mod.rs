@@ -5,6 +5,7 @@ mod dialog;
 mod evidence;
 mod id;
 mod job;
+mod reply;
 mod task;
 mod words;
 
@@ -15,6 +16,7 @@ pub use dialog::DialogTiming;
 pub use evidence::{Evidence, EvidenceLine, FileText, OwnEdit};
 pub use id::IdHash;
 pub use job::Job;
+pub use reply::PiReply;
 pub use task::{DelegateName, MessageKind, Mode, Task, TaskStatus};
 pub use words::{
     ErrorKind, InputSource, KeyUse, PermissionState, RunOutcome, SessionReason, StopReason, SummaryReason,
@@ -74,7 +76,17 @@ pub enum Fact {
         status: Option<u16>,
         /// What Pi's error says, where that is one of the few things that we know.
         error: Option<ErrorKind>,
+        /// These two come only with an error. The second is the provider's `retry-after`.
+        provider: Option<String>,
+        retry_after_s: Option<u32>,
     },
+    /// The provider has accepted a request. It comes only after an answer that was an error.
+    Responded,
+    /// The prompt of this request has been given to Pi.
+    Sent {
+        id: u64,
+    },
+    Reply(PiReply),
     /// The run has been told to stop. An older extension says that only with the settle.
     Abort {
         timing: DialogTiming,
@@ -94,6 +106,8 @@ pub enum Fact {
         aborted: bool,
         #[serde(default)]
         host: Host,
+        /// The session's last entry, from which the run's answer can be found later.
+        leaf: Option<String>,
     },
     CompactStart {
         reason: Option<SummaryReason>,
@@ -185,6 +199,9 @@ pub struct Start {
     /// The session already holds the result of a `write` or an `edit`.
     #[serde(default)]
     pub has_edits: bool,
+    /// The extension carries out the requests of the channel. A released one does not.
+    #[serde(default)]
+    pub takes_requests: bool,
     /// The last checkpoint of this session, when its producer is being replaced.
     pub checkpoint: Option<String>,
     /// The last checkpoint of the session before, in the same Pi process.

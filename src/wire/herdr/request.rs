@@ -153,6 +153,10 @@ pub enum Request {
         pane: PaneId,
         line: String,
     },
+    TypeKey {
+        pane: PaneId,
+        key: String,
+    },
     NameAgent {
         pane: PaneId,
         name: String,
@@ -177,7 +181,7 @@ impl Request {
     /// Whether a second copy may be sent while the first is still on its way: it is a small read, or
     /// Herdr drops whichever copy comes later by its `seq`.
     pub fn may_be_doubled(&self) -> bool {
-        matches!(self, Self::GetPane(_) | Self::ProcessInfo(_) | Self::Tokens(_))
+        matches!(self, Self::GetPane(_) | Self::ProcessInfo(_) | Self::ReadScreen(_) | Self::Tokens(_))
     }
 
     pub fn is_slow(&self) -> bool {
@@ -318,6 +322,7 @@ impl Request {
             Self::TypeLine { pane, line } => {
                 ("pane.send_text", json!({ "pane_id": pane, "text": format!("{line}\r") }))
             }
+            Self::TypeKey { pane, key } => ("pane.send_text", json!({ "pane_id": pane, "text": key })),
             Self::NameAgent { pane, name } => ("agent.rename", json!({ "target": pane, "name": name })),
             Self::Prompt { pane, text } => ("agent.prompt", json!({ "target": pane, "text": text })),
             Self::StartPi { pane, name, args, timeout } => (

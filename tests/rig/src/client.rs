@@ -1,18 +1,14 @@
 //! The real Herdr's own client, on a terminal that tmux provides.
 
-use std::cell::Cell;
-
 use crate::world::{Ran, World, wait_until};
 
 pub struct Client<'a> {
     world: &'a World,
-    /// The keys that have been pressed, leaving out typed text.
-    pub presses: Cell<usize>,
 }
 
 impl World {
     pub fn attach(&self, (columns, rows): (usize, usize)) -> Client<'_> {
-        let client = Client { world: self, presses: Cell::new(0) };
+        let client = Client { world: self };
         let [columns, rows] = [columns, rows].map(|count| count.to_string());
         client.tmux(&["new-session", "-d", "-x", &columns, "-y", &rows, "herdr"]).ok();
         client.wait_screen("spaces");
@@ -21,12 +17,6 @@ impl World {
 }
 
 impl Client<'_> {
-    /// Takes tmux's names for keys, such as `C-a` and `Enter`.
-    pub fn press(&self, keys: &[&str]) {
-        self.presses.set(self.presses.get() + keys.len());
-        self.tmux(&[&["send-keys"], keys].concat()).ok();
-    }
-
     pub fn type_text(&self, text: &str) {
         self.tmux(&["send-keys", "-l", text]).ok();
     }

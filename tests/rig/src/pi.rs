@@ -98,6 +98,12 @@ impl Model {
         self.asked_about("")
     }
 
+    pub fn has_been_asked(&self) -> bool {
+        let mut waiting = self.passed_over.borrow_mut();
+        waiting.extend(self.incoming.try_iter());
+        !waiting.is_empty()
+    }
+
     /// Answers a request about `text` if one has come, for a wake-up that may or may not follow.
     pub fn answer_any(&self, text: &str) {
         let mut waiting = self.passed_over.borrow_mut();
@@ -167,11 +173,24 @@ impl Prompt {
     }
 
     pub fn fail(self, status: u16) {
-        self.respond(
-            status,
-            "application/json",
-            &json!({ "error": { "message": format!("status {status}") } }).to_string(),
-        );
+        self.fail_with(status, "");
+    }
+
+    /// A rate limit that says how long it lasts.
+    pub fn limit(self, seconds: u32) {
+        self.fail_with(429, &format!("\r\nretry-after: {seconds}"));
+    }
+
+    pub fn last_user_text(&self) -> String {
+        let body: Value = serde_json::from_str(&self.body).unwrap();
+        let last = body["messages"].as_array().unwrap().iter().rfind(|message| message["role"] == "user");
+        let content = &last.unwrap()["content"];
+        content.as_str().or(content[0]["text"].as_str()).unwrap().to_owned()
+    }
+
+    fn fail_with(self, status: u16, headers: &str) {
+        let body = json!({ "error": { "message": format!("status {status}") } });
+        self.respond(status, &format!("application/json{headers}"), &body.to_string());
     }
 
     fn stream_back(self, delta: Value, reason: &str) {

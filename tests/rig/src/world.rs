@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::rc::Rc;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -114,7 +114,10 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap();
+        Ran::from(command.output().unwrap())
+    }
+
+    fn from(output: Output) -> Ran {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ran { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
     }
@@ -128,6 +131,27 @@ impl Ran {
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+}
+
+pub struct Running(pub Child);
+
+impl Running {
+    /// The command may stop reading before the end.
+    pub fn fed(mut self, input: &[u8]) -> Running {
+        let _ = self.0.stdin.take().unwrap().write_all(input);
+        self
+    }
+
+    pub fn ended(self) -> Ran {
+        Ran::from(self.0.wait_with_output().unwrap())
+    }
+
+    /// It reads no further, so `ended` gives the rest.
+    pub fn next_line(&mut self) -> String {
+        let mut line = String::new();
+        BufReader::with_capacity(1, self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        line
     }
 }
 
@@ -284,6 +308,20 @@ impl World {
 
     pub fn gentle(&self, args: &[&str]) -> Ran {
         Ran::of(self.command(self.product()).args(args))
+    }
+
+    /// Starts the product, and does not wait for it.
+    pub fn spawn(&self, args: &[&str]) -> Running {
+        let mut command = self.command(self.product());
+        Running(
+            command
+                .args(args)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn herdr(&self, args: &[&str]) -> Ran {

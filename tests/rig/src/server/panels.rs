@@ -80,7 +80,9 @@ impl State {
             .filter(|terminal| terminal.is_at_prompt())
             .ok_or("agent_pane_busy")?;
         let args: Vec<String> = serde_json::from_value(params["args"].clone()).unwrap_or_default();
-        terminal.send(&format!("pi {}\r", args.join(" ")));
+        let quoted: Vec<String> =
+            args.iter().map(|word| format!("'{}'", word.replace('\'', "'\\''"))).collect();
+        terminal.send(&format!("pi {}\r", quoted.join(" ")));
         self.model.pane_mut(key).name = name;
         Ok(json!({ "type": "agent_started", "agent": self.model.record(key) }))
     }

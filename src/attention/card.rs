@@ -1,0 +1,183 @@
+//! All that is shown of one agent, as plain values. Its text is not yet safe for a terminal.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::attention::agent::Agent;
+use crate::channel::Address;
+use crate::inbox::{Left, Need};
+use crate::row::Extras;
+use crate::stored::detail::DelegateDetail;
+use crate::stored::record::RunId;
+use crate::stored::timeline::AgentState;
+use crate::text::ShortText;
+use crate::time::Wall;
+use crate::token::Totals;
+use crate::wire::cause::Cause;
+use crate::wire::fact::IdHash;
+use crate::wire::herdr::PaneId;
+
+/// It is printed as one agent of `board --json`. Scripts read that, so a field may be added but never renamed
+/// or removed. Every field is always printed, in alphabetical order, and what is unknown is null.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub activity: Option<ShortText>,
+    pub added: u64,
+    /// This and `quiet_ms` are as of the card's making.
+    pub age_ms: Option<u64>,
+    pub agent: Option<String>,
+    pub behind: u64,
+    pub branch: Option<ShortText>,
+    pub cause: Option<Cause>,
+    pub context_percent: Option<f64>,
+    pub cost: Option<f64>,
+    pub cwd: Option<String>,
+    pub delegates: Option<Vec<DelegateDetail>>,
+    pub deleted: u64,
+    pub display: Option<AgentState>,
+    pub focused: bool,
+    pub jobs: Option<u32>,
+    pub label: String,
+    pub model: Option<ShortText>,
+    pub name: Option<ShortText>,
+    pub needs: Option<Need>,
+    pub pane_id: PaneId,
+    pub quiet_ms: Option<u64>,
+    pub retry_at: Option<Wall>,
+    pub roles: Vec<String>,
+    pub run: Option<RunId>,
+    pub since: Option<Wall>,
+    pub summary: Option<ShortText>,
+    pub tab: Option<ShortText>,
+    pub workspace: String,
+    pub workspace_id: String,
+    #[serde(skip)]
+    pub back: Back,
+}
+
+/// What our own commands need besides.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Back {
+    pub shown_name: String,
+    /// With `~` for the user's home.
+    pub folder: String,
+    pub is_working: bool,
+    pub is_quiet: bool,
+    pub alive_at: Option<Wall>,
+    /// Why Pi is about to try again by itself.
+    pub retrying: Option<Cause>,
+    /// What its last run has left, whether or not that is still unread.
+    pub left: Option<Left>,
+    pub provider: Option<IdHash>,
+    /// The last entry of its record.
+    pub position: u64,
+    /// Where its Pi listens, if that lives and can.
+    pub channel: Option<Address>,
+    /// The first line of its answer, or the title of its question. The board fills this in.
+    #[serde(skip)]
+    pub gist: Option<ShortText>,
+}
+
+/// Tells an agent from all others in a list.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Seat {
+    pub pane: PaneId,
+}
+
+impl Card {
+    pub fn of(agent: &Agent, now: Wall) -> Card {
+        let extras = agent.extras();
+        let changes = extras.changes.unwrap_or_default();
+        let detail = agent.detail.as_ref();
+        let work = agent.work(now);
+        let latest = agent.standing.latest();
+        Card {
+            activity: work.and_then(|work| work.activity.clone()),
+            added: changes.added,
+            age_ms: agent.age(now).map(|age| age.as_millis() as u64),
+            agent: agent.pane.agent.clone(),
+            behind: extras.behind,
+            branch: agent.branch.clone(),
+            cause: agent.cause(),
+            context_percent: detail.and_then(|detail| detail.context_percent),
+            cost: detail.and_then(|detail| detail.cost),
+            cwd: agent.pane.directory().map(str::to_owned),
+            delegates: work.map(|work| work.delegates.clone()),
+            deleted: changes.deleted,
+            display: agent.standing.state,
+            focused: agent.pane.focused,
+            jobs: work.map(|work| work.jobs),
+            label: agent.label().to_owned(),
+            model: detail.and_then(|detail| detail.model.clone()),
+            name: agent.name.clone(),
+            needs: agent.need(),
+            pane_id: agent.pane.pane_id.clone(),
+            quiet_ms: work.and_then(|work| work.alive_at).map(|at| now.since(at).as_millis() as u64),
+            retry_at: latest.and_then(|latest| latest.retry_at()),
+            roles: agent.roles().into_iter().map(str::to_owned).collect(),
+            run: agent.run(),
+            since: agent.standing.since,
+            summary: agent.summary(),
+            tab: agent.tab.clone(),
+            workspace: agent.workspace.clone(),
+            workspace_id: agent.pane.workspace_id.clone(),
+            back: Back {
+                shown_name: agent.shown_name().to_owned(),
+                folder: agent.folder.clone(),
+                is_working: agent.is_working(),
+                is_quiet: agent.is_quiet(),
+                alive_at: work.and_then(|work| work.alive_at),
+                retrying: work.and_then(|work| work.retrying),
+                left: agent.standing.item.map(|item| item.left),
+                provider: latest.and_then(|latest| latest.failure()?.provider),
+                position: latest.map_or(0, |latest| latest.position),
+                channel: agent.standing.channel,
+                gist: None,
+            },
+        }
+    }
+
+    pub fn seat(&self) -> Seat {
+        Seat { pane: self.pane_id.clone() }
+    }
+
+    pub fn is_pi(&self) -> bool {
+        self.agent.as_deref() == Some("pi")
+    }
+
+    pub fn asks(&self) -> bool {
+        self.needs == Some(Need::Question)
+    }
+
+    /// Whether its last run failed or was interrupted, even if that has been dismissed.
+    pub fn was_cut_short(&self) -> bool {
+        matches!(self.back.left, Some(Left::Failure(_) | Left::Interruption))
+    }
+
+    /// What a sentence calls it.
+    pub fn called(&self) -> &str {
+        self.name.as_ref().map_or(&self.workspace, ShortText::as_str)
+    }
+
+    /// Such as `login (w2:p1)`.
+    pub fn described(&self) -> String {
+        format!("{} ({})", self.called(), self.pane_id)
+    }
+
+    pub fn extras(&self) -> Extras {
+        let changes = Totals { added: self.added, deleted: self.deleted, ..Totals::default() };
+        Extras { changes: Some(changes), behind: self.behind, age: None }
+    }
+
+    /// How long until one of the spans that are shown of it is another minute long.
+    pub fn ages_in(&self, now: Wall) -> Option<Duration> {
+        const MINUTE_MS: u64 = 60_000;
+        let delegates = self.delegates.iter().flatten().map(|delegate| delegate.since);
+        let starts = delegates.chain(self.since).chain(self.back.alive_at);
+        let minutes =
+            starts.map(|start| Duration::from_millis(MINUTE_MS - now.0.saturating_sub(start.0) % MINUTE_MS));
+        minutes.chain(self.retry_at.filter(|at| *at > now).map(|at| at.since(now))).min()
+    }
+}

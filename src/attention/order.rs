@@ -1,0 +1,67 @@
+//! What the board and `retry` can have done to an agent, and what comes of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::attention::card::{Card, Seat};
+use crate::channel::{Address, Keystroke, Refusal, Reply, Request};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    pub seat: Seat,
+    pub task: Task,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Dismiss,
+    MarkUnread,
+    ReadScreen,
+    /// For an agent that is no Pi. It is typed only if Herdr still says that the agent is blocked.
+    TypeKey(Keystroke),
+    /// The address is the one that the user was shown, so no later session in that pane can get it.
+    Ask(Address, Request),
+}
+
+/// An order has one outcome, except that a request has one for each reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Screen(String),
+    Reply(Reply),
+    Failed(String),
+}
+
+impl Outcome {
+    pub fn refusal(why: Refusal) -> Outcome {
+        Outcome::Reply(Reply::Refused { why })
+    }
+
+    pub fn is_last(&self) -> bool {
+        !matches!(self, Outcome::Reply(reply) if !reply.is_last())
+    }
+
+    /// Why the order was not carried out, if it was not.
+    pub fn complaint(&self) -> Option<String> {
+        match self {
+            Outcome::Failed(why) => Some(why.clone()),
+            Outcome::Reply(Reply::Refused { why }) => Some(why.to_string()),
+            _ => None,
+        }
+    }
+}
+
+impl Card {
+    pub fn order(&self, task: Task) -> Order {
+        Order { seat: self.seat(), task }
+    }
+
+    pub fn address(&self) -> Result<Address, Refusal> {
+        self.back.channel.ok_or(if self.agent.is_some() { Refusal::NoChannel } else { Refusal::Gone })
+    }
+
+    pub fn ask(&self, request: Request) -> Result<Order, Refusal> {
+        Ok(self.order(Task::Ask(self.address()?, request)))
+    }
+}

@@ -1,0 +1,174 @@
+//! The prompts and the retries that are on their way. A prompt that does not arrive is kept as a draft.
+
+use std::collections::BTreeMap;
+
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::{Order, Outcome};
+use crate::board::line::Line;
+use crate::channel::{Prompt, Reply, Request};
+use crate::retry::{self, Fate, Retry};
+use crate::style::Hue;
+use crate::time::{Boot, Now, earliest};
+
+/// Each may hold a mebibyte.
+const MAX_PROMPTS: usize = 64;
+
+/// A line between the filter and the list.
+pub type Banner = (Hue, String);
+
+#[derive(Debug)]
+struct Sending {
+    seat: Seat,
+    called: String,
+    line: Line,
+    is_held: bool,
+}
+
+#[derive(Debug)]
+struct Draft {
+    line: Line,
+    /// Why it has come back, if it was sent.
+    complaint: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Outgoing {
+    sending: BTreeMap<u64, Sending>,
+    sent: u64,
+    drafts: BTreeMap<Seat, Draft>,
+    retries: Vec<Retry>,
+    /// The first thing that went wrong in the latest retry.
+    setback: Option<String>,
+}
+
+impl Outgoing {
+    pub fn take_draft(&mut self, seat: &Seat) -> Line {
+        self.drafts.remove(seat).map(|draft| draft.line).unwrap_or_default()
+    }
+
+    pub fn keep_draft(&mut self, seat: Seat, line: Line) {
+        if !line.is_empty() {
+            self.put_back(seat, line, None);
+        }
+    }
+
+    /// Answer the order with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
+    pub fn send(&mut self, card: &Card, line: &Line) -> Result<(u64, Order), String> {
+        if self.sending.len() >= MAX_PROMPTS {
+            return Err("too many prompts are held already".to_owned());
+        }
+        let text = Prompt::parse(&line.text()).map_err(|why| why.to_string())?;
+        let order = card.ask(Request::Prompt { text }).map_err(|why| why.to_string())?;
+        self.sent += 1;
+        let called = card.called().to_owned();
+        self.sending
+            .insert(self.sent, Sending { seat: card.seat(), called, line: line.clone(), is_held: false });
+        Ok((self.sent, order))
+    }
+
+    pub fn handle_prompt(&mut self, number: u64, outcome: &Outcome) {
+        if let (Outcome::Reply(Reply::Accepted { is_held }), Some(sending)) =
+            (outcome, self.sending.get_mut(&number))
+        {
+            sending.is_held = *is_held;
+        } else if let Some(Sending { seat, called, line, .. }) = self.sending.remove(&number)
+            && let Some(why) = outcome.complaint()
+        {
+            let is_in_doubt =
+                matches!(outcome, Outcome::Reply(Reply::Refused { why }) if why.may_have_arrived());
+            let verdict = if is_in_doubt { "May not have reached" } else { "Not sent to" };
+            self.put_back(seat, line, Some(format!("{verdict} {called}: {why}. Ctrl+S there has the text")));
+        }
+    }
+
+    pub fn retry(&mut self, now: Boot, cards: &[&Card]) {
+        self.setback = None;
+        self.retries.push(Retry::new(now, cards, None));
+    }
+
+    pub fn handle_retry(&mut self, now: Now, seat: &Seat, outcome: &Outcome) {
+        for retry in &mut self.retries {
+            retry.handle_outcome(now, seat, outcome.clone());
+        }
+    }
+
+    pub fn handle_cards(&mut self, cards: &[Card]) {
+        for retry in &mut self.retries {
+            retry.handle_cards(cards);
+        }
+        if !cards.iter().any(Card::was_cut_short) && self.retries.is_empty() {
+            self.setback = None;
+        }
+    }
+
+    /// Answer each with [`handle_retry`](Self::handle_retry).
+    pub fn poll_retries(&mut self, now: Now) -> Vec<Order> {
+        let mut orders = Vec::new();
+        for retry in &mut self.retries {
+            while let Some(action) = retry.poll(now) {
+                match action {
+                    retry::Action::Order(order) => orders.push(order),
+                    retry::Action::Tell(report)
+                        if report.fate.is_failure() && report.fate != Fate::LeftAlone =>
+                    {
+                        self.setback.get_or_insert(report.to_string());
+                    }
+                    retry::Action::Tell(_) => {}
+                }
+            }
+        }
+        self.retries.retain(|retry| !retry.is_over());
+        orders
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        earliest(self.retries.iter().map(Retry::deadline))
+    }
+
+    pub fn is_for(&self, seat: &Seat) -> bool {
+        self.sending.values().any(|sending| sending.seat == *seat) || self.is_retrying(seat)
+    }
+
+    pub fn is_retrying(&self, seat: &Seat) -> bool {
+        self.retries.iter().flat_map(Retry::seats).any(|other| other == *seat)
+    }
+
+    /// What closing the board would drop.
+    pub fn unfinished(&self) -> Option<&'static str> {
+        if !self.sending.is_empty() {
+            Some("a prompt")
+        } else if !self.retries.is_empty() {
+            Some("the retry")
+        } else {
+            None
+        }
+    }
+
+    pub fn banners(&self) -> Vec<Banner> {
+        let setbacks =
+            self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(self.setback.clone());
+        let mut banners: Vec<Banner> = setbacks.map(|setback| (Hue::Red, setback)).collect();
+        let held: Vec<&str> =
+            self.sending.values().filter(|it| it.is_held).map(|it| it.called.as_str()).collect();
+        if !held.is_empty() {
+            banners.push((Hue::Grey, format!("Held until it has finished: {}", held.join(", "))));
+        }
+        let retried = self.retries.iter().flat_map(Retry::seats).count();
+        if retried > 0 {
+            banners.push((Hue::Amber, format!("Retrying {retried}")));
+        }
+        banners
+    }
+
+    /// A second text for one agent joins the first, so that neither is lost.
+    fn put_back(&mut self, seat: Seat, mut line: Line, complaint: Option<String>) {
+        let earlier = self.drafts.remove(&seat);
+        if let Some(earlier) = &earlier {
+            line = earlier.line.followed_by(&line);
+        } else if self.drafts.len() >= MAX_PROMPTS {
+            self.drafts.pop_first();
+        }
+        let complaint = complaint.or(earlier.and_then(|earlier| earlier.complaint));
+        self.drafts.insert(seat, Draft { line, complaint });
+    }
+}

@@ -1,0 +1,188 @@
+//! What each key does to the board.
+
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::Task;
+use crate::board::answering::Answering;
+use crate::board::keys::{Key, Press};
+use crate::board::mode::Mode;
+use crate::board::state::{Board, DOUBLED_WITHIN, Dismissal, Exit, Purpose};
+use crate::channel::Refusal;
+use crate::retry;
+use crate::time::{Boot, Now};
+
+/// The rows of an answer that one turn of the wheel scrolls.
+const WHEEL_ROWS: usize = 3;
+
+impl Board {
+    pub fn handle_press(&mut self, now: Now, press: Press) -> Option<Exit> {
+        if self.is_doubled(now.boot, press.key) {
+            return None;
+        }
+        self.refusal = None;
+        let was_warned = std::mem::take(&mut self.was_warned);
+        let clicked = self.clicked.take();
+        match (&mut self.mode, press.key) {
+            (Mode::List, key) => {
+                let exit = self.press_in_list(now.boot, key?, clicked)?;
+                return self.leave(exit, was_warned);
+            }
+            (Mode::Answering(answering), key) if key != Some(Key::Close) => {
+                answering.press(press.stroke?);
+                if key == Some(Key::Enter) {
+                    self.is_wary_until = now.boot + DOUBLED_WITHIN;
+                }
+            }
+            (Mode::Prompting(..), Some(Key::Enter)) => self.send_prompt(now.boot),
+            (Mode::Prompting(card, line), Some(Key::Close)) => {
+                self.outgoing.keep_draft(card.seat(), std::mem::take(line));
+                self.mode = Mode::List;
+            }
+            (Mode::Prompting(_, line), key) => line.edit(key?),
+            (Mode::Retrying { outage, .. }, Some(Key::Enter)) => {
+                let seats = std::mem::take(outage);
+                self.retry(now.boot, &seats);
+                self.is_wary_until = now.boot + DOUBLED_WITHIN;
+            }
+            (Mode::Retrying { chosen, .. }, Some(Key::Retry)) => {
+                let seats = [chosen.clone()];
+                self.retry(now.boot, &seats);
+            }
+            (Mode::Answering(_) | Mode::Retrying { .. } | Mode::Help, _) => self.mode = Mode::List,
+        }
+        None
+    }
+
+    /// A key that was meant for a dialog must not filter the list, or jump to another agent's question.
+    fn is_doubled(&mut self, now: Boot, key: Option<Key>) -> bool {
+        let is_doubled = now < self.is_wary_until
+            && match (&self.mode, key) {
+                (Mode::List | Mode::Answering(_), Some(Key::Enter)) => true,
+                (Mode::List, Some(Key::Char(_) | Key::Delete)) => true,
+                _ => false,
+            };
+        self.is_wary_until = if is_doubled { now + DOUBLED_WITHIN } else { Boot::default() };
+        is_doubled
+    }
+
+    fn leave(&mut self, exit: Exit, was_warned: bool) -> Option<Exit> {
+        let Some(unfinished) = self.outgoing.unfinished().filter(|_| !was_warned) else { return Some(exit) };
+        self.was_warned = true;
+        self.refusal = Some(format!("Leaving drops {unfinished}; press again to leave"));
+        None
+    }
+
+    fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<Seat>) -> Option<Exit> {
+        let is_over_preview = |row: usize| row >= self.rows.above_list() + self.rows.list;
+        let first_row = self.scroll.first_row;
+        match key {
+            Key::Close => return Some(Exit::Close),
+            Key::Enter => return self.list.selected().map(|card| Exit::Jump(card.seat())),
+            Key::Click { row } => return self.click(row, clicked),
+            Key::Wheel { row, is_up: true } if is_over_preview(row) => {
+                self.scroll.first_row = first_row.saturating_sub(WHEEL_ROWS);
+            }
+            Key::Wheel { row, .. } if is_over_preview(row) => self.scroll.first_row += WHEEL_ROWS,
+            Key::Left => self.scroll.first_row = first_row.saturating_sub(self.scroll.page),
+            Key::Right => self.scroll.first_row += self.scroll.page,
+            Key::Up | Key::Wheel { is_up: true, .. } => self.list.move_up(1),
+            Key::Down | Key::Wheel { .. } => self.list.move_down(1),
+            Key::PageUp => self.list.move_up(self.list.page_rows()),
+            Key::PageDown => self.list.move_down(self.list.page_rows()),
+            Key::Home => self.list.select(0),
+            Key::End => self.list.select(usize::MAX),
+            Key::Char('?') if self.list.filter().is_empty() => self.mode = Mode::Help,
+            Key::Char(typed) => self.list.push_to_filter(typed),
+            Key::Backspace => self.list.pop_from_filter(),
+            Key::ClearLine | Key::ClearWord => self.list.clear_filter(),
+            Key::Undo => self.undo_dismissal(),
+            Key::Dismiss | Key::Delete | Key::MarkUnread | Key::Answer | Key::Prompt | Key::Retry => {
+                let card = self.list.selected()?.clone();
+                if let Err(why) = self.act_on(now, card, key) {
+                    self.refusal = Some(why);
+                }
+            }
+        }
+        None
+    }
+
+    fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
+        match key {
+            Key::Answer => {
+                self.mode = Mode::Answering(Answering::begin(&card)?);
+                self.spells_of_answering += 1;
+                self.check_answering(now);
+            }
+            Key::Prompt => {
+                let address = if card.asks() { Err(Refusal::Asks) } else { card.address() };
+                address.map_err(|why| format!("No prompt: {why}"))?;
+                let draft = self.outgoing.take_draft(&card.seat());
+                self.mode = Mode::Prompting(Box::new(card), draft);
+            }
+            Key::Retry => self.offer_retry(now, &card)?,
+            Key::MarkUnread => self.orders.push((Purpose::Mark, card.order(Task::MarkUnread))),
+            _ => {
+                let dismissal = Dismissal { seat: card.seat(), run: card.run };
+                self.orders.push((Purpose::Dismissal(dismissal), card.order(Task::Dismiss)));
+                self.move_on();
+            }
+        }
+        Ok(())
+    }
+
+    /// A dismissal that a later run has overtaken is passed over, since there is nothing to bring back.
+    fn undo_dismissal(&mut self) {
+        while let Some(Dismissal { seat, run }) = self.dismissals.pop() {
+            if let Some(card) = self.list.find(&seat).filter(|card| card.run == run && !card.back.is_working)
+            {
+                self.orders.push((Purpose::Mark, card.order(Task::MarkUnread)));
+                return self.list.select_seat(&seat);
+            }
+        }
+        self.refusal = Some("There is no dismissal to undo".to_owned());
+    }
+
+    fn send_prompt(&mut self, now: Boot) {
+        let Mode::Prompting(card, line) = &self.mode else { return };
+        match self.outgoing.send(card, line) {
+            Ok((number, order)) => {
+                self.orders.push((Purpose::Prompt(number), order));
+                self.mode = Mode::List;
+                self.is_wary_until = now + DOUBLED_WITHIN;
+                self.move_on();
+            }
+            Err(why) => self.refusal = Some(format!("Not sent: {why}")),
+        }
+    }
+
+    fn offer_retry(&mut self, now: Boot, card: &Card) -> Result<(), String> {
+        if let Some(why) = retry::why_not(card) {
+            return Err(format!("No retry: {why}"));
+        }
+        if self.outgoing.is_retrying(&card.seat()) {
+            return Err("It is being retried already".to_owned());
+        }
+        let sharing = self.list.all().iter().filter(|other| card.shares_cause_with(other)).map(Card::seat);
+        let outage: Vec<Seat> = sharing.filter(|seat| !self.outgoing.is_retrying(seat)).collect();
+        if outage.len() > 1 {
+            self.mode = Mode::Retrying { chosen: card.seat(), outage };
+        } else {
+            self.retry(now, &[card.seat()]);
+        }
+        Ok(())
+    }
+
+    fn retry(&mut self, now: Boot, seats: &[Seat]) {
+        let cards: Vec<&Card> = seats.iter().filter_map(|seat| self.list.find(seat)).collect();
+        self.outgoing.retry(now, &cards);
+        self.mode = Mode::List;
+        self.move_on();
+    }
+
+    /// Only a second click on the same agent jumps, so one that has slid under the pointer is not chosen.
+    fn click(&mut self, row: usize, clicked_before: Option<Seat>) -> Option<Exit> {
+        let position = self.list.visible().nth(row.checked_sub(self.rows.above_list())?)?;
+        self.list.select(position);
+        self.clicked = self.list.selected().map(Card::seat);
+        if self.clicked == clicked_before { clicked_before.map(Exit::Jump) } else { None }
+    }
+}

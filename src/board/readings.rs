@@ -1,0 +1,107 @@
+//! What the Pis have told the board: a line for each agent in need, and the selected one's whole answer.
+
+use std::collections::BTreeMap;
+
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::{Order, Outcome};
+use crate::channel::{Address, Reading, Reply, Request, Scope};
+use crate::inbox::{Left, Need};
+use crate::stored::record::RunId;
+use crate::text::ShortText;
+use crate::time::Wall;
+
+/// Thirty Pis are not all woken at once.
+const MAX_IN_FLIGHT: usize = 4;
+
+/// What a reading is true of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Occasion {
+    channel: Option<Address>,
+    run: Option<RunId>,
+    asks_since: Option<Wall>,
+    has_finished: bool,
+}
+
+impl Occasion {
+    fn of(card: &Card) -> Occasion {
+        let asks_since = card.since.filter(|_| card.asks());
+        Occasion { channel: card.back.channel, run: card.run, asks_since, has_finished: has_finished(card) }
+    }
+}
+
+#[derive(Debug)]
+struct Known {
+    occasion: Occasion,
+    scope: Scope,
+    is_in_flight: bool,
+    reading: Reading,
+}
+
+#[derive(Debug, Default)]
+pub struct Readings(BTreeMap<Seat, Known>);
+
+/// A finish that has been read still has its answer.
+fn has_finished(card: &Card) -> bool {
+    card.back.left == Some(Left::Finish) && !card.asks() && !card.back.is_working
+}
+
+impl Readings {
+    pub fn keep_only(&mut self, cards: &[Card]) {
+        self.0.retain(|seat, known| known.is_in_flight || cards.iter().any(|card| card.seat() == *seat));
+    }
+
+    /// The next order, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
+    pub fn poll<'a>(
+        &mut self,
+        previewed: Option<&'a Card>,
+        listed: impl Iterator<Item = &'a Card>,
+    ) -> Option<Order> {
+        if self.0.values().filter(|known| known.is_in_flight).count() >= MAX_IN_FLIGHT {
+            return None;
+        }
+        let lacks_a_line =
+            |card: &&Card| card.summary.is_none() && (card.asks() || card.needs == Some(Need::Finish));
+        let whole = previewed.filter(|card| has_finished(card)).map(|card| (card, Scope::Preview));
+        let mut wanted =
+            whole.into_iter().chain(listed.filter(lacks_a_line).map(|card| (card, Scope::Glance)));
+        let (card, scope) =
+            wanted.find(|(card, scope)| card.back.channel.is_some() && self.lacks(card, *scope))?;
+        let reading = self.of(card).cloned().unwrap_or_default();
+        self.0
+            .insert(card.seat(), Known { occasion: Occasion::of(card), scope, is_in_flight: true, reading });
+        card.ask(Request::Read { scope, run: None }).ok()
+    }
+
+    /// A Pi that does not answer is not asked again until something happens there.
+    pub fn handle_outcome(&mut self, seat: &Seat, outcome: Outcome) {
+        let Some(known) = self.0.get_mut(seat) else { return };
+        known.is_in_flight = false;
+        if let Outcome::Reply(Reply::Read(reading)) = outcome {
+            known.reading = reading;
+        }
+    }
+
+    /// The answer of a finished agent, with its files.
+    pub fn answer_of(&self, card: &Card) -> Option<&Reading> {
+        self.of(card).filter(|reading| has_finished(card) && reading.latest_answer().is_some())
+    }
+
+    pub fn gist_of(&self, card: &Card) -> Option<ShortText> {
+        if card.asks() {
+            return self.of(card)?.title.clone();
+        }
+        let answer = self.answer_of(card)?.latest_answer()?;
+        answer.lines().find_map(|line| ShortText::new(line.trim_start_matches(['#', ' '])))
+    }
+
+    fn of(&self, card: &Card) -> Option<&Reading> {
+        let known = self.0.get(&card.seat()).filter(|known| known.occasion == Occasion::of(card))?;
+        Some(&known.reading)
+    }
+
+    fn lacks(&self, card: &Card, scope: Scope) -> bool {
+        let Some(known) = self.0.get(&card.seat()) else { return true };
+        let is_too_little = known.scope == Scope::Glance && scope != Scope::Glance;
+        !known.is_in_flight && (known.occasion != Occasion::of(card) || is_too_little)
+    }
+}

@@ -1,0 +1,262 @@
+//! The state of an open board, and how news changes it.
+
+use std::time::Duration;
+
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::{Order, Outcome};
+use crate::attention::outage;
+use crate::board::answering::End;
+use crate::board::draw::{self, View};
+use crate::board::layout::{Looks, Rows, Size, Widest};
+use crate::board::list::AgentList;
+use crate::board::mode::{Listing, Mode};
+use crate::board::outgoing::{Banner, Outgoing};
+use crate::board::preview::{Body, answer_page, answer_rows};
+use crate::board::readings::Readings;
+use crate::board::screen::ScreenWatch;
+use crate::stored::record::RunId;
+use crate::style::Hue;
+use crate::time::{Boot, Now, Wall, earliest};
+
+/// A finger that bounces, and a key that is held until it repeats, both come within this time.
+pub(super) const DOUBLED_WITHIN: Duration = Duration::from_millis(700);
+
+/// Nobody undoes more.
+const MAX_UNDONE: usize = 100;
+
+/// How the user leaves the board.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Jump(Seat),
+    Close,
+}
+
+/// What an order is for. It comes back with each of the order's outcomes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Dismissal(Dismissal),
+    Mark,
+    Screen,
+    Reading(Seat),
+    /// The number tells one spell of answering from the next.
+    Key(u64),
+    Prompt(u64),
+    Retry(Seat),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dismissal {
+    pub(super) seat: Seat,
+    pub(super) run: Option<RunId>,
+}
+
+/// How far the user has scrolled in one answer.
+#[derive(Debug, Default)]
+pub(super) struct Scroll {
+    of: Option<(Seat, Option<RunId>)>,
+    pub first_row: usize,
+    pub page: usize,
+}
+
+/// It shows the last cards that it was given, even after a read has failed. It reads and writes nothing
+/// itself: cards, keys and outcomes go in, and lines and orders come out.
+///
+/// On each turn, call [`render`](Self::render) and [`poll`](Self::poll), and then sleep until the
+/// [`deadline`](Self::deadline).
+#[derive(Debug, Default)]
+pub struct Board {
+    pub(super) list: AgentList,
+    widest: Widest,
+    /// As they were last drawn.
+    pub(super) rows: Rows,
+    pub(super) mode: Mode,
+    screen: ScreenWatch,
+    readings: Readings,
+    pub(super) scroll: Scroll,
+    pub(super) outgoing: Outgoing,
+    pub(super) orders: Vec<(Purpose, Order)>,
+    pub(super) dismissals: Vec<Dismissal>,
+    pub(super) spells_of_answering: u64,
+    /// Until then an Enter is taken for the last one again, and after a dialog so is any text.
+    pub(super) is_wary_until: Boot,
+    /// The agent that was clicked, if nothing has been pressed since.
+    pub(super) clicked: Option<Seat>,
+    /// The last key would have closed the board with something still on its way.
+    pub(super) was_warned: bool,
+    /// Says why the list may be stale or incomplete.
+    warning: Option<String>,
+    /// Says why the last key did nothing, until the next key.
+    pub(super) refusal: Option<String>,
+}
+
+impl Board {
+    pub fn show(&mut self, now: Now, mut cards: Vec<Card>) {
+        self.readings.keep_only(&cards);
+        self.outgoing.handle_cards(&cards);
+        for card in &mut cards {
+            card.back.gist = self.readings.gist_of(card);
+            self.widest.measure(card, now.wall);
+        }
+        // The selection has to move on before the agent that has been answered sinks in the list.
+        if let Mode::Answering(answering) = &mut self.mode
+            && let Some(end) = answering.check(cards.iter().find(|card| card.seat() == answering.seat), None)
+        {
+            self.stop_answering(now.boot, end);
+        }
+        self.list.replace(cards);
+    }
+
+    pub fn warn(&mut self, warning: Option<String>) {
+        self.warning = warning;
+    }
+
+    pub fn handle_outcome(&mut self, now: Now, purpose: Purpose, outcome: Outcome) {
+        match purpose {
+            Purpose::Dismissal(dismissal) if outcome == Outcome::Done => {
+                self.dismissals.drain(..self.dismissals.len().saturating_sub(MAX_UNDONE));
+                self.dismissals.push(dismissal);
+            }
+            Purpose::Dismissal(Dismissal { seat, .. }) => {
+                self.list.select_seat(&seat);
+                self.refusal = outcome.complaint();
+            }
+            Purpose::Mark => self.refusal = outcome.complaint(),
+            Purpose::Screen => {
+                self.screen.handle_outcome(now.boot, &outcome);
+                self.check_answering(now.boot);
+            }
+            Purpose::Reading(seat) => {
+                self.readings.handle_outcome(&seat, outcome);
+                self.show(now, self.list.all().to_vec());
+            }
+            Purpose::Key(spell) => {
+                let Mode::Answering(answering) = &mut self.mode else { return };
+                if spell != self.spells_of_answering {
+                    return;
+                }
+                match answering.handle_outcome(&outcome) {
+                    Ok(dialog) => self.screen.read_again(now.boot, dialog),
+                    Err(end) => self.stop_answering(now.boot, end),
+                }
+            }
+            Purpose::Prompt(number) => self.outgoing.handle_prompt(number, &outcome),
+            Purpose::Retry(seat) => self.outgoing.handle_retry(now, &seat, &outcome),
+        }
+    }
+
+    /// Answer each order with [`handle_outcome`](Self::handle_outcome). A board too low for a preview reads no
+    /// screen.
+    pub fn poll(&mut self, now: Now) -> Vec<(Purpose, Order)> {
+        let mut orders = std::mem::take(&mut self.orders);
+        if let Mode::Answering(answering) = &mut self.mode
+            && let Some(order) = self.list.find(&answering.seat).and_then(|card| answering.poll(card))
+        {
+            orders.push((Purpose::Key(self.spells_of_answering), order));
+        }
+        let retries = self.outgoing.poll_retries(now);
+        orders.extend(retries.into_iter().map(|order| (Purpose::Retry(order.seat.clone()), order)));
+
+        let previewed = self.list.selected().filter(|_| self.rows.preview > 0);
+        let visible = self.list.visible();
+        while let Some(order) =
+            self.readings.poll(previewed, self.list.matching().skip(visible.start).take(visible.len()))
+        {
+            orders.push((Purpose::Reading(order.seat.clone()), order));
+        }
+        let on_screen = previewed.filter(|card| self.readings.answer_of(card).is_none());
+        self.screen.follow(now.boot, on_screen, matches!(self.mode, Mode::Answering(_)));
+        orders.extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen, order)));
+        orders
+    }
+
+    pub fn deadline(&self, now: Now) -> Option<Boot> {
+        let ages_in = self.list.all().iter().filter_map(|card| card.ages_in(now.wall)).min();
+        earliest([self.screen.deadline(), self.outgoing.deadline(), ages_in.map(|wait| now.boot + wait)])
+    }
+
+    /// Scrolls the selection into view, and returns exactly one line for each row of the screen.
+    pub fn render(&mut self, now: Wall, size: Size, looks: Looks) -> Vec<String> {
+        let outages = outage::shared(self.list.all());
+        let mut banners = self.outgoing.banners();
+        banners.extend(outages.iter().map(|outage| (Hue::Red, outage.line(now, looks.zone))));
+        let is_answering = matches!(self.mode, Mode::Answering(_));
+        self.rows = Rows::share(size.height, banners.len(), self.list.all().len(), is_answering);
+        self.list.scroll_to_selection(self.rows.list);
+
+        let room = Size { height: self.rows.preview, ..size };
+        let selected = self.list.selected();
+        let reading = selected.and_then(|card| self.readings.answer_of(card));
+        let rows =
+            selected.zip(reading).map(|(card, reading)| answer_rows(card, reading, room)).unwrap_or_default();
+        self.scroll.fit(selected, rows.len(), answer_page(room));
+        let body = match reading {
+            Some(reading) => Body::Answer { reading, rows: &rows[self.scroll.first_row..] },
+            None => Body::Screen {
+                lines: selected.map_or(&[], |card| self.screen.lines_of(card)),
+                takes_keys: is_answering,
+            },
+        };
+        let legend = self.legend(size.width, room.height > 0 && rows.len() > self.scroll.page);
+        let Board { list, widest, mode, .. } = &*self;
+        draw::screen(
+            &View { list, widest, rows: self.rows, mode, banners: &banners, body, legend },
+            now,
+            size,
+            looks,
+        )
+    }
+
+    pub(super) fn check_answering(&mut self, now: Boot) {
+        let Mode::Answering(answering) = &mut self.mode else { return };
+        let card = self.list.find(&answering.seat);
+        if let Some(end) = answering.check(card, card.and_then(|card| self.screen.shown_of(card))) {
+            self.stop_answering(now, end);
+        }
+    }
+
+    /// Those that have just been prompted or retried still look as if they were in need.
+    pub(super) fn move_on(&mut self) {
+        self.list.select_next_in_need(|card| self.outgoing.is_for(&card.seat()));
+    }
+
+    /// The keys that still waited go with the mode.
+    fn stop_answering(&mut self, now: Boot, end: End) {
+        self.mode = Mode::List;
+        self.is_wary_until = now + DOUBLED_WITHIN;
+        self.screen.forget_dialog(now);
+        match end {
+            End::Answered => self.move_on(),
+            End::Replaced => {
+                self.refusal = Some("That dialog has closed. Ctrl+A answers the next".to_owned())
+            }
+            End::Refused(why) => self.refusal = Some(why),
+        }
+    }
+
+    fn legend(&self, width: usize, can_scroll: bool) -> Banner {
+        let warning = self.warning.as_ref().filter(|_| matches!(self.mode, Mode::List));
+        if let Some(trouble) = self.refusal.as_ref().or(warning) {
+            return (Hue::Red, trouble.clone());
+        }
+        let count = self.list.matching().len();
+        let position =
+            (count > self.list.page_rows()).then(|| format!("{}/{count}", self.list.selected_position() + 1));
+        let listing = Listing {
+            selected: self.list.selected(),
+            position,
+            can_scroll,
+            can_undo: !self.dismissals.is_empty(),
+        };
+        let hue = if matches!(self.mode, Mode::List | Mode::Help) { Hue::Grey } else { Hue::Orange };
+        (hue, self.mode.legend(&listing, width))
+    }
+}
+
+impl Scroll {
+    /// Another answer is shown from its top.
+    fn fit(&mut self, card: Option<&Card>, rows: usize, page: usize) {
+        let of = card.map(|card| (card.seat(), card.run));
+        let first_row = if of == self.of { self.first_row.min(rows.saturating_sub(page)) } else { 0 };
+        *self = Scroll { of, first_row, page };
+    }
+}

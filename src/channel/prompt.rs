@@ -1,0 +1,87 @@
+//! The text of a prompt.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// That is about a quarter of a million tokens.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// Even with every character escaped, this fits a request to Herdr.
+const MAX_PASTE_BYTES: usize = 128 << 10;
+
+/// Pi trims spaces before it looks for a command, but not this one.
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
+
+/// Text that is not blank, and holds nothing that could steer Pi's terminal, end a paste or act as a key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Prompt(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BadPrompt {
+    Empty,
+    TooLong,
+    TooLongToType,
+    Holds(char),
+}
+
+impl fmt::Display for BadPrompt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("the prompt is empty"),
+            Self::TooLong => write!(f, "the prompt is longer than {} MiB", MAX_BYTES >> 20),
+            Self::TooLongToType => {
+                write!(f, "a prompt that is typed has at most {} KiB", MAX_PASTE_BYTES >> 10)
+            }
+            Self::Holds(c) => write!(f, "the prompt holds the control character U+{:04X}", u32::from(*c)),
+        }
+    }
+}
+
+impl Prompt {
+    pub fn parse(typed: &str) -> Result<Prompt, BadPrompt> {
+        let text = typed.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        if text.len() > MAX_BYTES {
+            return Err(BadPrompt::TooLong);
+        }
+        match text.chars().find(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
+            Some(control) => Err(BadPrompt::Holds(control)),
+            None if text.is_empty() => Err(BadPrompt::Empty),
+            None => Ok(Prompt(text)),
+        }
+    }
+
+    /// All that a retry ever says.
+    pub fn to_carry_on() -> Prompt {
+        Prompt("Your last turn was cut short. Please carry on from where you left off.".to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// What to paste so that Pi sends the text to its model, and runs no command of its own or the shell's.
+    pub fn to_paste(&self) -> Result<String, BadPrompt> {
+        if self.0.len() > MAX_PASTE_BYTES {
+            return Err(BadPrompt::TooLongToType);
+        }
+        let mut paste = String::new();
+        if self.0.starts_with(['/', '!']) {
+            paste.push(ZERO_WIDTH_SPACE);
+        }
+        paste.push_str(&self.0);
+        // After a backslash, Enter would only begin a new line. Pi trims this space again.
+        paste.push(' ');
+        Ok(paste)
+    }
+}
+
+impl TryFrom<String> for Prompt {
+    type Error = BadPrompt;
+
+    fn try_from(text: String) -> Result<Prompt, BadPrompt> {
+        Prompt::parse(&text)
+    }
+}

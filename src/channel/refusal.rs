@@ -1,0 +1,56 @@
+//! Why a request came to nothing, or may have.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    NoChannel,
+    Gone,
+    NoAnswer,
+    Asks,
+    TooManyHeld,
+    RunAborted,
+    RunFailed,
+    SessionEnded,
+    Withdrawn,
+    /// Pi had the prompt, and no run came of it.
+    NotTaken,
+    MovedOn,
+    DialogClosed,
+    RunForgotten,
+    NotUnderstood,
+    /// The only one after which a prompt or a key may still have arrived. So is a word from a later release.
+    #[serde(other)]
+    CutOff,
+}
+
+impl Refusal {
+    pub fn may_have_arrived(self) -> bool {
+        matches!(self, Refusal::CutOff | Refusal::NotTaken)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoChannel => "it is no Pi with this release's extension, or a sandbox hides its channel",
+            Self::Gone => "its Pi has gone",
+            Self::NoAnswer => "its Pi does not answer",
+            Self::Asks => "it has a question open",
+            Self::TooManyHeld => "too many prompts wait for it already",
+            Self::RunAborted => "the run before it was aborted",
+            Self::RunFailed => "the run before it failed",
+            Self::SessionEnded => "its session was ended, reloaded or switched",
+            Self::Withdrawn => "it was still busy when the time was up",
+            Self::NotTaken => "Pi had it, and began no run: an extension may have taken it",
+            Self::MovedOn => "it has been used since it failed",
+            Self::DialogClosed => "that dialog has closed",
+            Self::RunForgotten => "its Pi no longer knows that run",
+            Self::NotUnderstood => "its Pi runs another release; run /reload there",
+            Self::CutOff => "the connection to its Pi was cut",
+        })
+    }
+}

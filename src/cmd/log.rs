@@ -1,0 +1,78 @@
+//! `log`: what the agents did lately.
+
+use std::time::Duration;
+
+use crate::attention::target::TargetError;
+use crate::cmd::cli::{
+    Args, Command, DURATION, Flag, Format, Group, Name, OPTIONAL_TARGET, Value, ValueOption,
+};
+use crate::cmd::out::{say, say_json};
+use crate::host::env::Env;
+use crate::host::error::{CommandError, CommandResult};
+use crate::host::herdr::survey::survey;
+use crate::host::herdr::target;
+use crate::host::state::{activity, files};
+use crate::listing::log::Log;
+use crate::sys::clock;
+
+const DEFAULT_LIMIT: usize = 40;
+
+pub const COMMAND: Command = Command {
+    name: Name::Word("log"),
+    group: Group::Work,
+    summary: "List what the agents did lately",
+    about: "\
+Lists the latest changes of the agents' states, or of TARGET's, the oldest first,
+and says which of them are still waiting for you.",
+    parameters: &[&OPTIONAL_TARGET, &LIMIT, &SINCE, &WAITING, &Flag::JSON],
+    run: log,
+};
+
+const LIMIT: ValueOption<usize> = ValueOption {
+    name: "limit",
+    value: Value::Free {
+        placeholder: "N",
+        expected: "a whole number above zero",
+        parse: |typed| typed.to_str()?.parse().ok().filter(|limit| *limit > 0),
+    },
+    help: "List this many, and not 40 and each agent's latest",
+};
+const SINCE: ValueOption<Duration> = ValueOption {
+    name: "since",
+    value: DURATION,
+    help: "List all that happened within this time, such as 2h",
+};
+const WAITING: Flag = Flag::new("waiting", "List only what is still waiting for you");
+
+/// The log is worth reading when Herdr is down too, and then has the names that were logged.
+fn log(env: &Env, args: &Args) -> CommandResult {
+    let (target, limit, since) =
+        (args.repeated(&OPTIONAL_TARGET)?.pop(), args.option(&LIMIT)?, args.option(&SINCE)?);
+    let now = clock::now().wall;
+    let survey = survey(env).unwrap_or_default();
+    let agents = survey.all_panes(now);
+    let (records, changes) = (files::all_records(&env.state), activity::read(&env.state));
+    let mut log = Log::new(&records, &changes, &agents);
+    if let Some(target) = target {
+        match target::find(env, &survey, &target, now) {
+            Ok(agent) => log.keep_pane(&agent.pane.pane_id),
+            Err(TargetError::NotFound(_)) => log.keep_logged_as(&target).map_err(CommandError::new)?,
+            Err(ambiguous) => return Err(CommandError::new(ambiguous)),
+        }
+    }
+    if args.has(&WAITING) {
+        log.keep_waiting();
+    }
+    if let Some(span) = since {
+        log.keep_within(span, now);
+    }
+    match limit {
+        Some(limit) => log.keep_last(limit),
+        None if since.is_some() => {}
+        None => log.keep_last_and_each_agents(DEFAULT_LIMIT),
+    }
+    match args.format() {
+        Format::Json => say_json(&log),
+        Format::Text => say(&log.table(now).join("\n")),
+    }
+}

@@ -1,0 +1,68 @@
+//! `result`: an agent's last answer, live from its Pi.
+
+use serde::Serialize;
+
+use crate::attention::card::Card;
+use crate::channel::ChangedFile;
+use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
+use crate::cmd::out::{complain, say_answer, say_json};
+use crate::host::channel;
+use crate::host::env::Env;
+use crate::host::error::{CommandError, CommandResult};
+use crate::host::herdr::target::find_agent;
+use crate::sys::clock;
+use crate::text::ShortText;
+use crate::wire::herdr::PaneId;
+
+pub const COMMAND: Command = Command {
+    name: Name::Word("result"),
+    group: Group::Work,
+    summary: "Print an agent's last answer",
+    about: "\
+Prints the last answer of the agent with the name or pane id TARGET, and with
+--json the files that its session has changed. Exits 1 if it has given none.",
+    parameters: &[&TARGET, &Flag::JSON],
+    run: result,
+};
+
+/// Scripts read it, so a field may be added but never renamed or removed.
+#[derive(Serialize)]
+struct ResultJson<'a> {
+    pane_id: &'a PaneId,
+    name: Option<&'a ShortText>,
+    answer: Option<&'a str>,
+    /// No prompt has come after the answer.
+    latest: bool,
+    cut: bool,
+    files: &'a [ChangedFile],
+}
+
+fn result(env: &Env, args: &Args) -> CommandResult {
+    let (_, agent) = find_agent(env, &args.positional(&TARGET)?)?;
+    let card = Card::of(&agent, clock::now().wall);
+    let reading = card.address().and_then(|address| channel::read(&env.herdr, address, None));
+    let reading =
+        reading.map_err(|why| CommandError::new(format!("cannot ask {}: {why}", card.described())))?;
+    if args.format() == Format::Json {
+        say_json(&ResultJson {
+            pane_id: &card.pane_id,
+            name: card.name.as_ref(),
+            answer: reading.answer.as_deref(),
+            latest: reading.latest_answer().is_some(),
+            cut: reading.is_cut,
+            files: &reading.files,
+        })?;
+    } else if let Some(answer) = &reading.answer {
+        say_answer(answer)?;
+        if reading.is_of_an_earlier_prompt {
+            complain("gentle-status: its latest prompt has no answer, so this is an earlier one");
+        }
+        if reading.is_cut {
+            complain("gentle-status: the answer is too long, so this is its beginning");
+        }
+    }
+    match reading.answer {
+        Some(_) => Ok(()),
+        None => Err(CommandError::new(format!("{} has given no answer yet", card.described()))),
+    }
+}

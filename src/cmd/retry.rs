@@ -1,0 +1,68 @@
+//! `retry`: having failed agents carry on.
+
+use std::time::Duration;
+
+use crate::attention::card::Card;
+use crate::attention::survey::Survey;
+use crate::cmd::cli::{Args, Command, DURATION, Flag, Group, Name, OPTIONAL_TARGET, ValueOption};
+use crate::cmd::out::say;
+use crate::host::env::Env;
+use crate::host::error::{CommandError, CommandResult};
+use crate::host::herdr::survey::survey;
+use crate::host::herdr::target::find_agent;
+use crate::retry::{self, Retry, Skipped};
+use crate::sys::clock;
+
+pub const COMMAND: Command = Command {
+    name: Name::Word("retry"),
+    group: Group::Work,
+    summary: "Have failed agents carry on",
+    about: "\
+Tells TARGET, or with --all every failed agent, to carry on. One agent of each
+outage goes first. If that fails, the others are left alone and the exit code
+is 1.",
+    parameters: &[&OPTIONAL_TARGET, &ALL, &INTERRUPTED, &KEEP_TRYING],
+    run: retry,
+};
+
+const ALL: Flag = Flag::new("all", "Retry every failed agent, in place of TARGET");
+const INTERRUPTED: Flag = Flag::new("interrupted", "With --all, take the interrupted ones too");
+const KEEP_TRYING: ValueOption<Duration> = ValueOption {
+    name: "keep-trying",
+    value: DURATION,
+    help: "Repeat a try that fails, for at most this long",
+};
+
+fn retry(env: &Env, args: &Args) -> CommandResult {
+    let keep_trying = args.option(&KEEP_TRYING)?;
+    if args.has(&ALL) == args.is_given(&OPTIONAL_TARGET) {
+        return Err(args.usage_error("give TARGET or --all, and only one of them"));
+    }
+    if !args.has(&ALL) {
+        let (survey, agent) = find_agent(env, &args.positional(&OPTIONAL_TARGET)?)?;
+        let card = Card::of(&agent, clock::now().wall);
+        return match retry::why_not(&card) {
+            Some(why) => Err(CommandError::new(format!("cannot retry {}: {why}", card.described()))),
+            None => go_through(env, survey, &[&card], keep_trying),
+        };
+    }
+    let survey = survey(env).map_err(CommandError::new)?;
+    let cards = survey.cards(clock::now().wall);
+    let (chosen, skipped) = retry::choose_all(&cards, args.has(&INTERRUPTED));
+    for Skipped { card, why } in skipped {
+        say(&format!("{} is skipped: {why}", card.described()))?;
+    }
+    if chosen.is_empty() {
+        return say("There is nothing to retry.");
+    }
+    go_through(env, survey, &chosen, keep_trying)
+}
+
+fn go_through(env: &Env, survey: Survey, cards: &[&Card], keep_trying: Option<Duration>) -> CommandResult {
+    let mut has_failed = false;
+    crate::run::retry::run(env, survey, Retry::new(clock::boot(), cards, keep_trying), |report| {
+        has_failed |= report.fate.is_failure();
+        say(&report.to_string())
+    })?;
+    if has_failed { Err(CommandError::silently()) } else { Ok(()) }
+}

@@ -1,0 +1,152 @@
+//! One Herdr server as the board and `retry` see it: cards come out, and orders go in. It never blocks.
+
+use crate::attention::agent::Agent;
+use crate::attention::card::Card;
+use crate::attention::changes::{Concern, unannounced_change_in};
+use crate::attention::order::{Order, Outcome, Task};
+use crate::attention::survey::Survey;
+use crate::channel::{Keystroke, Refusal};
+use crate::host::channel::ChannelCall;
+use crate::host::env::Env;
+use crate::host::error::CommandResult;
+use crate::host::herdr::Call;
+use crate::host::herdr::feed::{SurveyFeed, Update};
+use crate::host::state::{StateDir, marks};
+use crate::stored::record::Extent;
+use crate::sys::poll::{Interest, Pending, Ready};
+use crate::time::{Boot, Due, Now, Wall, take_due};
+use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
+
+pub enum News<Tag> {
+    Cards {
+        cards: Vec<Card>,
+        daemon_is_running: bool,
+    },
+    /// Herdr has stopped answering. This comes once, and cards come again when it is back.
+    Lost(HerdrError),
+    Outcome(Tag, Outcome),
+}
+
+/// An order on its way.
+enum Errand {
+    Over(Outcome),
+    Herdr(Call),
+    /// The key is typed if the pane that this reads is still blocked.
+    BeforeKey(Call, Keystroke),
+    Channel(ChannelCall),
+}
+
+/// On each turn, call [`start_requests`](Self::start_requests), wait on its [`interest`](Self::interest), and
+/// then call [`advance`](Self::advance). Each order has a tag, which comes back with its outcomes.
+pub struct Desk<Tag> {
+    env: Env,
+    feed: SurveyFeed,
+    is_lost: bool,
+    /// When the cards change although nothing announces it, as when an agent goes quiet.
+    deal_at: Option<Boot>,
+    errands: Vec<(Tag, Errand)>,
+}
+
+impl<Tag: Clone> Desk<Tag> {
+    pub fn new(env: &Env, first: Survey) -> Desk<Tag> {
+        let feed = SurveyFeed::new(env, first, Extent::LastRun);
+        Desk { env: env.clone(), feed, is_lost: false, deal_at: None, errands: Vec::new() }
+    }
+
+    pub fn take_order(&mut self, now: Wall, tag: Tag, Order { seat, task }: Order) {
+        let herdr = &self.env.herdr;
+        let errand = match task {
+            Task::Dismiss => Errand::Over(self.mark(now, &seat.pane, marks::dismiss)),
+            Task::MarkUnread => Errand::Over(self.mark(now, &seat.pane, marks::mark_unread)),
+            Task::ReadScreen => Errand::Herdr(herdr.call(Request::ReadScreen(seat.pane))),
+            Task::TypeKey(key) => Errand::BeforeKey(herdr.call(Request::GetPane(seat.pane)), key),
+            Task::Ask(address, request) => Errand::Channel(ChannelCall::start(herdr, address, request)),
+        };
+        self.errands.push((tag, errand));
+    }
+
+    pub fn start_requests(&mut self, now: Boot) {
+        self.feed.start_requests(now);
+    }
+
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        self.feed.interest(interest);
+        interest.until(self.deal_at);
+        for (_, errand) in &self.errands {
+            match errand {
+                Errand::Over(_) => interest.until(Some(Due::Now.deadline())),
+                Errand::Herdr(call) | Errand::BeforeKey(call, _) => call.interest(interest),
+                Errand::Channel(call) => call.interest(interest),
+            }
+        }
+    }
+
+    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<News<Tag>> {
+        let mut news = Vec::new();
+        for (tag, mut errand) in std::mem::take(&mut self.errands) {
+            let outcome = errand.advance(&self.env, ready, now.boot);
+            if !outcome.as_ref().is_some_and(Outcome::is_last) {
+                self.errands.push((tag.clone(), errand));
+            }
+            news.extend(outcome.map(|outcome| News::Outcome(tag, outcome)));
+        }
+        let is_due = take_due(&mut self.deal_at, now.boot);
+        let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
+        match self.feed.advance(ready, now.boot, &Concern::Everything, matters) {
+            Some(Update::Failed(cause)) if !self.is_lost => {
+                self.is_lost = true;
+                news.push(News::Lost(cause));
+            }
+            Some(Update::All) => {
+                self.is_lost = false;
+                news.push(self.deal(now));
+            }
+            Some(Update::Files) if !self.is_lost => news.push(self.deal(now)),
+            None if is_due && !self.is_lost => news.push(self.deal(now)),
+            _ => {}
+        }
+        news
+    }
+
+    fn deal(&mut self, now: Now) -> News<Tag> {
+        let agents = self.feed.survey.agents(now.wall);
+        self.deal_at = unannounced_change_in(&agents, now.wall).map(|wait| now.boot + wait);
+        let cards = agents.iter().map(|agent| Card::of(agent, now.wall)).collect();
+        News::Cards { cards, daemon_is_running: self.feed.daemon_is_running }
+    }
+
+    /// The feed hears of the stored mark as it does of any other, and so the cards change.
+    fn mark(&self, now: Wall, pane: &PaneId, store: fn(&StateDir, &Agent) -> CommandResult) -> Outcome {
+        let survey = &self.feed.survey;
+        let Some(pane) = survey.herdr.panes.iter().find(|known| known.pane_id == *pane) else {
+            return Outcome::Failed(format!("pane {pane} has closed"));
+        };
+        match store(&self.env.state, &survey.agent(pane, now)) {
+            Ok(()) => Outcome::Done,
+            Err(error) => Outcome::Failed(error.message),
+        }
+    }
+}
+
+impl Errand {
+    fn advance(&mut self, env: &Env, ready: &Ready, now: Boot) -> Option<Outcome> {
+        match self {
+            Errand::Over(outcome) => Some(outcome.clone()),
+            Errand::Channel(call) => call.advance(ready, now).map(Outcome::Reply),
+            Errand::Herdr(call) => Some(match call.advance(ready, now)? {
+                Ok(Reply::Screen(text)) => Outcome::Screen(text),
+                Ok(_) => Outcome::Done,
+                Err(failure) => Outcome::Failed(failure.to_string()),
+            }),
+            Errand::BeforeKey(call, key) => match call.advance(ready, now)? {
+                Ok(Reply::Pane(pane)) if pane.agent_status == NativeStatus::Blocked && !pane.is_pi() => {
+                    let request = Request::TypeKey { pane: pane.pane_id, key: key.as_str().to_owned() };
+                    *self = Errand::Herdr(env.herdr.call(request));
+                    None
+                }
+                Ok(_) => Some(Outcome::refusal(Refusal::DialogClosed)),
+                Err(failure) => Some(Outcome::Failed(failure.to_string())),
+            },
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Having failed agents carry on. One of each outage goes first, and the rest follow at its first good
+//! response, so that a limit which still holds costs one request and not thirty.
+
+mod choice;
+mod report;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+pub use choice::{Skipped, choose_all, why_not};
+pub use report::{Fate, Report};
+
+use crate::attention::card::{Card, Seat};
+use crate::attention::order::{Order, Outcome};
+use crate::attention::outage;
+use crate::channel::{Refusal, Reply, Request};
+use crate::time::{Boot, Now, Wall, backoff, earliest};
+use crate::wire::cause::Cause;
+
+const FIRST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+/// A provider that says "now" is still not asked in a tight loop.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+/// Pi's own tries, each with its time limit, are over by then.
+const RESPONDS_WITHIN: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Debug)]
+pub enum Action {
+    /// Answer with [`Retry::handle_outcome`].
+    Order(Order),
+    Tell(Report),
+}
+
+#[derive(Debug)]
+struct Member {
+    card: Card,
+    /// Set while it is being tried.
+    responds_by: Option<Boot>,
+}
+
+/// Who of an outage may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gate {
+    ClosedUntil(Boot),
+    OneHasGone,
+    Open,
+}
+
+#[derive(Debug)]
+struct Group {
+    members: Vec<Member>,
+    gate: Gate,
+    failures: u32,
+}
+
+/// Call the `handle_*` methods as things happen, then [`poll`](Self::poll) until it returns `None`, and then
+/// sleep until the [`deadline`](Self::deadline).
+#[derive(Debug)]
+pub struct Retry {
+    began: Boot,
+    /// A try that fails is repeated until then.
+    keeps_trying_until: Option<Boot>,
+    groups: Vec<Group>,
+    actions: VecDeque<Action>,
+}
+
+impl Retry {
+    pub fn new(now: Boot, cards: &[&Card], keep_trying: Option<Duration>) -> Retry {
+        let group = |outage: outage::Outage<'_>| Group {
+            members: outage
+                .cards
+                .into_iter()
+                .map(|card| Member { card: card.clone(), responds_by: None })
+                .collect(),
+            gate: Gate::ClosedUntil(now),
+            failures: 0,
+        };
+        Retry {
+            began: now,
+            keeps_trying_until: keep_trying.map(|span| now + span),
+            groups: outage::group(cards.iter().copied()).into_iter().map(group).collect(),
+            actions: VecDeque::new(),
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.actions.is_empty() && self.seats().next().is_none()
+    }
+
+    /// The agents that it has not done with.
+    pub fn seats(&self) -> impl Iterator<Item = Seat> {
+        self.groups.iter().flat_map(|group| &group.members).map(|member| member.card.seat())
+    }
+
+    /// An agent whose record has grown, or that has been dismissed, is the user's again.
+    pub fn handle_cards(&mut self, cards: &[Card]) {
+        let is_touched = |known: &Card, card: &Card| {
+            let is_dismissed = known.needs.is_some() && card.needs.is_none();
+            card.back.channel == known.back.channel
+                && (card.back.position > known.back.position
+                    || (card.back.position == known.back.position && is_dismissed))
+        };
+        for group in &mut self.groups {
+            let has_moved_on = |member: &mut Member| {
+                member.responds_by.is_none() && cards.iter().any(|card| is_touched(&member.card, card))
+            };
+            for member in group.members.extract_if(.., has_moved_on) {
+                self.actions.push_back(tell(&member, Fate::Touched));
+            }
+        }
+    }
+
+    pub fn handle_outcome(&mut self, now: Now, seat: &Seat, outcome: Outcome) {
+        let fate = match outcome {
+            Outcome::Reply(Reply::FailedAgain { position, cause, retry_at }) => {
+                return self.handle_failure(now, seat, position, cause, retry_at);
+            }
+            Outcome::Reply(Reply::Recovered) => Fate::CarriesOn,
+            Outcome::Reply(Reply::Refused { why: Refusal::MovedOn | Refusal::Asks }) => Fate::Touched,
+            other => match other.complaint() {
+                Some(why) => Fate::NotReached(why),
+                None => return,
+            },
+        };
+        let Some((group, place)) = find(&mut self.groups, seat) else { return };
+        if group.gate == Gate::OneHasGone {
+            group.gate = if fate == Fate::CarriesOn { Gate::Open } else { Gate::ClosedUntil(now.boot) };
+        }
+        self.actions.push_back(tell(&group.members.remove(place), fate));
+    }
+
+    pub fn poll(&mut self, now: Now) -> Option<Action> {
+        if self.actions.is_empty() {
+            self.give_up_on_the_silent(now.boot);
+            self.let_go(now);
+        }
+        self.actions.pop_front()
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        let next =
+            |group: &Group| match (group.members.iter().filter_map(|it| it.responds_by).min(), group.gate) {
+                (None, Gate::ClosedUntil(at)) if !group.members.is_empty() => Some(at),
+                (responds_by, _) => responds_by,
+            };
+        earliest(self.groups.iter().map(next))
+    }
+
+    fn handle_failure(
+        &mut self,
+        now: Now,
+        seat: &Seat,
+        position: u64,
+        cause: Option<Cause>,
+        retry_at: Option<Wall>,
+    ) {
+        let Some((group, place)) = find(&mut self.groups, seat) else { return };
+        let pause = match retry_at {
+            Some(at) => at.since(now.wall).max(SHORTEST_PAUSE),
+            None => backoff(FIRST_PAUSE, group.failures, LONGEST_PAUSE),
+        };
+        group.failures += u32::from(group.gate == Gate::OneHasGone);
+        let is_worth_it = !choice::is_hopeless(cause);
+        if is_worth_it && self.keeps_trying_until.is_some_and(|until| now.boot + pause <= until) {
+            group.gate = Gate::ClosedUntil(now.boot + pause);
+            let member = &mut group.members[place];
+            member.responds_by = None;
+            member.card.back.position = position;
+            self.actions.push_back(tell(member, Fate::FailedForNow { cause, next_try_in: pause }));
+        } else {
+            self.actions.push_back(tell(&group.members.remove(place), Fate::FailedAgain(cause)));
+            leave_the_rest_alone(group, &mut self.actions);
+        }
+    }
+
+    fn give_up_on_the_silent(&mut self, now: Boot) {
+        for group in &mut self.groups {
+            let is_silent = |member: &Member| member.responds_by.is_some_and(|by| by <= now);
+            while let Some(place) = group.members.iter().position(is_silent) {
+                self.actions.push_back(tell(&group.members.remove(place), Fate::NoResponse));
+                leave_the_rest_alone(group, &mut self.actions);
+            }
+        }
+    }
+
+    fn let_go(&mut self, now: Now) {
+        let mut refused = Vec::new();
+        for group in &mut self.groups {
+            let is_at_rest = group.members.iter().all(|member| member.responds_by.is_none());
+            let count = match group.gate {
+                Gate::ClosedUntil(at) if at <= now.boot && is_at_rest => {
+                    group.gate = Gate::OneHasGone;
+                    1
+                }
+                Gate::ClosedUntil(_) | Gate::OneHasGone => 0,
+                Gate::Open => usize::MAX,
+            };
+            for member in group.members.iter_mut().filter(|member| member.responds_by.is_none()).take(count) {
+                member.responds_by = Some(now.boot + RESPONDS_WITHIN);
+                let untouched_for = self.keeps_trying_until.map(|_| now.boot.since(self.began));
+                match member.card.ask(Request::Retry { position: member.card.back.position, untouched_for }) {
+                    Ok(order) => self.actions.push_back(Action::Order(order)),
+                    Err(why) => refused.push((member.card.seat(), why)),
+                }
+            }
+        }
+        for (seat, why) in refused {
+            self.handle_outcome(now, &seat, Outcome::refusal(why));
+        }
+    }
+}
+
+fn find<'a>(groups: &'a mut [Group], seat: &Seat) -> Option<(&'a mut Group, usize)> {
+    groups.iter_mut().find_map(|group| {
+        let place = group.members.iter().position(|member| member.card.seat() == *seat)?;
+        Some((group, place))
+    })
+}
+
+fn leave_the_rest_alone(group: &mut Group, actions: &mut VecDeque<Action>) {
+    for member in group.members.extract_if(.., |member| member.responds_by.is_none()) {
+        actions.push_back(tell(&member, Fate::LeftAlone));
+    }
+}
+
+fn tell(member: &Member, fate: Fate) -> Action {
+    Action::Tell(Report { agent: member.card.described(), fate })
+}

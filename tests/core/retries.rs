@@ -1,0 +1,174 @@
+//! What `retry` sends, to whom, and when.
+
+use std::time::Duration;
+
+use gentle_status::attention::card::Seat;
+use gentle_status::attention::order::{Outcome, Task};
+use gentle_status::producer::Caller;
+use gentle_status::retry::{self, Action, Retry};
+use rig::facts::*;
+use serde_json::{Value, json};
+
+use crate::board_actions::{add, add_limited, limited};
+use crate::sim::Sim;
+
+struct Command {
+    retry: Retry,
+    calls: Vec<(usize, Caller, Seat)>,
+    said: Vec<String>,
+    has_failed: bool,
+}
+
+impl Command {
+    fn all(sim: &mut Sim, keep_trying_s: Option<u64>) -> Command {
+        let cards = sim.survey().cards(sim.now.wall);
+        let (chosen, _) = retry::choose_all(&cards, false);
+        let retry = Retry::new(sim.now.boot, &chosen, keep_trying_s.map(Duration::from_secs));
+        let mut command = Command { retry, calls: Vec::new(), said: Vec::new(), has_failed: false };
+        command.pass_secs(sim, 1);
+        command
+    }
+
+    fn pass_secs(&mut self, sim: &mut Sim, seconds: u64) {
+        for _ in 0..seconds * 10 {
+            self.retry.handle_cards(&sim.survey().cards(sim.now.wall));
+            for (pi, caller, seat) in &self.calls {
+                for reply in sim.take_replies(*pi, *caller) {
+                    self.retry.handle_outcome(sim.now, seat, Outcome::Reply(reply));
+                }
+            }
+            while let Some(action) = self.retry.poll(sim.now) {
+                match action {
+                    Action::Tell(report) => {
+                        self.has_failed |= report.fate.is_failure();
+                        self.said.push(report.to_string());
+                    }
+                    Action::Order(order) => {
+                        let Task::Ask(address, request) = order.task else { panic!("{order:?}") };
+                        let pi = (0..sim.pis.len())
+                            .find(|pi| sim.pane(*pi).id == order.seat.pane.as_str())
+                            .unwrap();
+                        self.calls.push((pi, sim.call(pi, address, &request), order.seat));
+                    }
+                }
+            }
+            sim.pass_ms(100);
+        }
+    }
+
+    fn tell(&mut self, sim: &mut Sim, pi: usize, facts: Vec<Value>) {
+        facts.into_iter().for_each(|fact| sim.tell(pi, fact));
+        self.pass_secs(sim, 1);
+    }
+}
+
+fn three_in_an_outage() -> Sim {
+    let mut sim = Sim::new();
+    for name in ["a", "b", "c"] {
+        add_limited(&mut sim, name, "provider", None);
+    }
+    sim
+}
+
+fn tries(sim: &Sim) -> Vec<usize> {
+    sim.pis.iter().map(|pi| pi.extension.prompts.len()).collect()
+}
+
+#[test]
+fn one_of_each_outage_goes_first_and_its_failure_leaves_the_others_alone() {
+    let mut sim = three_in_an_outage();
+    let other = add_limited(&mut sim, "d", "another", None);
+    let mut command = Command::all(&mut sim, None);
+    assert_eq!(tries(&sim), [1, 0, 0, 1]);
+    command.tell(&mut sim, other, vec![bare("responded")]);
+    command.tell(&mut sim, 0, limited("provider", None));
+    let expected = [
+        "d (w5:p1) carries on",
+        "a (w2:p1) failed again: 429",
+        "b (w3:p1) is left alone, since the outage goes on",
+        "c (w4:p1) is left alone, since the outage goes on",
+    ];
+    assert_eq!((command.said, tries(&sim)), (expected.map(String::from).into(), vec![1, 0, 0, 1]));
+    assert!(command.has_failed && command.retry.is_over());
+}
+
+#[test]
+fn keeping_on_waits_for_the_providers_time_or_else_backs_off() {
+    let mut sim = three_in_an_outage();
+    let mut command = Command::all(&mut sim, Some(600));
+    for (limit, pause, tried) in [(Some(40), 40, 1), (None, 10, 2), (None, 20, 3)] {
+        command.tell(&mut sim, 0, limited("provider", limit));
+        command.pass_secs(&mut sim, pause - 2);
+        assert_eq!(tries(&sim), [tried, 0, 0]);
+        command.pass_secs(&mut sim, 2);
+    }
+    command.tell(&mut sim, 0, vec![bare("responded")]);
+    assert_eq!(tries(&sim), [4, 1, 1]);
+    command.tell(&mut sim, 1, vec![reply("stop"), settle()]);
+    command.tell(&mut sim, 2, limited("provider", Some(3600)));
+    assert!(command.has_failed && command.retry.is_over(), "{:?}", command.said);
+}
+
+#[test]
+fn an_agent_that_the_user_has_touched_meanwhile_is_dropped() {
+    let mut sim = three_in_an_outage();
+    add_limited(&mut sim, "d", "provider", None);
+    // Only the first key after a failure is recorded, so the second is known to the producer alone.
+    sim.tell(2, key());
+    let mut command = Command::all(sim.pass_secs(1), Some(600));
+    command.tell(&mut sim, 0, limited("provider", None));
+    sim.dismiss(1).unwrap();
+    command.tell(&mut sim, 2, vec![key()]);
+    command.tell(&mut sim, 0, vec![key()]);
+    command.pass_secs(&mut sim, 10);
+    command.tell(&mut sim, 3, vec![bare("responded")]);
+    assert_eq!(tries(&sim), [1, 0, 0, 1]);
+    assert!(!command.has_failed && command.retry.is_over(), "{:?}", command.said);
+}
+
+#[test]
+fn after_a_broken_stream_only_a_whole_answer_lets_the_others_follow() {
+    let mut sim = Sim::new();
+    for name in ["a", "b"] {
+        add(&mut sim, name, vec![turn(), connection_lost(), settle()]);
+    }
+    let mut command = Command::all(&mut sim, None);
+    command.tell(&mut sim, 0, vec![bare("responded")]);
+    assert_eq!(tries(&sim), [1, 0]);
+    command.tell(&mut sim, 0, vec![reply("toolUse")]);
+    assert_eq!(tries(&sim), [1, 1]);
+}
+
+#[test]
+fn a_pi_that_has_gone_is_reported_and_the_next_goes_first() {
+    let mut sim = three_in_an_outage();
+    sim.crash(0);
+    let command = Command::all(sim.pass_secs(5), None);
+    assert_eq!(tries(&sim), [0, 1, 0]);
+    assert_eq!(command.said, ["a (w2:p1) was not brought back: its Pi has gone"]);
+}
+
+#[test]
+fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
+    let mut sim = Sim::new();
+    add(&mut sim, "stopped", [vec![turn()], aborted_with_no_key()].concat());
+    add(&mut sim, "keyless", [entered(), vec![bare("prompt_refused")]].concat());
+    let dismissed = add_limited(&mut sim, "dismissed", "a", None);
+    sim.dismiss(dismissed).unwrap();
+    let interrupted = add(&mut sim, "interrupted", vec![turn()]);
+    sim.crash(interrupted);
+    sim.relaunch(interrupted, crate::sim::taking_requests("interrupted", "startup"));
+    add_limited(&mut sim, "limited", "a", Some(90));
+    let cards = sim.pass_secs(5).survey().cards(sim.now.wall);
+    let names = |takes_interruptions| {
+        let (chosen, skipped) = retry::choose_all(&cards, takes_interruptions);
+        let chosen: Vec<&str> = chosen.iter().map(|card| card.called()).collect();
+        (chosen.join(" "), skipped.len())
+    };
+    assert_eq!(
+        (names(false), names(true)),
+        (("limited".to_owned(), 4), ("interrupted limited".to_owned(), 3))
+    );
+    let limited = json!(cards.iter().find(|card| card.called() == "limited"));
+    assert_eq!(limited["retry_at"].as_u64(), limited["since"].as_u64().map(|since| since + 90_000));
+}

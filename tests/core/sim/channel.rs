@@ -1,0 +1,95 @@
+//! The channel's callers, and the part of the extension that carries out their requests.
+
+use std::collections::VecDeque;
+
+use gentle_status::channel::{Address, Refusal, Reply, Request};
+use gentle_status::producer::Caller;
+use gentle_status::wire::json_line;
+use gentle_status::wire::notice::Notice;
+use rig::facts::*;
+use serde_json::{Value, json};
+
+use crate::sim::Sim;
+
+pub fn taking_requests(session: &str, reason: &str) -> Value {
+    with(start(session, reason), json!({ "takes_requests": true }))
+}
+
+#[derive(Default)]
+pub struct Extension {
+    pub address: Option<Address>,
+    pub replies: Vec<(Caller, Reply)>,
+    /// Pi reads no request until `Sim::read_requests` is called.
+    pub is_slow: bool,
+    pub unread: VecDeque<Notice>,
+    pub dialog: Option<u64>,
+    pub title: Option<String>,
+    pub answer: Option<String>,
+    /// All that has reached Pi. Each key is with the dialog that got it.
+    pub prompts: Vec<String>,
+    pub keys: Vec<(u64, String)>,
+}
+
+impl Extension {
+    pub(super) fn forget_producer(&mut self) {
+        self.address = None;
+        self.unread.clear();
+    }
+}
+
+impl Sim {
+    /// The request goes through its wire format.
+    pub fn call(&mut self, pi: usize, address: Address, request: &Request) -> Caller {
+        self.serial += 1;
+        let (caller, it) = (Caller(self.serial), &mut self.pis[pi]);
+        match it.producer.as_mut().filter(|_| it.extension.address == Some(address)) {
+            Some(producer) => producer.handle_request(self.now, caller, Request::parse(&json_line(request))),
+            None => it.extension.replies.push((caller, Reply::Refused { why: Refusal::Gone })),
+        }
+        it.has_input = true;
+        caller
+    }
+
+    pub fn hang_up_on(&mut self, pi: usize, caller: Caller) {
+        self.pis[pi].producer.iter_mut().for_each(|producer| producer.handle_hang_up(caller));
+        self.pis[pi].has_input = true;
+    }
+
+    pub fn take_replies(&mut self, pi: usize, caller: Caller) -> Vec<Reply> {
+        let replies = self.pis[pi].extension.replies.extract_if(.., |(to, _)| *to == caller);
+        replies.map(|(_, reply)| Reply::parse(&json_line(&reply)).unwrap()).collect()
+    }
+
+    pub(super) fn give_to_extension(&mut self, pi: usize, request: Notice) {
+        self.pis[pi].extension.unread.push_back(request);
+        if !self.pis[pi].extension.is_slow {
+            self.read_requests(pi);
+        }
+    }
+
+    pub fn read_requests(&mut self, pi: usize) {
+        while let Some(request) = self.pis[pi].extension.unread.pop_front() {
+            let (written, extension) = (self.pis[pi].written, &mut self.pis[pi].extension);
+            let (id, fields) = match request {
+                Notice::Prompt { id, text, lines } if lines == written => {
+                    extension.prompts.push(text);
+                    self.tell(pi, json!({ "type": "sent", "id": id }));
+                    woken().into_iter().for_each(|fact| self.tell(pi, fact));
+                    continue;
+                }
+                Notice::Key { id, dialog, key } if Some(dialog) == extension.dialog => {
+                    extension.keys.push((dialog, key));
+                    (id, json!({ "dialog": dialog }))
+                }
+                Notice::Prompt { id, .. } | Notice::Key { id, .. } => (id, json!({ "declined": true })),
+                Notice::Read { id, .. } => (
+                    id,
+                    json!({ "text": extension.answer, "dialog": extension.dialog, "title": extension.title }),
+                ),
+                Notice::Knock { id } => (id, json!({})),
+                other => panic!("{other:?} is no request"),
+            };
+            self.pis[pi].write(self.now, &with(json!({ "type": "reply", "id": id }), fields));
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! `send`, `result` and `retry` with the real Pi.
+
+use std::os::unix::fs::PermissionsExt;
+
+use nix::sys::signal::Signal;
+use rig::facts::turn;
+use rig::pi::{Build, Model};
+use rig::world::{Pane, Ran, Running, World, wait_for, wait_until};
+use serde_json::json;
+
+use crate::inbox::waiting;
+use crate::pi::{open_pi, the_producer, with_pi};
+use crate::runs::{the_pi, with_pi_that_never_retries};
+use crate::*;
+
+const CARRY_ON: &str = "Your last turn was cut short. Please carry on from where you left off.";
+
+#[track_caller]
+fn assert_not_sent(ran: &Ran, why: &str) {
+    assert!(ran.code == 1 && ran.err.contains("nothing was sent") && ran.err.contains(why), "{ran:?}");
+}
+
+/// Returns once the producer holds the prompt. Only on a terminal does `send` say so.
+fn hold<'a>(world: &'a World, pane: &Pane<'_>, text: &str) -> Pane<'a> {
+    let shell = world.pane(text);
+    shell.send(&format!("clear; {PRODUCT} send {} {text} --print; echo code $?\r", pane.id));
+    shell.wait_screen("is busy");
+    shell
+}
+
+#[track_caller]
+fn wait_told(shell: &Pane<'_>, text: &str) {
+    wait_until(text, || shell.screen().replace('\n', ""), |screen| screen.contains(text));
+}
+
+fn a_prompt_arrives_as_plain_text_and_leaves_the_draft_alone(build: Build) {
+    let (world, model) = with_pi(empty());
+    build.install(&world);
+    let pane = open_pi(&world);
+    pane.send("half a draft");
+    pane.wait_screen("half a draft");
+    for text in ["/quit", "!touch pwned", "two\nlines \\"] {
+        let sending = world.spawn(&["send", &pane.id, "--print", "--", text]);
+        let asked = model.asked();
+        assert_eq!(asked.last_user_text(), text);
+        asked.say("a\tb\n\x1b]0;title\x07c");
+        assert_eq!(sending.ended().ok(), "a\tb\n\u{fffd}]0;title\u{fffd}c\n");
+    }
+    pane.send("\r");
+    let asked = model.asked();
+    assert_eq!(asked.last_user_text(), "half a draft");
+
+    asked.call(&[("a", "guarded", json!({}))]);
+    pane.wait_row("ask");
+    assert_not_sent(&world.gentle(&["send", &pane.id, "yes"]), "it has a question open");
+    assert_not_sent(&world.gentle(&["send", &pane.id, "yes", "--type"]), "it has a question open");
+    let board = crate::board::open_board(&world);
+    board.send("\x01");
+    board.wait_screen("Your keys go to this dialog");
+    board.send("\r");
+    assert!(model.asked().body.contains(r#""content":"ok""#));
+}
+
+#[test]
+fn a_prompt_and_a_key_reach_the_current_pi() {
+    a_prompt_arrives_as_plain_text_and_leaves_the_draft_alone(Build::Pinned);
+}
+
+#[test]
+fn a_prompt_and_a_key_reach_the_oldest_pi_on_bun() {
+    a_prompt_arrives_as_plain_text_and_leaves_the_draft_alone(Build::OlderOnBun("0.84.4"));
+}
+
+#[test]
+fn two_scripts_that_send_to_one_agent_each_get_their_own_answer() {
+    let (world, model) = with_pi(empty());
+    let pane = open_pi(&world);
+    let names = ["one", "two", "three"];
+    let scripts: [Running; 3] = names.map(|text| world.spawn(&["send", &pane.id, text, "--print", "--json"]));
+    for _ in names {
+        let asked = model.asked();
+        let answer = format!("About {}.", asked.last_user_text());
+        asked.say(&answer);
+    }
+    let told = scripts.map(|script| script.ended().json());
+    assert_eq!(
+        told.each_ref().map(|it| it["answer"].as_str().unwrap()),
+        ["About one.", "About two.", "About three."]
+    );
+    assert!(told[0]["run"] != told[1]["run"] && told[1]["run"] != told[2]["run"]);
+
+    let failing = world.spawn(&["send", &pane.id, "four", "--wait", "--json"]);
+    model.asked().fail(401);
+    let failed = failing.ended();
+    assert_eq!(
+        (failed.code, &failed.json()["outcome"], &failed.json()["cause"]),
+        (1, &json!("failed"), &json!("401"))
+    );
+    let typed = world.spawn(&["send", &pane.id, "five", "--type", "--print"]);
+    model.asked().say("Typed.");
+    assert_eq!(typed.ended().ok(), "Typed.\n");
+}
+
+#[test]
+fn a_held_prompt_is_dropped_by_whatever_ends_the_work_before_it_and_its_sender_is_told() {
+    let (world, model) = with_pi(empty());
+    let pane = open_pi(&world);
+    let begin_a_run = || {
+        assert_eq!(world.gentle(&["send", &pane.id, "work"]).ok(), "sent\n");
+        let asked = model.asked();
+        assert!(asked.last_user_text() == "work" && !asked.body.contains("dropped"), "{}", asked.body);
+        asked
+    };
+    let asked = begin_a_run();
+    assert_not_sent(&world.gentle(&["send", &pane.id, "dropped", "--timeout", "0.1"]), "still busy");
+    let shell = hold(&world, &pane, "dropped0");
+    shell.send("\x03");
+    wait_for(0, || world.running("send").len());
+    asked.say("Done.");
+
+    let asked = begin_a_run();
+    let shell = hold(&world, &pane, "dropped1");
+    asked.fail(401);
+    wait_told(&shell, "the run before it failed");
+
+    let _unanswered = begin_a_run();
+    let shell = hold(&world, &pane, "dropped2");
+    pane.send("\x1b");
+    wait_told(&shell, "the run before it was aborted");
+
+    let _unanswered = begin_a_run();
+    let shell = hold(&world, &pane, "dropped3");
+    pane.enter_and_reload("/new");
+    wait_told(&shell, "nothing was sent");
+
+    wait_for(0, || world.gentle(&["result", &pane.id]).err.matches("cannot ask").count());
+    pane.wait_row("idle");
+    let asked = begin_a_run();
+    let shell = hold(&world, &pane, "dropped4");
+    let killed = the_producer(&world);
+    killed.signal(Signal::SIGKILL);
+    wait_told(&shell, "may not have reached");
+    asked.say("Done.");
+    pane.wait_row("done");
+    begin_a_run();
+}
+
+#[test]
+fn bad_prompts_and_agents_that_cannot_take_one_are_refused_and_nothing_arrives_later() {
+    let (world, model) = with_pi(empty());
+    // A shell would take the terminal back from a Pi that is stopped.
+    let pane = world.pane("project");
+    pane.start_pi("exec pi");
+    wait_until(
+        "its channel",
+        || world.gentle(&["result", &pane.id]),
+        |ran| ran.err.contains("no answer yet"),
+    );
+    let from_input = |input: &[u8]| world.spawn(&["send", &pane.id, "-"]).fed(input).ended();
+    assert_not_sent(&from_input(b" \r\n"), "empty");
+    assert_not_sent(&from_input(b"caf\xe9"), "not UTF-8");
+    assert_not_sent(&from_input(b"\x1b[31mred"), "U+001B");
+    assert_not_sent(&from_input(&vec![b'a'; (1 << 20) + 1]), "longer than 1 MiB");
+    assert_not_sent(&from_input(&vec![b'a'; 9 << 20]), "longer than 1 MiB");
+    assert!(world.gentle(&["send", "nobody", "hello"]).err.contains("no agent has the name"));
+
+    for stopped in [the_pi(&world), the_producer(&world)] {
+        stopped.signal(Signal::SIGSTOP);
+        let refused = world.gentle(&["send", &pane.id, "late", "--json"]);
+        stopped.signal(Signal::SIGCONT);
+        assert_not_sent(&refused, "does not answer");
+        assert_eq!(refused.json()["outcome"], "not-sent");
+    }
+    pane.wait_row("idle");
+    let longest = format!("\u{feff}{}z\r\n", "\"\r\n".repeat((1 << 19) - 1));
+    from_input(longest.as_bytes()).ok();
+    let asked = model.asked();
+    assert!(
+        asked.last_user_text() == format!("{}z", "\"\n".repeat((1 << 19) - 1))
+            && !asked.body.contains("\"late")
+    );
+
+    let folder = std::fs::metadata(world.path(".config/herdr/herdr.sock.gentle")).unwrap();
+    assert_eq!(folder.permissions().mode() & 0o777, 0o700);
+    let older = crate::inbox::pi_that(&world, "older", vec![turn()], "gentle");
+    assert_not_sent(&world.gentle(&["send", &older.id, "hello"]), "--type");
+}
+
+#[test]
+fn a_result_has_the_whole_answer_and_the_changed_files_after_a_resume_too_and_is_never_stored() {
+    let (world, model) = with_pi(empty());
+    let pane = open_pi(&world);
+    let nothing = world.gentle(&["result", &pane.id]);
+    assert!(nothing.code == 1 && nothing.err.contains("no answer yet"), "{nothing:?}");
+    world.write("project/old.txt", "a\nb\n");
+    world.gentle(&["send", &pane.id, "SECRET"]).ok();
+    model.asked().call(&[
+        ("a", "write", json!({ "path": "SECRET new.txt", "content": "1\n2\n" })),
+        ("b", "write", json!({ "path": "old.txt", "content": "a\n" })),
+    ]);
+    let answer = format!("SECRET{}", format!("\n{}", "😀".repeat(40)).repeat(2000));
+    model.asked().say(&answer);
+    world.gentle(&["wait", &pane.id]).ok();
+    let path = |name: &str| world.path("project").join(name);
+    let files = json!([
+        { "path": path("SECRET new.txt"), "added": 2, "deleted": 0 },
+        { "path": path("old.txt"), "added": 0, "deleted": 1 },
+    ]);
+    let result = || world.gentle(&["result", &pane.id, "--json"]).json();
+    assert!(result()["answer"] == answer);
+    assert_eq!(result()["files"], files);
+
+    world.gentle(&["send", &pane.id, "again"]).ok();
+    model.asked().fail(401);
+    world.gentle(&["wait", &pane.id]);
+    assert!(world.gentle(&["result", &pane.id]).err.contains("an earlier one"));
+    pane.send("\x04");
+    wait_for(0, || world.running("produce").len());
+    pane.start_pi("clear; pi -c");
+    wait_for(0, || world.gentle(&["result", &pane.id]).code);
+    assert_eq!((&result()["files"], &result()["latest"]), (&files, &json!(false)));
+    assert_eq!(world.sh("grep -rl SECRET .local/state .config/herdr/herdr.sock.gentle || true"), "");
+}
+
+pub fn fail_all(world: &World, model: &Model, panes: &[Pane<'_>], seconds: u32) {
+    for pane in panes {
+        let sending = world.spawn(&["send", &pane.id, "work", "--wait"]);
+        model.asked().limit(seconds);
+        assert_eq!(sending.ended().out, "failed\n");
+    }
+}
+
+#[test]
+fn a_retry_sends_one_agent_first_and_keeps_trying_at_the_providers_time() {
+    let (world, model) = with_pi_that_never_retries();
+    let panes = [(); 3].map(|()| open_pi(&world));
+    assert!(world.gentle(&["retry", &panes[0].id]).err.contains("neither failed"));
+    fail_all(&world, &model, &panes, 600);
+    let agent = world.gentle(&["board", "--json"]).json()["agents"][0].take();
+    assert_eq!(agent["retry_at"].as_u64(), agent["since"].as_u64().map(|since| since + 600_000));
+
+    let once = world.spawn(&["retry", "--all"]);
+    let asked = model.asked();
+    assert_eq!(asked.last_user_text(), CARRY_ON);
+    asked.limit(1);
+    let once = once.ended();
+    assert!(
+        once.code == 1 && once.out.matches("left alone").count() == 2 && !model.has_been_asked(),
+        "{once:?}"
+    );
+
+    let patient = world.spawn(&["retry", "--all", "--keep-trying", "10m"]);
+    model.asked().limit(1);
+    for _ in &panes {
+        model.asked().say("Back.");
+    }
+    let said = patient.ended().ok();
+    assert!(said.contains("the next try is in 1s") && said.matches("carries on").count() == 3, "{said}");
+    wait_for("project=done project=done project=done", || waiting(&world));
+    assert_eq!(world.gentle(&["retry", "--all"]).ok(), "There is nothing to retry.\n");
+}
+
+#[test]
+fn open_passes_arguments_on_to_pi_and_opens_a_tab_in_the_folders_workspace() {
+    let (world, model) = with_pi(empty());
+    let shell = world.pane("project");
+    let args =
+        ["open", "project", "--tab", "--json", "--prompt", "/quit", "--", "--system-prompt", "It's $HOME; x"];
+    let opened = world.gentle(&args).json();
+    assert_eq!(opened["workspaceId"], shell.record()["workspace_id"], "{opened}");
+    let asked = model.asked();
+    assert!(asked.last_user_text() == "/quit" && asked.body.contains("It's $HOME; x"), "{}", asked.body);
+    for bad in [&["project", "more"][..], &["project", "--", "--session", "a"], &["project", "--", "a\nb"]] {
+        assert_eq!(world.gentle(&[&["open"], bad].concat()).code, 2, "{bad:?}");
+    }
+}
