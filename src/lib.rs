@@ -15,10 +15,12 @@ pub mod cmd;
 pub mod daemon;
 pub mod delivery;
 pub mod edit;
+pub mod fleet;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod host;
 pub mod inbox;
 pub mod listing;
+pub mod notice;
 pub mod opener;
 pub mod producer;
 pub mod retry;

@@ -237,9 +237,17 @@ pub fn backoff(first: Duration, failures: u32, cap: Duration) -> Duration {
 }
 
 /// How far someone moved the wall clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClockStep {
     millis: i64,
+}
+
+impl ClockStep {
+    /// From another machine's clock to ours. What the way here can explain counts as none.
+    pub fn between(theirs: Wall, ours: Wall) -> ClockStep {
+        let millis = ours.0.cast_signed().saturating_sub(theirs.0.cast_signed());
+        ClockStep { millis: if millis.unsigned_abs() < ClockWatch::NOTICEABLE_MS { 0 } else { millis } }
+    }
 }
 
 /// Notices the wall clock being set, by comparing it with the boot clock.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gentle_status::attention::card::Card;
 use gentle_status::attention::order::Outcome;
+use gentle_status::attention::order::Task;
 use gentle_status::attention::survey::Survey;
 use gentle_status::board::keys::KeyDecoder;
 use gentle_status::board::{Board, Looks, Size};
@@ -12,6 +13,8 @@ use gentle_status::daemon::{self, Conditions, Daemon};
 use gentle_status::edit::config::keys::Keys;
 use gentle_status::edit::config::{Config, MachineCell};
 use gentle_status::edit::settings::Settings;
+use gentle_status::fleet::News;
+use gentle_status::fleet::link::{self, Link};
 use gentle_status::host::processes::Program;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
@@ -37,6 +40,7 @@ use gentle_status::wire::launch::Launch;
 use gentle_status::wire::launcher_config::LauncherConfig;
 use gentle_status::wire::notice::Notice;
 use gentle_status::wire::presence::Header;
+use gentle_status::wire::server::{Host, Machine, MachineName, SessionName};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use unicode_width::UnicodeWidthStr;
@@ -106,6 +110,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
                     sidebar_on: true,
                     phone_on: false,
                     failures: Default::default(),
+                    dismissed_at: None,
                     server: 0,
                 },
             ) {
@@ -364,7 +369,14 @@ fn check_board(cards: Vec<Card>, outcome: &Outcome) {
     let (size, looks) =
         (Size { width: 60, height: 20 }, Looks { palette: Palette::None, zone: Zone::default() });
     let mut board = Board::default();
-    board.show(NOW, cards);
+    board.handle_news(
+        NOW,
+        News::Cards {
+            server: cards.first().and_then(|card| card.server.clone()),
+            cards,
+            daemon_is_running: true,
+        },
+    );
     for _ in 0..3 {
         for drawn in board.render(NOW.wall, size, looks) {
             assert!(drawn.width() <= 60 && !drawn.contains(char::is_control), "{drawn:?}");
@@ -386,8 +398,13 @@ pub fn channel_lines(input: &[u8]) {
         boot: IdHash::of("boot"),
         launch: None,
     };
-    let conditions =
-        producer::Conditions { sidebar_on: false, phone_on: false, failures: Default::default(), server: 0 };
+    let conditions = producer::Conditions {
+        sidebar_on: false,
+        phone_on: false,
+        failures: Default::default(),
+        dismissed_at: None,
+        server: 0,
+    };
     let mut producer = Producer::new(NOW, config);
     let opening = json!({ "type": "start", "protocol": 1, "session_id": "s", "takes_requests": true });
     producer.handle_line(NOW, Fact::parse(&json_line(&opening)));
@@ -417,6 +434,35 @@ pub fn channel_lines(input: &[u8]) {
                 }
                 producer::Action::Tell(Notice::Key { key, .. }) => {
                     assert!(key != "\x1b" && !key.contains(['\x03', '\x04', '\x1a']), "{key:?}");
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Whatever another machine sends, its cards carry its name and no other, and are safe to draw, and an order
+/// gets at most one last outcome.
+pub fn link_lines(input: &[u8]) {
+    let machine = Machine { name: MachineName::parse("box").unwrap(), host: Host::parse("box").unwrap() };
+    let mut link: Link<usize> = Link::new(machine, None);
+    let mut ended = BTreeSet::new();
+    link.poll(NOW);
+    for (number, line) in lines(input).enumerate() {
+        link.handle_line(NOW, Some(line));
+        link.take_order(number, SessionName::default(), PaneId::parse("w1:p1").unwrap(), Task::ReadScreen);
+        while let Some(action) = link.poll(NOW) {
+            match action {
+                link::Action::Tell(News::Cards { server, cards, .. }) => {
+                    assert_eq!(server.as_ref().unwrap().as_str().split(':').next(), Some("box"));
+                    assert!(cards.iter().all(|card| card.server == server));
+                    check_board(cards, &Outcome::Failed(String::from_utf8_lossy(line).into_owned()));
+                }
+                link::Action::Tell(News::Outcome(order, outcome)) => {
+                    assert!(!outcome.is_last() || ended.insert(order))
+                }
+                link::Action::Tell(News::Absent(absence)) => {
+                    assert!(!absence.line(NOW.wall).contains(char::is_control))
                 }
                 _ => {}
             }

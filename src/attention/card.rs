@@ -1,5 +1,6 @@
 //! All that is shown of one agent, as plain values. Its text is not yet safe for a terminal.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ use crate::token::Totals;
 use crate::wire::cause::Cause;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::PaneId;
+use crate::wire::server::ServerName;
 
 /// It is printed as one agent of `board --json`. Scripts read that, so a field may be added but never renamed
 /// or removed. Every field is always printed, in alphabetical order, and what is unknown is null.
@@ -47,7 +49,10 @@ pub struct Card {
     pub retry_at: Option<Wall>,
     pub roles: Vec<String>,
     pub run: Option<RunId>,
+    /// `None` for the server that the command was run for.
+    pub server: Option<ServerName>,
     pub since: Option<Wall>,
+    pub snoozed_until: Option<Wall>,
     pub summary: Option<ShortText>,
     pub tab: Option<ShortText>,
     pub workspace: String,
@@ -63,6 +68,10 @@ pub struct Back {
     pub shown_name: String,
     /// With `~` for the user's home.
     pub folder: String,
+    /// See `Standing::group`, and for the next two the fields of `Standing`.
+    pub group: u8,
+    pub occasion: Option<IdHash>,
+    pub snooze: Option<Wall>,
     pub is_working: bool,
     pub is_quiet: bool,
     pub alive_at: Option<Wall>,
@@ -75,6 +84,9 @@ pub struct Back {
     pub position: u64,
     /// Where its Pi listens, if that lives and can.
     pub channel: Option<Address>,
+    /// Its machine has an older release.
+    #[serde(skip)]
+    pub is_read_only: bool,
     /// The first line of its answer, or the title of its question. The board fills this in.
     #[serde(skip)]
     pub gist: Option<ShortText>,
@@ -83,6 +95,7 @@ pub struct Back {
 /// Tells an agent from all others in a list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seat {
+    pub server: Option<ServerName>,
     pub pane: PaneId,
 }
 
@@ -118,7 +131,9 @@ impl Card {
             retry_at: latest.and_then(|latest| latest.retry_at()),
             roles: agent.roles().into_iter().map(str::to_owned).collect(),
             run: agent.run(),
+            server: None,
             since: agent.standing.since,
+            snoozed_until: agent.standing.snooze.filter(|_| agent.standing.is_snoozed),
             summary: agent.summary(),
             tab: agent.tab.clone(),
             workspace: agent.workspace.clone(),
@@ -126,6 +141,9 @@ impl Card {
             back: Back {
                 shown_name: agent.shown_name().to_owned(),
                 folder: agent.folder.clone(),
+                group: agent.standing.group(),
+                occasion: agent.standing.occasion,
+                snooze: agent.standing.snooze,
                 is_working: agent.is_working(),
                 is_quiet: agent.is_quiet(),
                 alive_at: work.and_then(|work| work.alive_at),
@@ -134,13 +152,14 @@ impl Card {
                 provider: latest.and_then(|latest| latest.failure()?.provider),
                 position: latest.map_or(0, |latest| latest.position),
                 channel: agent.standing.channel,
+                is_read_only: false,
                 gist: None,
             },
         }
     }
 
     pub fn seat(&self) -> Seat {
-        Seat { pane: self.pane_id.clone() }
+        Seat { server: self.server.clone(), pane: self.pane_id.clone() }
     }
 
     pub fn is_pi(&self) -> bool {
@@ -149,6 +168,35 @@ impl Card {
 
     pub fn asks(&self) -> bool {
         self.needs == Some(Need::Question)
+    }
+
+    /// What it needs the user for, unless that is snoozed.
+    pub fn waits_for(&self) -> Option<Need> {
+        self.needs.filter(|_| self.snoozed_until.is_none())
+    }
+
+    pub fn is_at(&self, seat: &Seat) -> bool {
+        self.pane_id == seat.pane && self.server == seat.server
+    }
+
+    /// The order of need.
+    pub fn compare(&self, other: &Card) -> Ordering {
+        let rank = |card: &Card| (card.back.group, card.since.unwrap_or(Wall(u64::MAX)));
+        let by_place = || {
+            (&self.server, self.pane_id.natural_order()).cmp(&(&other.server, other.pane_id.natural_order()))
+        };
+        rank(self).cmp(&rank(other)).then_with(by_place)
+    }
+
+    /// Brings the fields that grow by themselves up to `now`.
+    pub fn aged(self, now: Wall) -> Card {
+        let since = |start: Option<Wall>| start.map(|start| now.since(start).as_millis() as u64);
+        Card { age_ms: since(self.since), quiet_ms: since(self.back.alive_at), ..self }
+    }
+
+    /// Leaves out the fields that grow by themselves.
+    pub fn timeless(&self) -> Card {
+        Card { age_ms: None, quiet_ms: None, ..self.clone() }
     }
 
     /// Whether its last run failed or was interrupted, even if that has been dismissed.

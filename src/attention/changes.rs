@@ -65,5 +65,10 @@ fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
 
 /// How long until one of `agents` changes with nothing to announce it.
 pub fn unannounced_change_in(agents: &[Agent], now: Wall) -> Option<Duration> {
-    agents.iter().filter_map(|agent| agent.work_changes_in(now)).min()
+    let snoozes = agents.iter().filter_map(|agent| agent.standing.snooze).filter(|until| now < *until);
+    agents
+        .iter()
+        .filter_map(|agent| agent.work_changes_in(now))
+        .chain(snoozes.map(|until| until.since(now)))
+        .min()
 }

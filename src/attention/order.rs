@@ -1,5 +1,7 @@
 //! What the board and `retry` can have done to an agent, and what comes of it.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::attention::card::{Card, Seat};
@@ -16,6 +18,8 @@ pub struct Order {
 pub enum Task {
     Dismiss,
     MarkUnread,
+    /// For this long. With zero, it is woken.
+    Snooze(Duration),
     ReadScreen,
     /// For an agent that is no Pi. It is typed only if Herdr still says that the agent is blocked.
     TypeKey(Keystroke),
@@ -31,6 +35,16 @@ pub enum Outcome {
     Screen(String),
     Reply(Reply),
     Failed(String),
+}
+
+impl Task {
+    /// What to say of it when the way to its server is cut before its last outcome.
+    pub fn cut_off(&self) -> Outcome {
+        match self {
+            Task::Ask(_, request) if request.has_an_effect() => Outcome::refusal(Refusal::CutOff),
+            _ => Outcome::Failed("the link to its machine was cut".to_owned()),
+        }
+    }
 }
 
 impl Outcome {

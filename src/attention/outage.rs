@@ -15,7 +15,7 @@ impl Card {
     /// An interruption shares its cause with nothing, and nor does what an extension has stopped.
     pub fn shares_cause_with(&self, other: &Card) -> bool {
         let is_a_providers = !matches!(self.cause, None | Some(Cause::Stopped));
-        let both_wait = self.needs == Some(Need::Failure) && other.needs == Some(Need::Failure);
+        let both_wait = self.waits_for() == Some(Need::Failure) && other.waits_for() == Some(Need::Failure);
         is_a_providers && both_wait && (self.cause, self.back.provider) == (other.cause, other.back.provider)
     }
 }
@@ -24,7 +24,9 @@ impl Card {
 pub fn group<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Vec<Outage<'a>> {
     let mut outages: Vec<Outage<'a>> = Vec::new();
     for card in cards {
-        match outages.iter_mut().find(|outage| outage.cards.iter().all(|other| other.shares_cause_with(card)))
+        match outages
+            .iter_mut()
+            .find(|outage| outage.cards.first().is_some_and(|first| first.shares_cause_with(card)))
         {
             Some(outage) => outage.cards.push(card),
             None => outages.push(Outage { cards: vec![card] }),
@@ -35,7 +37,7 @@ pub fn group<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Vec<Outage<'a>> {
 
 /// Those that more than one agent waits in.
 pub fn shared(cards: &[Card]) -> Vec<Outage<'_>> {
-    let mut outages = group(cards.iter().filter(|card| card.needs == Some(Need::Failure)));
+    let mut outages = group(cards.iter().filter(|card| card.waits_for() == Some(Need::Failure)));
     outages.retain(|outage| outage.cards.len() > 1);
     outages
 }

@@ -39,7 +39,7 @@ pub enum Step<'a> {
 impl Round {
     /// `agents` must be in order of need.
     pub fn next<'a>(&mut self, agents: &'a [Agent], panes: &[Pane]) -> Step<'a> {
-        let to_visit = agents.iter().filter(|agent| agent.need().is_some() || agent.is_quiet());
+        let to_visit = agents.iter().filter(|agent| agent.standing.calls());
         let (focused, others): (Vec<&Agent>, Vec<&Agent>) = to_visit.partition(|agent| agent.pane.focused);
         let Some(&first) = others.first() else {
             return if focused.is_empty() { Step::NothingWaiting } else { Step::AlreadyThere };

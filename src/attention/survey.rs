@@ -34,7 +34,7 @@ impl Survey {
     pub fn agents(&self, now: Wall) -> Vec<Agent> {
         let mut agents = self.all_panes(now);
         agents.retain(|agent| agent.standing.state.is_some());
-        let rank = |agent: &Agent| (agent.standing.rank, agent.standing.since.unwrap_or(now));
+        let rank = |agent: &Agent| (agent.standing.group(), agent.standing.since.unwrap_or(now));
         agents.sort_by(|one, other| {
             rank(one)
                 .cmp(&rank(other))

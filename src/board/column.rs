@@ -11,6 +11,7 @@ use crate::time::Wall;
 pub enum Column {
     State,
     Age,
+    Server,
     Workspace,
     /// Takes the place of `Agent` once any agent has a name, because it is then worth more room.
     Name,
@@ -28,9 +29,10 @@ pub enum Column {
 
 impl Column {
     /// From left to right.
-    pub const ALL: [Column; 13] = [
+    pub const ALL: [Column; 14] = [
         Self::State,
         Self::Age,
+        Self::Server,
         Self::Workspace,
         Self::Name,
         Self::Agent,
@@ -48,6 +50,7 @@ impl Column {
         match self {
             Self::State => "STATE",
             Self::Age => "FOR",
+            Self::Server => "SERVER",
             Self::Workspace => "WORKSPACE",
             Self::Name | Self::Agent => "AGENT",
             Self::Detail => "DETAIL",
@@ -70,8 +73,10 @@ impl Column {
             Self::State => harmless(&card.label),
             Self::Age if card.back.is_quiet => span_since(card.back.alive_at),
             Self::Age => span_since(card.since),
+            Self::Server => card.server.as_ref().map(ToString::to_string).unwrap_or_default(),
             Self::Workspace => harmless(&card.workspace),
             Self::Name | Self::Agent => harmless(&card.back.shown_name),
+            Self::Detail if card.snoozed_until.is_some() => "snoozed".to_owned(),
             Self::Detail if card.needs == Some(Need::Failure) => cause_text(card),
             Self::Detail if card.back.is_working => match card.back.retrying {
                 Some(cause) => format!("retry {cause}"),
@@ -96,7 +101,7 @@ impl Column {
     /// misleads.
     pub fn least_when_cut(self) -> Option<usize> {
         match self {
-            Self::State | Self::Workspace | Self::Name => Some(1),
+            Self::State | Self::Server | Self::Workspace | Self::Name => Some(1),
             Self::Detail | Self::Branch | Self::Summary => Some(8),
             _ => None,
         }
@@ -115,7 +120,7 @@ impl Column {
     /// come and go with every tool call.
     pub fn is_searched(self) -> bool {
         use Column::*;
-        matches!(self, State | Workspace | Name | Branch | Roles | Summary | Pane)
+        matches!(self, State | Server | Workspace | Name | Branch | Roles | Summary | Pane)
     }
 }
 

@@ -38,6 +38,8 @@ pub(super) struct View<'a> {
     pub widest: &'a Widest,
     pub rows: Rows,
     pub mode: &'a Mode,
+    /// Some server has answered.
+    pub has_heard: bool,
     pub banners: &'a [Banner],
     pub body: Body<'a>,
     /// The last line, which fits the screen.
@@ -73,7 +75,7 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
 }
 
 fn filter_line(list: &AgentList, width: usize, palette: Palette) -> String {
-    let summary = match list.all().iter().filter(|card| card.needs.is_some()).count() {
+    let summary = match list.all().iter().filter(|card| card.waits_for().is_some()).count() {
         0 => String::new(),
         _ if width < MIN_WIDTH_FOR_SUMMARY => String::new(),
         1 => " 1 needs you".to_owned(),
@@ -104,7 +106,7 @@ fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec
         }
     }
     if list.all().is_empty() {
-        lines.push(clip("  No agents are running.", width));
+        lines.push(clip(if view.has_heard { "  No agents are running." } else { "" }, width));
     } else if matching.is_empty() {
         lines.push(clip("  No agent matches.", width));
     }
@@ -132,7 +134,9 @@ fn card_line(card: &Card, widths: &[(Column, usize)], now: Wall, palette: Palett
 
 /// A finish that has been read is grey, so that it is not taken for one that waits.
 fn state_hue(card: &Card) -> Hue {
-    if card.back.is_quiet {
+    if card.snoozed_until.is_some() {
+        Hue::Grey
+    } else if card.back.is_quiet {
         Hue::Amber
     } else if card.needs.is_some() || card.back.is_working {
         card.display.map_or(Hue::Grey, AgentState::hue)

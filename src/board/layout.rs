@@ -29,10 +29,11 @@ const HEIGHT_FOR_A_BANNER: usize = 5;
 
 /// The width is handed out in this order, and each column grows to at most the figure beside it. A
 /// column that is listed again grows further if there is room left.
-const SHARES: [(Column, usize); 24] = [
+const SHARES: [(Column, usize); 26] = [
     (Column::State, 8),
     (Column::Age, 5),
     (Column::Workspace, 9),
+    (Column::Server, 8),
     (Column::Name, 12),
     (Column::State, 12),
     (Column::Workspace, 14),
@@ -46,6 +47,7 @@ const SHARES: [(Column, usize); 24] = [
     (Column::Agent, 10),
     (Column::Workspace, 28),
     (Column::Name, 32),
+    (Column::Server, 32),
     (Column::Cost, 8),
     (Column::Summary, 48),
     (Column::Pane, 12),
@@ -82,7 +84,7 @@ pub struct Rows {
 impl Rows {
     /// `agents` counts those that the filter hides too, so that typing does not move the preview.
     pub fn share(height: usize, banners: usize, agents: usize, is_answering: bool) -> Rows {
-        let banners = banners.min(height / HEIGHT_FOR_A_BANNER);
+        let banners = banners.min(Rows::most_banners(height));
         let both = height.saturating_sub(ROWS_ABOVE_LIST + banners + ROWS_BELOW_PREVIEW).max(1);
         let list = if agents == 0 || (height < MIN_HEIGHT_FOR_PREVIEW && !is_answering) {
             both
@@ -92,6 +94,10 @@ impl Rows {
             agents.min(both - PREVIEW_ROWS.min(both / 2))
         };
         Rows { banners, list, preview: both - list }
+    }
+
+    pub fn most_banners(height: usize) -> usize {
+        height / HEIGHT_FOR_A_BANNER
     }
 
     pub fn above_list(self) -> usize {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use crate::attention::card::{Card, Seat};
 use crate::attention::outage;
 use crate::board::column::{Column, cause_text, or_empty};
+use crate::inbox::Need;
 use crate::time::Wall;
+use crate::wire::server::ServerName;
 
 /// This is more than anyone types, and bounds what a paste can add.
 const MAX_FILTER_CHARS: usize = 128;
@@ -21,14 +23,19 @@ pub struct AgentList {
     selected: usize,
     first_visible: usize,
     visible_rows: usize,
+    is_touched: bool,
 }
 
 impl AgentList {
     /// The selection follows its pane when the order changes, so that a key acts on the agent that the
     /// user was looking at. If that pane has gone, the selection stays where it is.
-    pub fn replace(&mut self, agents: Vec<Card>) {
-        let seat = self.selected().map(Card::seat);
-        self.agents = outage::group(&agents).into_iter().flat_map(|outage| outage.cards).cloned().collect();
+    pub fn replace(&mut self, server: Option<&ServerName>, cards: Vec<Card>) {
+        // Until the user has chosen, a server that answers for the first time may bring the most pressing agent.
+        let is_new = !self.agents.iter().any(|card| card.server.as_ref() == server);
+        let seat = self.selected().map(Card::seat).filter(|_| self.is_touched || !is_new);
+        self.agents.retain(|card| card.server.as_ref() != server);
+        self.agents.extend(cards);
+        self.sort();
         self.apply_filter();
         let position = seat.and_then(|seat| self.position_of(&seat)).unwrap_or(self.selected);
         // A list that has scrolled keeps the selection on its row. One at its top stays there, where
@@ -39,12 +46,21 @@ impl AgentList {
         self.select(position);
     }
 
+    /// The user has pressed a key, and so may be about to act on the selected agent.
+    pub fn touch(&mut self) {
+        self.is_touched = true;
+    }
+
     pub fn all(&self) -> &[Card] {
         &self.agents
     }
 
     pub fn find(&self, seat: &Seat) -> Option<&Card> {
-        self.agents.iter().find(|card| card.seat() == *seat)
+        self.agents.iter().find(|card| card.is_at(seat))
+    }
+
+    pub fn find_mut(&mut self, seat: &Seat) -> Option<&mut Card> {
+        self.agents.iter_mut().find(|card| card.is_at(seat))
     }
 
     pub fn select_seat(&mut self, seat: &Seat) {
@@ -55,7 +71,7 @@ impl AgentList {
     pub fn select_next_in_need(&mut self, is_dealt_with: impl Fn(&Card) -> bool) {
         let count = self.matching.len();
         let mut others = (1..count).map(|step| (self.selected + step) % count);
-        let waits = |card: &Card| card.needs.is_some() && !is_dealt_with(card);
+        let waits = |card: &Card| card.waits_for().is_some() && !is_dealt_with(card);
         if let Some(position) = others.find(|position| waits(&self.agents[self.matching[*position]])) {
             self.select(position);
         }
@@ -126,8 +142,18 @@ impl AgentList {
         self.visible_rows.max(1)
     }
 
+    fn sort(&mut self) {
+        self.agents.sort_by(Card::compare);
+        let first = self.agents.iter().position(|card| card.waits_for() == Some(Need::Failure)).unwrap_or(0);
+        let count =
+            self.agents[first..].iter().take_while(|card| card.waits_for() == Some(Need::Failure)).count();
+        let outages = outage::group(&self.agents[first..first + count]);
+        let together: Vec<Card> = outages.into_iter().flat_map(|outage| outage.cards).cloned().collect();
+        self.agents.splice(first..first + count, together);
+    }
+
     fn position_of(&self, seat: &Seat) -> Option<usize> {
-        self.matching().position(|card| card.seat() == *seat)
+        self.matching().position(|card| card.is_at(seat))
     }
 
     fn filter_anew(&mut self) {

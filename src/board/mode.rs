@@ -21,7 +21,7 @@ pub enum Mode {
     },
 }
 
-pub const HELP: [&str; 13] = [
+pub const HELP: [&str; 14] = [
     "Any text   Filter the list; Ctrl+U clears",
     "↑ ↓ Tab    Select; also PgUp PgDn Home End",
     "Enter      Go to the agent",
@@ -31,6 +31,7 @@ pub const HELP: [&str; 13] = [
     "Ctrl+T     Retry it, or its whole outage",
     "Ctrl+X     Dismiss it; also Delete",
     "Ctrl+Z     Undo a dismissal",
+    "Ctrl+L     Snooze it for 30m, or wake it",
     "Ctrl+R     Mark it unread",
     "Mouse      Click to select, again to go",
     "Esc        Leave a question, or close",
@@ -75,6 +76,8 @@ impl Mode {
 /// The hints that matter least are left out first, and `?` never is.
 fn list_legend(listing: &Listing<'_>, width: usize) -> String {
     let own: &[&str] = match listing.selected {
+        Some(card) if card.back.is_read_only => &["Older release: read-only"],
+        Some(card) if card.snoozed_until.is_some() => &["Ctrl+L wake"],
         Some(card) if card.asks() => &["Ctrl+A answer"],
         Some(card) if card.needs == Some(Need::Failure) => &["Ctrl+T retry", "Ctrl+X dismiss"],
         Some(card) if card.needs.is_some() => &["Ctrl+S prompt", "Ctrl+X dismiss"],

@@ -1,5 +1,7 @@
 //! What each key does to the board.
 
+use std::time::Duration;
+
 use crate::attention::card::{Card, Seat};
 use crate::attention::order::Task;
 use crate::board::answering::Answering;
@@ -7,8 +9,12 @@ use crate::board::keys::{Key, Press};
 use crate::board::mode::Mode;
 use crate::board::state::{Board, DOUBLED_WITHIN, Dismissal, Exit, Purpose};
 use crate::channel::Refusal;
+use crate::fleet::ssh::OLDER;
 use crate::retry;
 use crate::time::{Boot, Now};
+
+/// The key of `setup --keys` snoozes for as long.
+const SNOOZED_FOR: Duration = Duration::from_secs(30 * 60);
 
 /// The rows of an answer that one turn of the wheel scrolls.
 const WHEEL_ROWS: usize = 3;
@@ -19,6 +25,7 @@ impl Board {
             return None;
         }
         self.refusal = None;
+        self.list.touch();
         let was_warned = std::mem::take(&mut self.was_warned);
         let clicked = self.clicked.take();
         match (&mut self.mode, press.key) {
@@ -65,7 +72,11 @@ impl Board {
     }
 
     fn leave(&mut self, exit: Exit, was_warned: bool) -> Option<Exit> {
-        let Some(unfinished) = self.outgoing.unfinished().filter(|_| !was_warned) else { return Some(exit) };
+        // No program can move Herdr's window to another server, so such a jump leaves the board open.
+        let stays = matches!(&exit, Exit::Jump(seat) if seat.server.is_some());
+        let Some(unfinished) = self.outgoing.unfinished().filter(|_| !was_warned && !stays) else {
+            return Some(exit);
+        };
         self.was_warned = true;
         self.refusal = Some(format!("Leaving drops {unfinished}; press again to leave"));
         None
@@ -95,7 +106,13 @@ impl Board {
             Key::Backspace => self.list.pop_from_filter(),
             Key::ClearLine | Key::ClearWord => self.list.clear_filter(),
             Key::Undo => self.undo_dismissal(),
-            Key::Dismiss | Key::Delete | Key::MarkUnread | Key::Answer | Key::Prompt | Key::Retry => {
+            Key::Dismiss
+            | Key::Delete
+            | Key::MarkUnread
+            | Key::Answer
+            | Key::Prompt
+            | Key::Retry
+            | Key::Snooze => {
                 let card = self.list.selected()?.clone();
                 if let Err(why) = self.act_on(now, card, key) {
                     self.refusal = Some(why);
@@ -106,7 +123,19 @@ impl Board {
     }
 
     fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
+        if card.back.is_read_only {
+            return Err(format!("Not there: {OLDER}"));
+        }
         match key {
+            Key::Snooze if card.snoozed_until.is_some() => {
+                self.orders.push((Purpose::Mark, card.order(Task::Snooze(Duration::ZERO))));
+            }
+            Key::Snooze => {
+                self.orders.push((Purpose::Mark, card.order(Task::Snooze(SNOOZED_FOR))));
+                if card.back.occasion.is_some() {
+                    self.move_on();
+                }
+            }
             Key::Answer => {
                 self.mode = Mode::Answering(Answering::begin(&card)?);
                 self.spells_of_answering += 1;

@@ -100,7 +100,9 @@ fn file_text(file: &ChangedFile, card: &Card) -> String {
 }
 
 fn title(card: &Card, width: usize, palette: Palette) -> String {
-    let names = [card.workspace.clone(), card.back.shown_name.clone(), or_empty(card.summary.as_ref())];
+    let server = card.server.as_ref().map(ToString::to_string).unwrap_or_default();
+    let names =
+        [server, card.workspace.clone(), card.back.shown_name.clone(), or_empty(card.summary.as_ref())];
     let title = clip(&format!(" {} ", joined(names)), width.saturating_sub(1));
     let before = "─".repeat(width.min(1));
     let after = "─".repeat(width.saturating_sub(1 + columns(&title)));
@@ -109,7 +111,9 @@ fn title(card: &Card, width: usize, palette: Palette) -> String {
 
 /// What a narrow list has no room for, the most useful first.
 fn facts(card: &Card, now: Wall, looks: Looks) -> String {
-    let doing = if card.needs == Some(Need::Failure) {
+    let doing = if let Some(until) = card.snoozed_until {
+        format!("snoozed until {}", looks.zone.clock_text(until, now))
+    } else if card.needs == Some(Need::Failure) {
         Outage { cards: vec![card] }.reason(now, looks.zone)
     } else {
         Column::Detail.text(card, now)

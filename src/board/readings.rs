@@ -9,8 +9,9 @@ use crate::inbox::{Left, Need};
 use crate::stored::record::RunId;
 use crate::text::ShortText;
 use crate::time::Wall;
+use crate::wire::server::ServerName;
 
-/// Thirty Pis are not all woken at once.
+/// Thirty Pis are not all woken at once. It is counted for each server, so that a slow one delays no other.
 const MAX_IN_FLIGHT: usize = 4;
 
 /// What a reading is true of.
@@ -46,8 +47,10 @@ fn has_finished(card: &Card) -> bool {
 }
 
 impl Readings {
-    pub fn keep_only(&mut self, cards: &[Card]) {
-        self.0.retain(|seat, known| known.is_in_flight || cards.iter().any(|card| card.seat() == *seat));
+    pub fn keep_only(&mut self, server: Option<&ServerName>, cards: &[Card]) {
+        let is_there =
+            |seat: &Seat| seat.server.as_ref() != server || cards.iter().any(|card| card.is_at(seat));
+        self.0.retain(|seat, known| known.is_in_flight || is_there(seat));
     }
 
     /// The next order, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
@@ -56,16 +59,19 @@ impl Readings {
         previewed: Option<&'a Card>,
         listed: impl Iterator<Item = &'a Card>,
     ) -> Option<Order> {
-        if self.0.values().filter(|known| known.is_in_flight).count() >= MAX_IN_FLIGHT {
-            return None;
-        }
+        let has_room = |card: &Card| {
+            let in_flight =
+                self.0.iter().filter(|(seat, known)| known.is_in_flight && seat.server == card.server);
+            in_flight.count() < MAX_IN_FLIGHT
+        };
         let lacks_a_line =
             |card: &&Card| card.summary.is_none() && (card.asks() || card.needs == Some(Need::Finish));
         let whole = previewed.filter(|card| has_finished(card)).map(|card| (card, Scope::Preview));
         let mut wanted =
             whole.into_iter().chain(listed.filter(lacks_a_line).map(|card| (card, Scope::Glance)));
-        let (card, scope) =
-            wanted.find(|(card, scope)| card.back.channel.is_some() && self.lacks(card, *scope))?;
+        let (card, scope) = wanted.find(|(card, scope)| {
+            card.back.channel.is_some() && self.lacks(card, *scope) && has_room(card)
+        })?;
         let reading = self.of(card).cloned().unwrap_or_default();
         self.0
             .insert(card.seat(), Known { occasion: Occasion::of(card), scope, is_in_flight: true, reading });

@@ -66,6 +66,8 @@ pub struct ScreenWatch {
     reads: Paced<(Subject, Stage)>,
     /// Reads in a row that have found nothing new.
     unchanged: u32,
+    /// It rises when a read is given up. Answer an order under the number that this had when it was given.
+    pub spell: u64,
     is_live: bool,
     is_read_outdated: bool,
     /// A key's reply has just said which dialog is open.
@@ -91,6 +93,12 @@ impl ScreenWatch {
         }
         if subject.as_ref().map(|subject| &subject.seat) != self.seat() {
             self.lines.clear();
+        }
+        // A slow server must not keep the next one's screen back.
+        if subject.as_ref().map(|subject| &subject.seat.server) != self.seat().map(|seat| &seat.server) {
+            self.reads.in_flight = None;
+            self.is_read_outdated = false;
+            self.spell += 1;
         }
         self.subject = subject;
         self.shown = None;

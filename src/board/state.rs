@@ -14,12 +14,16 @@ use crate::board::outgoing::{Banner, Outgoing};
 use crate::board::preview::{Body, answer_page, answer_rows};
 use crate::board::readings::Readings;
 use crate::board::screen::ScreenWatch;
+use crate::fleet::{Absence, News};
 use crate::stored::record::RunId;
 use crate::style::Hue;
 use crate::time::{Boot, Now, Wall, earliest};
+use crate::wire::server::ServerName;
 
 /// A finger that bounces, and a key that is held until it repeats, both come within this time.
 pub(super) const DOUBLED_WITHIN: Duration = Duration::from_millis(700);
+
+const A_MINUTE: Duration = Duration::from_secs(60);
 
 /// Nobody undoes more.
 const MAX_UNDONE: usize = 100;
@@ -36,7 +40,7 @@ pub enum Exit {
 pub enum Purpose {
     Dismissal(Dismissal),
     Mark,
-    Screen,
+    Screen(u64),
     Reading(Seat),
     /// The number tells one spell of answering from the next.
     Key(u64),
@@ -85,29 +89,42 @@ pub struct Board {
     pub(super) was_warned: bool,
     /// Says why the list may be stale or incomplete.
     warning: Option<String>,
+    absences: Vec<Absence>,
+    has_heard: bool,
     /// Says why the last key did nothing, until the next key.
     pub(super) refusal: Option<String>,
 }
 
 impl Board {
-    pub fn show(&mut self, now: Now, mut cards: Vec<Card>) {
-        self.readings.keep_only(&cards);
-        self.outgoing.handle_cards(&cards);
-        for card in &mut cards {
-            card.back.gist = self.readings.gist_of(card);
-            self.widest.measure(card, now.wall);
+    pub fn handle_news(&mut self, now: Now, news: News<Purpose>) {
+        match news {
+            News::Cards { server, cards, daemon_is_running } => {
+                if server.is_none() {
+                    self.warning =
+                        (!daemon_is_running).then(|| "No daemon, so no rows: run gentle-status".to_owned());
+                }
+                self.has_heard = true;
+                self.absences.retain(|absence| absence.server != server);
+                self.show(now, server.as_ref(), cards);
+            }
+            // What it last said of the command's own server stays, under a warning that cannot be missed.
+            News::Absent(Absence { server: None, why, .. }) => self.warning = Some(why),
+            News::Absent(absence) => {
+                self.show(now, absence.server.as_ref(), Vec::new());
+                self.absences.retain(|other| other.server != absence.server);
+                self.absences.push(absence);
+            }
+            News::Gone(server) => {
+                self.absences.retain(|absence| absence.server.as_ref() != Some(&server));
+                self.show(now, Some(&server), Vec::new());
+            }
+            News::Outcome(purpose, outcome) => self.handle_outcome(now, purpose, outcome),
         }
-        // The selection has to move on before the agent that has been answered sinks in the list.
-        if let Mode::Answering(answering) = &mut self.mode
-            && let Some(end) = answering.check(cards.iter().find(|card| card.seat() == answering.seat), None)
-        {
-            self.stop_answering(now.boot, end);
-        }
-        self.list.replace(cards);
     }
 
-    pub fn warn(&mut self, warning: Option<String>) {
-        self.warning = warning;
+    /// It stands in place of the legend until the next key.
+    pub fn say(&mut self, remark: String) {
+        self.refusal = Some(remark);
     }
 
     pub fn handle_outcome(&mut self, now: Now, purpose: Purpose, outcome: Outcome) {
@@ -121,13 +138,17 @@ impl Board {
                 self.refusal = outcome.complaint();
             }
             Purpose::Mark => self.refusal = outcome.complaint(),
-            Purpose::Screen => {
+            Purpose::Screen(spell) if spell != self.screen.spell => {}
+            Purpose::Screen(_) => {
                 self.screen.handle_outcome(now.boot, &outcome);
                 self.check_answering(now.boot);
             }
             Purpose::Reading(seat) => {
                 self.readings.handle_outcome(&seat, outcome);
-                self.show(now, self.list.all().to_vec());
+                if let Some(card) = self.list.find_mut(&seat) {
+                    card.back.gist = self.readings.gist_of(card);
+                    self.widest.measure(card, now.wall);
+                }
             }
             Purpose::Key(spell) => {
                 let Mode::Answering(answering) = &mut self.mode else { return };
@@ -165,12 +186,14 @@ impl Board {
         }
         let on_screen = previewed.filter(|card| self.readings.answer_of(card).is_none());
         self.screen.follow(now.boot, on_screen, matches!(self.mode, Mode::Answering(_)));
-        orders.extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen, order)));
+        orders.extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen(self.screen.spell), order)));
         orders
     }
 
     pub fn deadline(&self, now: Now) -> Option<Boot> {
         let ages_in = self.list.all().iter().filter_map(|card| card.ages_in(now.wall)).min();
+        let ages_in =
+            if self.absences.is_empty() { ages_in } else { ages_in.into_iter().chain([A_MINUTE]).min() };
         earliest([self.screen.deadline(), self.outgoing.deadline(), ages_in.map(|wait| now.boot + wait)])
     }
 
@@ -179,6 +202,8 @@ impl Board {
         let outages = outage::shared(self.list.all());
         let mut banners = self.outgoing.banners();
         banners.extend(outages.iter().map(|outage| (Hue::Red, outage.line(now, looks.zone))));
+        let room = Rows::most_banners(size.height).saturating_sub(banners.len());
+        banners.splice(..0, self.absence_banners(now, room));
         let is_answering = matches!(self.mode, Mode::Answering(_));
         self.rows = Rows::share(size.height, banners.len(), self.list.all().len(), is_answering);
         self.list.scroll_to_selection(self.rows.list);
@@ -199,7 +224,16 @@ impl Board {
         let legend = self.legend(size.width, room.height > 0 && rows.len() > self.scroll.page);
         let Board { list, widest, mode, .. } = &*self;
         draw::screen(
-            &View { list, widest, rows: self.rows, mode, banners: &banners, body, legend },
+            &View {
+                list,
+                widest,
+                rows: self.rows,
+                mode,
+                has_heard: self.has_heard,
+                banners: &banners,
+                body,
+                legend,
+            },
             now,
             size,
             looks,
@@ -217,6 +251,37 @@ impl Board {
     /// Those that have just been prompted or retried still look as if they were in need.
     pub(super) fn move_on(&mut self) {
         self.list.select_next_in_need(|card| self.outgoing.is_for(&card.seat()));
+    }
+
+    fn show(&mut self, now: Now, server: Option<&ServerName>, mut cards: Vec<Card>) {
+        self.readings.keep_only(server, &cards);
+        for card in &mut cards {
+            card.back.gist = self.readings.gist_of(card);
+            self.widest.measure(card, now.wall);
+        }
+        // The selection has to move on before the agent that has been answered sinks in the list.
+        if let Mode::Answering(answering) = &mut self.mode
+            && answering.seat.server.as_ref() == server
+            && let Some(end) = answering.check(cards.iter().find(|card| card.seat() == answering.seat), None)
+        {
+            self.stop_answering(now.boot, end);
+        }
+        self.list.replace(server, cards);
+        self.outgoing.handle_cards(self.list.all());
+    }
+
+    /// A line for each server that is out of reach, or one for them all if the screen has no room for that.
+    fn absence_banners(&self, now: Wall, room: usize) -> Vec<Banner> {
+        let mut lines: Vec<String> = self.absences.iter().map(|absence| absence.line(now)).collect();
+        if lines.len() > room.max(1) {
+            let rest = self.absences[room.max(1) - 1..].iter().filter_map(|absence| absence.server.as_ref());
+            lines.truncate(room.max(1) - 1);
+            lines.push(format!(
+                "Out of reach: {}",
+                rest.map(ServerName::as_str).collect::<Vec<_>>().join(", ")
+            ));
+        }
+        lines.into_iter().map(|line| (Hue::Amber, line)).collect()
     }
 
     /// The keys that still waited go with the mode.

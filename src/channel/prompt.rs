@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// That is about a quarter of a million tokens.
 pub const MAX_BYTES: usize = 1 << 20;
 
+/// A file with Windows' line endings can be twice as long as its prompt.
+pub const MAX_INPUT_BYTES: usize = 2 * MAX_BYTES + 16;
+
 /// Even with every character escaped, this fits a request to Herdr.
 const MAX_PASTE_BYTES: usize = 128 << 10;
 

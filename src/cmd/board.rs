@@ -3,16 +3,21 @@
 use std::io::{self, IsTerminal};
 
 use crate::board::{Exit, Looks, draw};
-use crate::cmd::cli::{Command, Flag, FlagChoice, Group, Name};
+use crate::cmd::cli::{Args, Command, EVERYWHERE, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
+use crate::fleet::json::FleetJson;
+use crate::fleet::{News, Overview};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
+use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
-use crate::host::local_time;
 use crate::host::state::round;
+use crate::host::{local_time, settings};
 use crate::listing::json::AgentsJson;
+use crate::listing::told::Told;
 use crate::run::board_watch;
+use crate::stored::settings::BoardReach;
 use crate::sys::clock;
 use crate::wire::herdr::{PaneId, Request};
 
@@ -24,15 +29,14 @@ pub const COMMAND: Command = Command {
 Lists every agent in order of need. Type to filter, Enter jumps, Esc closes.
 Ctrl+A answers the selected agent's question, Ctrl+S sends it a prompt, and
 Ctrl+T retries it. `?` lists every key. Piped, it prints once.",
-    parameters: &[&FORM, &WATCH],
-    run: |env, args| match args.choice(&FORM) {
-        Some(Form::Json) if args.has(&WATCH) => watch(env),
-        _ if args.has(&WATCH) => Err(args.usage_error("--watch needs --json")),
-        Some(Form::Popup) => open_popup(env),
-        Some(Form::Json) => print_json(env),
-        None => show(env),
-    },
+    parameters: &[&FORM, &WATCH, &REACH],
+    run: board,
 };
+
+const REACH: FlagChoice<BoardReach> = FlagChoice(&[
+    (EVERYWHERE, BoardReach::Everywhere),
+    (Flag::new("here", "Only this Herdr server, whatever is configured"), BoardReach::Here),
+]);
 
 const FORM: FlagChoice<Form> = FlagChoice(&[
     (Flag::new("json", "Print once, as JSON"), Form::Json),
@@ -50,39 +54,96 @@ enum Form {
 /// A pipe has no width, and this is enough for every column.
 const PIPED_WIDTH: usize = 512;
 
-fn open_popup(env: &Env) -> CommandResult {
-    env.herdr
-        .ask(Request::OpenBoard)
-        .map(drop)
-        .map_err(|failure| CommandError::new(format!("cannot open the board: {failure}")))
-}
-
-fn print_json(env: &Env) -> CommandResult {
-    let survey = survey(env).map_err(CommandError::new)?;
-    say_indented_json(&AgentsJson { agents: survey.cards(clock::now().wall) })
-}
-
-fn watch(env: &Env) -> CommandResult {
-    let survey = survey(env).map_err(CommandError::new)?;
-    board_watch::run(env, survey, say_json, |cause| complain(&format!("board: still watching, but {cause}")))
-}
-
-/// The board is live on a terminal, and is printed once anywhere else.
-fn show(env: &Env) -> CommandResult {
-    let survey = survey(env).map_err(CommandError::new)?;
-    let looks = Looks { palette: terminal_palette(env), zone: local_time::zone() };
-    if io::stdin().is_terminal() && io::stdout().is_terminal() {
-        return match crate::run::board::run(env, looks, survey)? {
-            Exit::Jump(seat) => jump(env, &seat.pane),
-            Exit::Close => Ok(()),
-        };
+/// The preference holds only on a terminal, so that a script gets what it always got.
+fn board(env: &Env, args: &Args) -> CommandResult {
+    let asked = args.choice(&REACH);
+    let reach = asked.unwrap_or(BoardReach::Here);
+    match args.choice(&FORM) {
+        Some(Form::Json) if args.has(&WATCH) => watch(env, reach),
+        _ if args.has(&WATCH) => Err(args.usage_error("--watch needs --json")),
+        Some(Form::Popup) => open_popup(env, asked),
+        Some(Form::Json) => print_json(env, reach),
+        None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            show(env, asked.unwrap_or_else(|| settings::read(env).unwrap_or_default().board))
+        }
+        None => print_table(env, reach),
     }
-    let now = clock::now().wall;
-    let cards = survey.cards(now);
+}
+
+fn open_popup(env: &Env, reach: Option<BoardReach>) -> CommandResult {
+    let entrypoint = match reach {
+        None => "board",
+        Some(BoardReach::Here) => "board-here",
+        Some(BoardReach::Everywhere) => "board-everywhere",
+    };
+    let opened = env.herdr.ask(Request::OpenBoard(entrypoint));
+    opened.map(drop).map_err(|failure| CommandError::new(format!("cannot open the board: {failure}")))
+}
+
+fn fleet<Tag: Clone>(env: &Env, reach: BoardReach) -> Result<Fleet<Tag>, CommandError> {
+    Ok(match reach {
+        BoardReach::Here => Fleet::new(env, Some(survey(env).map_err(CommandError::new)?)),
+        BoardReach::Everywhere => Fleet::everywhere(env, &settings::read(env)?.machines),
+    })
+}
+
+fn look(env: &Env, reach: BoardReach) -> Result<Overview, CommandError> {
+    if reach == BoardReach::Everywhere {
+        return Ok(gather(fleet(env, reach)?, ONE_LOOK_TAKES)?);
+    }
+    let cards = survey(env).map_err(CommandError::new)?.cards(clock::now().wall);
+    let mut overview = Overview::default();
+    overview.take(News::<()>::Cards { server: None, cards, daemon_is_running: true });
+    Ok(overview)
+}
+
+fn print_json(env: &Env, reach: BoardReach) -> CommandResult {
+    let json = FleetJson::of(&look(env, reach)?, clock::now().wall);
+    match reach {
+        BoardReach::Here => say_indented_json(&AgentsJson { agents: json.agents }),
+        BoardReach::Everywhere => say_indented_json(&json),
+    }
+}
+
+fn print_table(env: &Env, reach: BoardReach) -> CommandResult {
+    let overview = look(env, reach)?;
+    let (cards, now) = (overview.cards(), clock::now().wall);
     if cards.is_empty() {
-        return say("No agents are running.");
+        say("No agents are running.")?;
+    } else {
+        say_painted(&draw::table(&cards, now, env.columns().unwrap_or(PIPED_WIDTH), terminal_palette(env)))?;
     }
-    say_painted(&draw::table(&cards, now, env.columns().unwrap_or(PIPED_WIDTH), looks.palette))
+    overview.absences().iter().try_for_each(|absence| say(&absence.line(now)))
+}
+
+fn watch(env: &Env, reach: BoardReach) -> CommandResult {
+    let mut told = Told::default();
+    let mut absent = Vec::new();
+    board_watch::run(fleet(env, reach)?, |overview| {
+        let json = FleetJson::of(overview, clock::now().wall);
+        let has_other_absences = std::mem::replace(&mut absent, json.absent.clone()) != json.absent;
+        match (reach, json.absent.first()) {
+            (BoardReach::Here, Some(absence)) => {
+                complain(&format!("board: still watching, but {}", absence.why))
+            }
+            (BoardReach::Here, None) if told.update(&json.agents) => {
+                say_json(&AgentsJson { agents: json.agents })?
+            }
+            (BoardReach::Everywhere, _) if told.update(&json.agents) || has_other_absences => {
+                say_json(&json)?
+            }
+            _ => {}
+        }
+        Ok(())
+    })
+}
+
+fn show(env: &Env, reach: BoardReach) -> CommandResult {
+    let looks = Looks { palette: terminal_palette(env), zone: local_time::zone() };
+    match crate::run::board::run(fleet(env, reach)?, looks)? {
+        Exit::Jump(seat) => jump(env, &seat.pane),
+        Exit::Close => Ok(()),
+    }
 }
 
 /// A jump is part of the round, so that `back` undoes it.

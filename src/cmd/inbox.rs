@@ -1,13 +1,16 @@
-//! `dismiss` and `unread`: the inbox from the command line.
+//! `dismiss`, `unread` and `snooze`: the inbox from the command line.
+
+use std::time::Duration;
 
 use crate::attention::agent::Agent;
 use crate::attention::target::Target;
-use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Group, Name, TARGET};
+use crate::cmd::cli::{Args, Command, DURATION, Flag, FlagChoice, Group, Name, Positional, TARGET};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target::find_agent;
+use crate::host::local_time;
 use crate::host::state::marks;
 use crate::inbox::NotMarked;
 use crate::sys::clock;
@@ -33,6 +36,19 @@ that the board and `next` bring you to it again.",
     parameters: &[&TARGET],
     run: |env, args| unread(env, &args.positional(&TARGET)?),
 };
+
+pub const SNOOZE: Command = Command {
+    name: Name::Word("snooze"),
+    group: Group::Work,
+    summary: "Put an agent off for a while",
+    about: "\
+Takes TARGET out of `next`, `summary` and the notices for DURATION, such as 30m,
+or until something new happens there. Its row stays as it is. 0 wakes it.",
+    parameters: &[&TARGET, &SPAN],
+    run: |env, args| snooze(env, &args.positional(&TARGET)?, args.positional(&SPAN)?),
+};
+
+const SPAN: Positional<Duration> = Positional { name: "span", value: DURATION };
 
 #[derive(Clone, Copy)]
 enum Which {
@@ -109,4 +125,14 @@ fn unread(env: &Env, target: &Target) -> CommandResult {
     let (_, agent) = &find_agent(env, target)?;
     marks::mark_unread(&env.state, agent)?;
     say(&format!("marked {} unread", agent.described()))
+}
+
+fn snooze(env: &Env, target: &Target, span: Duration) -> CommandResult {
+    let (_, agent) = &find_agent(env, target)?;
+    let now = clock::now().wall;
+    marks::snooze(&env.state, agent, now + span)?;
+    if span.is_zero() {
+        return say(&format!("woke {}", agent.described()));
+    }
+    say(&format!("snoozed {} until {}", agent.described(), local_time::zone().clock_text(now + span, now)))
 }

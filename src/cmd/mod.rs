@@ -1,18 +1,22 @@
 //! The command table, and a file for each command. Only this layer prints.
 //!
 //! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. A command
-//! may use `cli` and `out`, but never another command.
+//! may use `cli`, `out` and `elsewhere`, but never another command.
 
 mod board;
 mod cli;
 mod configure;
 mod daemon;
 mod doctor;
+mod elsewhere;
 mod help;
 mod inbox;
+mod link;
 mod log;
+mod machines;
 mod moshi;
 mod next;
+mod notify;
 mod open;
 mod out;
 mod perf;
@@ -33,7 +37,7 @@ mod whois;
 
 use std::process::ExitCode;
 
-use crate::cmd::cli::{Args, Command, Invocation};
+use crate::cmd::cli::{Args, Command, Invocation, Name};
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
 
@@ -43,6 +47,7 @@ const COMMANDS: &[Command] = &[
     uninstall::COMMAND,
     configure::COMMAND,
     sidebar::COMMAND,
+    machines::COMMAND,
     moshi::COMMAND,
     help::completions(say_completions),
     next::NEXT,
@@ -50,6 +55,7 @@ const COMMANDS: &[Command] = &[
     board::COMMAND,
     inbox::DISMISS,
     inbox::UNREAD,
+    inbox::SNOOZE,
     log::COMMAND,
     open::COMMAND,
     send::COMMAND,
@@ -58,6 +64,7 @@ const COMMANDS: &[Command] = &[
     wait::COMMAND,
     summary::COMMAND,
     doctor::COMMAND,
+    notify::COMMAND,
     trace::COMMAND,
     whois::COMMAND,
     perf::COMMAND,
@@ -68,6 +75,7 @@ const COMMANDS: &[Command] = &[
     daemon::STOP,
     daemon::RUN,
     version::COMMAND,
+    link::COMMAND,
     produce::COMMAND,
     presence::COMMAND,
     remark::COMMAND,
@@ -91,6 +99,14 @@ pub fn main() -> ExitCode {
 fn run() -> CommandResult {
     match cli::parse(COMMANDS, lexopt::Parser::from_env())? {
         Invocation::Help(text) => out::say(&text),
-        Invocation::Run(command, args) => (command.run)(&Env::read()?, &args),
+        Invocation::Run(command, args) => {
+            let env = Env::read()?;
+            if let (Name::Word(word), [only]) = (command.name, &args.targets()[..])
+                && let Some(target) = elsewhere::locate(&env, only)?
+            {
+                return elsewhere::run(word, &args, &target);
+            }
+            (command.run)(&env, &args)
+        }
     }
 }

@@ -1,12 +1,15 @@
 //! `next` and `back`: moving the focus to an agent that needs the user, and back again.
 
+use std::time::Duration;
+
 use crate::attention::round::Step;
-use crate::cmd::cli::{Command, Group, Name};
+use crate::cmd::cli::{Command, DURATION, Group, Name, ValueOption};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
+use crate::host::fleet::{Fleet, gather};
 use crate::host::herdr::survey::{focus, survey};
-use crate::host::state::round;
+use crate::host::state::{marks, round};
 use crate::sys::clock;
 use crate::wire::herdr::Request;
 
@@ -17,9 +20,12 @@ pub const NEXT: Command = Command {
     about: "\
 Focuses the pane that needs you most: questions, then failures, then unread
 finishes, then agents that have gone quiet. Run it again for the following one.",
-    parameters: &[],
-    run: |env, _| next(env),
+    parameters: &[&SNOOZE],
+    run: |env, args| next(env, args.option(&SNOOZE)?),
 };
+
+const SNOOZE: ValueOption<Duration> =
+    ValueOption { name: "snooze", value: DURATION, help: "First snooze the focused agent for this long" };
 
 pub const BACK: Command = Command {
     name: Name::Word("back"),
@@ -30,15 +36,20 @@ pub const BACK: Command = Command {
     run: |env, _| back(env),
 };
 
-pub fn next(env: &Env) -> CommandResult {
+pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
     let _lock = round::lock(env);
     let survey = survey(env).map_err(CommandError::new)?;
     let now = clock::now().wall;
     let agents = survey.agents(now);
+    if let Some(span) = snooze
+        && let Some(focused) = agents.iter().find(|agent| agent.pane.focused && agent.standing.calls())
+    {
+        marks::snooze(&env.state, focused, now + span)?;
+    }
     let mut round = round::read(env);
     match round.next(&agents, &survey.herdr.panes) {
-        Step::NothingWaiting => say_and_remark(env, "No agent is waiting for you."),
-        Step::AlreadyThere => say_and_remark(env, "No other agent is waiting for you."),
+        Step::NothingWaiting => say_and_remark(env, &nobody_here(env, "No agent")?),
+        Step::AlreadyThere => say_and_remark(env, &nobody_here(env, "No other agent")?),
         Step::Go(agent) => {
             focus(env, &agent.pane.pane_id)?;
             round::store(env, &round)?;
@@ -46,6 +57,21 @@ pub fn next(env: &Env) -> CommandResult {
             say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label(), agent.age_text(now)))
         }
     }
+}
+
+/// A key should answer at once, so a session that is slow is passed over.
+fn nobody_here(env: &Env, nobody: &str) -> Result<String, CommandError> {
+    const SESSIONS_ANSWER_WITHIN: Duration = Duration::from_millis(500);
+    let others = gather(Fleet::new(env, None).with_other_sessions(&[]), SESSIONS_ANSWER_WITHIN)?.cards();
+    let mut waiting = others.iter().filter(|card| card.waits_for().is_some());
+    Ok(match waiting.next().and_then(|card| Some((card.called(), card.server.as_ref()?))) {
+        Some((name, session)) => {
+            let more =
+                Some(waiting.count()).filter(|count| *count > 0).map(|count| format!(", and {count} more"));
+            format!("{nobody} waits here, but {name} does in session {session}{}.", more.unwrap_or_default())
+        }
+        None => format!("{nobody} is waiting for you."),
+    })
 }
 
 pub fn back(env: &Env) -> CommandResult {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::attention::agent::Agent;
 use crate::attention::card::Card;
 use crate::attention::survey::Survey;
-use crate::channel::prompt::{BadPrompt, MAX_BYTES};
+use crate::channel::prompt::{BadPrompt, MAX_INPUT_BYTES};
 use crate::channel::{Prompt, Refusal};
 use crate::cmd::cli::{
     Args, Command, Flag, Format, Group, Name, Positional, SECONDS, TARGET, Value, ValueOption,
@@ -126,11 +126,9 @@ fn read_prompt(typed: &str) -> Result<Prompt, CommandError> {
     if typed != "-" {
         return Prompt::parse(typed).map_err(|why| not_sent(&why));
     }
-    // A file with Windows' line endings can be twice as long as its prompt.
-    let most = 2 * MAX_BYTES + 16;
     let mut bytes = Vec::new();
-    io::stdin().take(most as u64).read_to_end(&mut bytes).map_err(|why| not_sent(&why))?;
-    if bytes.len() == most {
+    io::stdin().take(MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map_err(|why| not_sent(&why))?;
+    if bytes.len() == MAX_INPUT_BYTES {
         return Err(not_sent(&BadPrompt::TooLong));
     }
     let text = String::from_utf8(bytes).map_err(|_| not_sent(&"standard input is not UTF-8"))?;

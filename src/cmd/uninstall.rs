@@ -5,11 +5,13 @@ use std::path::Path;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{RELOAD_PI, complain, say, say_what_is_left, warn_of_failed_backup};
 use crate::daemon::Sweep;
+use crate::edit::config::summary;
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::{self, RowsRemoved};
 use crate::host::install::config_keys::{self, KeyRemoval};
+use crate::host::install::config_summary::{self, SummaryChange};
 use crate::host::install::exclusion::{MOSHI_HOOK, Removed, STOCK};
 use crate::host::install::leftovers;
 use crate::host::install::payload::Payload;
@@ -60,6 +62,7 @@ fn uninstall(env: &Env, args: &Args) -> CommandResult {
         remove_registration,
         remove_units,
         stop_daemons,
+        remove_summary,
         remove_keys,
         remove_rows,
         name_status_bar,
@@ -92,6 +95,12 @@ fn uninstall(env: &Env, args: &Args) -> CommandResult {
             "Delete {} if you wish. It holds your choices, the inbox, the logs, and what is known of \
              each session (details/, changes/).",
             shown(&env.state.root)
+        ));
+    }
+    if !tally.done.is_empty() && env.settings_file().exists() {
+        tally.left.push(format!(
+            "Delete {} if you wish. It has your notifier and your machines.",
+            shown(&env.settings_file())
         ));
     }
     if tally.pi_must_reload {
@@ -157,11 +166,27 @@ fn stop_daemons(env: &Env, tally: &mut Tally) -> CommandResult {
         for lock in daemon_lock::lock_paths(&server) {
             let _ = file::remove(&lock);
         }
+        // A Pi that still runs loses its channel, as it does its row.
+        let _ = std::fs::remove_dir_all(server.herdr.channel_folder());
         if server.herdr.is_running() && !daemon_control::sweep(&server, Sweep::AllPanes)? {
             tally.left.push("Some rows could not be cleared; they expire within ten minutes.".to_owned());
         }
     }
     Ok(())
+}
+
+fn remove_summary(env: &Env, tally: &mut Tally) -> CommandResult {
+    match config_summary::plan(env, false)? {
+        SummaryChange::None => Ok(()),
+        SummaryChange::ByHand(what) => {
+            tally.left.push(what);
+            Ok(())
+        }
+        SummaryChange::Edit(edit) => {
+            let what = format!("take our summary out of {}", shown(&env.config_file));
+            tally.carry_out(what, || edit.commit(env, warn_of_failed_backup))
+        }
+    }
 }
 
 fn remove_keys(env: &Env, tally: &mut Tally) -> CommandResult {
@@ -195,9 +220,11 @@ fn remove_rows(env: &Env, tally: &mut Tally) -> CommandResult {
     Ok(())
 }
 
+/// In a dry run, the summary that we added is still there.
 fn name_status_bar(env: &Env, tally: &mut Tally) -> CommandResult {
     const SUMMARY: &str = "gentle-status summary";
-    if String::from_utf8_lossy(&config_file::read(env)?).contains(SUMMARY) {
+    let config = String::from_utf8_lossy(&config_file::read(env)?).replace(summary::ENTRY, "");
+    if config.contains(SUMMARY) {
         tally
             .left
             .push(format!("Take `{SUMMARY}` out of {}, as it no longer works.", shown(&env.config_file)));

@@ -61,6 +61,8 @@ pub enum Action {
     /// Keep this record for the log alone.
     CloseRecord(SessionHash, RecordId),
     LogChanges(Vec<Change>),
+    /// Run `notify --due`. If that fails, call `handle_failed_notice`.
+    Notify,
     /// The folder of the registered plugin, if it is enabled.
     Registered(Option<String>),
     /// Restart if the binary or the lock has been replaced, and write again the files that failed.

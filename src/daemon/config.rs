@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::daemon::polling::Polling;
 use crate::delivery::Fallback;
 use crate::stored::preferences::{DoneLasts, Preferences, View, Words};
+use crate::time::Wall;
 
 /// How the daemon was started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +75,18 @@ pub struct Conditions {
     /// A number that changes when Herdr's plugin registry does.
     pub registry: u64,
     pub preferences: Preferences,
+    /// `None` while they are off.
+    pub notices: Option<Notices>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Notices {
+    /// How long an item must stay unread.
+    pub after: Duration,
+    /// A number that changes when the settings do.
+    pub settings: u64,
+    /// When `notify --due` has said that it is to be run again.
+    pub next_at: Option<Wall>,
 }
 
 /// What the daemon is to show at this moment, from its settings and its phase.

@@ -5,9 +5,9 @@ use crate::daemon::behind_upstream::BehindUpstream;
 use crate::daemon::config::Switches;
 use crate::daemon::history::History;
 use crate::daemon::tracked::{ShownFolder, TrackedPane};
-use crate::inbox::{Need, Rank, Standing, follow_inbox};
+use crate::inbox::{Standing, follow_inbox, inbox_word};
 use crate::row::{Assessment, Extras, RowTokens, Rule, project, shown_behind};
-use crate::stored::preferences::View;
+use crate::stored::preferences::{DoneLasts, View};
 use crate::time::{Boot, Now, earliest};
 use crate::token::cell::{self, State};
 use crate::wire::herdr::Pane;
@@ -60,7 +60,7 @@ impl Drawing<'_> {
         tracked: &mut TrackedPane,
         actions: &mut Actions,
     ) -> usize {
-        let mut row = self.tokens(upstream, has_name);
+        let mut row = self.tokens(upstream, tracked, has_name);
         self.add_order(&mut row, standing);
         tracked.reads.expect_change_at(earliest([self.changes_at(), tracked.focus.reads_at()]));
         tracked.show_folder(
@@ -69,13 +69,16 @@ impl Drawing<'_> {
         tracked.write_row(self.now.boot, self.pane, &row, self.state().unwrap_or(State::Idle), actions)
     }
 
-    fn tokens(&self, upstream: &BehindUpstream, has_name: bool) -> RowTokens {
+    fn tokens(&self, upstream: &BehindUpstream, tracked: &TrackedPane, has_name: bool) -> RowTokens {
         let Drawing { now, pane, assessment, switches, .. } = *self;
         let mut row = match &assessment.row {
             Some(row) if switches.rows => row.clone(),
             _ => return RowTokens::default(),
         };
         row.reword(switches.words);
+        if switches.done == DoneLasts::Kept {
+            inbox_word(&mut row, tracked.item, tracked.is_quiet);
+        }
         let behind = match pane.directory() {
             // Until git has first answered, the figure that is already shown is the best one.
             Some(folder) => upstream.behind(folder).unwrap_or_else(|| shown_behind(&pane.tokens)),
@@ -100,18 +103,10 @@ impl Drawing<'_> {
         else {
             return;
         };
-        let rank = match standing.rank {
-            Rank::Needs(Need::Question) => 1,
-            Rank::Needs(Need::Failure) => 2,
-            Rank::Needs(Need::Finish) => 3,
-            Rank::Quiet => 4,
-            Rank::Working => 5,
-            Rank::Idle => 6,
-        };
         tokens.add(
             self.pane,
             cell::ORDER,
-            format!("{rank}:{:013}", standing.since.unwrap_or(period.since).0),
+            format!("{}:{:013}", standing.group(), standing.since.unwrap_or(period.since).0),
         );
     }
 
@@ -164,6 +159,6 @@ pub fn is_worth_reading(
     let mut assessment = Assessment::of(pane, history.period(), history.viewed(), None, now.wall);
     follow_inbox(&mut assessment, pane, tracked.item, switches.done);
     let drawing = Drawing { now, pane, assessment: &assessment, history, switches };
-    let row = drawing.tokens(upstream, tracked.name.is_shown());
+    let row = drawing.tokens(upstream, tracked, tracked.name.is_shown());
     may_have_started_gs || !row.is_shown(&pane.tokens) || row.must_free_slots(&pane.tokens)
 }

@@ -12,10 +12,12 @@
 //! | In what order do requests go to Herdr? | `pane_table.rs`, `writer.rs` |
 //! | What counts as a crash? | `crashes.rs` |
 //! | When has the focus read a finish? | `focus.rs` |
+//! | When is it time for a notice? | `alarm.rs` |
 //! | When are its files saved? | `saving.rs` |
 //! | When does the daemon leave? | `lifecycle.rs` |
 
 mod action;
+mod alarm;
 mod behind_upstream;
 mod config;
 mod crashes;
@@ -44,10 +46,11 @@ mod writer;
 
 use crate::daemon::action::Actions;
 pub use crate::daemon::action::{Action, ExitReason, PiProcess, RequestId};
+use crate::daemon::alarm::Alarm;
 use crate::daemon::behind_upstream::BehindUpstream;
 pub use crate::daemon::behind_upstream::{GIT_WITHIN, GitOutcome, MAX_GIT_BYTES};
 use crate::daemon::config::Switches;
-pub use crate::daemon::config::{Conditions, Config, Mode};
+pub use crate::daemon::config::{Conditions, Config, Mode, Notices};
 use crate::daemon::draw::Drawing;
 use crate::daemon::frames::Frames;
 use crate::daemon::lifecycle::Lifecycle;
@@ -93,6 +96,7 @@ pub struct Daemon {
     names: Names,
     view: ViewKeeper,
     saving: Saving,
+    alarm: Alarm,
     /// Of the panes in the reply that is being handled.
     files: Files,
     clock: ClockWatch,
@@ -113,6 +117,7 @@ impl Daemon {
             registration: Registration::default(),
             upstream: BehindUpstream::new(config.check_upstream_every),
             saving: Saving::new(ledger),
+            alarm: Alarm::default(),
             files: Files::default(),
             clock: ClockWatch::default(),
             actions: Actions::default(),
@@ -120,6 +125,8 @@ impl Daemon {
     }
 
     pub fn handle_conditions(&mut self, conditions: Conditions) {
+        self.alarm.handle_change(self.conditions.notices, conditions.notices);
+        self.conditions.notices = conditions.notices;
         if conditions == self.conditions {
             return;
         }
@@ -270,6 +277,10 @@ impl Daemon {
         }
     }
 
+    pub fn handle_failed_notice(&mut self, now: Now) {
+        self.alarm.handle_failure(now.boot);
+    }
+
     pub fn handle_stop(&mut self, now: Now) {
         if self.lifecycle.is_stopping() {
             return;
@@ -293,6 +304,9 @@ impl Daemon {
             self.names.poll(now.boot, &mut self.actions);
             if !self.config.once {
                 self.view.poll(now.boot, self.switches().view, &mut self.actions);
+                if self.alarm.poll(now, self.conditions.notices) {
+                    self.actions.push(Action::Notify);
+                }
             }
         }
         self.upstream.poll(&mut self.actions);
@@ -319,6 +333,7 @@ impl Daemon {
         if !self.config.once {
             timers.push(self.subscription.deadline().map(Due::At));
             timers.push(self.next_timeline_save());
+            timers.push(self.alarm.deadline().map(Due::At));
         }
         timers.into_iter().flatten().min().map(Due::deadline)
     }
@@ -402,6 +417,11 @@ impl Daemon {
         else {
             return 0;
         };
+
+        let calls_for = standing.occasion.filter(|_| standing.calls());
+        if std::mem::replace(&mut tracked.calls_for, calls_for) != calls_for && calls_for.is_some() {
+            self.alarm.handle_call(now, standing.since, self.conditions.notices);
+        }
 
         let history = tracked.history.clone();
         let drawing = Drawing { now, pane, assessment: &standing.assessment, history: &history, switches };

@@ -5,7 +5,7 @@ use crate::daemon::action::{Action, Actions};
 use crate::daemon::config::Switches;
 use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
-use crate::inbox::{Evidence, Need, PaneFiles, Standing};
+use crate::inbox::{Evidence, Need, PaneFiles, Rank, Standing};
 use crate::row::{Assessment, project};
 use crate::stored::activity::Change;
 use crate::stored::timeline::{AgentState, Link, Period};
@@ -79,6 +79,7 @@ impl Sighting<'_> {
         tracked.history.finish.after_assessment(self.now.boot, self.pane, assessment);
         tracked.history.link = self.link();
         tracked.item = standing.item;
+        tracked.is_quiet = standing.rank == Rank::Quiet;
         self.watch_for_crash(assessment, tracked, saving);
         if let Some(state) = assessment.state {
             tracked.history.enter(AgentState::In(state), self.now.wall, assessment);

@@ -17,6 +17,7 @@ use crate::stored::timeline::Entry;
 use crate::text::ShortText;
 use crate::time::Boot;
 use crate::token::cell::State;
+use crate::wire::fact::IdHash;
 use crate::wire::herdr::Place;
 use crate::wire::herdr::{HerdrError, Outcome, Pane, PaneId, Reply, Request};
 
@@ -60,6 +61,9 @@ pub struct TrackedPane {
     pub history: History,
     /// What the inbox held for it at the last read.
     pub item: Option<Item>,
+    pub is_quiet: bool,
+    /// What it last called the user for.
+    pub calls_for: Option<IdHash>,
     pub focus: Focus,
     pub crash: CrashWatch,
     pub gs: GsLabel,
@@ -71,6 +75,8 @@ impl TrackedPane {
         TrackedPane {
             place: Place { pane: id, terminal: None },
             item: None,
+            is_quiet: false,
+            calls_for: None,
             focus: Focus::default(),
             revision: 0,
             current_from: None,

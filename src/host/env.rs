@@ -17,6 +17,7 @@ use crate::sys::{file, process, terminal};
 use crate::token::MAX_FINISH_LIFETIME;
 use crate::wire::herdr::{PLUGIN_ID, PaneId, REMARK_VARIABLE};
 use crate::wire::moshi::Terminal;
+use crate::wire::server::SessionName;
 
 const SOCKET_NAME: &str = "herdr.sock";
 
@@ -112,6 +113,23 @@ impl Env {
             ("HERDR_CONFIG_PATH", &self.config_file),
             ("GENTLE_STATUS_STATE_DIR", &self.state.root),
         ]
+    }
+
+    /// `None` for a server whose socket is not where Herdr puts a session's.
+    pub fn session_name(&self) -> Option<SessionName> {
+        let folder = self.herdr.socket.parent()?;
+        if folder == self.herdr_folder {
+            return Some(SessionName::default());
+        }
+        SessionName::parse(folder.strip_prefix(self.herdr_folder.join("sessions")).ok()?.to_str()?)
+    }
+
+    pub fn session(&self, name: &SessionName) -> Option<Env> {
+        self.all_servers().into_iter().find(|server| server.session_name().as_ref() == Some(name))
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.herdr_folder.with_file_name(PLUGIN_ID).join("settings.json")
     }
 
     pub fn plugin_registry(&self) -> PathBuf {

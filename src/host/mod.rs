@@ -2,13 +2,15 @@
 
 pub mod channel;
 pub mod daemon_control;
-pub mod desk;
 pub mod env;
 pub mod error;
+pub mod fleet;
 pub mod gentle_shell;
 pub mod herdr;
 pub mod install;
 pub mod local_time;
 pub mod moshi;
+pub mod notifier;
 pub mod processes;
+pub mod settings;
 pub mod state;

@@ -46,6 +46,8 @@ pub struct PaneFiles<'a> {
     pub record_mark: Option<&'a Mark>,
     pub pane_mark: Option<&'a Mark>,
     pub detail: Option<&'a Detail>,
+    /// Any of them may be a snooze for this pane.
+    pub all_marks: &'a [Mark],
 }
 
 impl Files {
@@ -61,10 +63,11 @@ impl Files {
             |mark: &&Mark| matches!(mark.subject, Subject::Record { id: of, .. } if Some(of) == id);
         PaneFiles {
             record,
+            all_marks: &self.marks,
             record_mark: self.marks.iter().find(is_for_record),
             pane_mark: Place::pick(&self.marks, pane, |mark| match &mark.subject {
                 Subject::Pane { place, .. } => Some(place),
-                Subject::Record { .. } => None,
+                Subject::Record { .. } | Subject::Snooze { .. } => None,
             }),
             detail: match record.map(|kept| kept.witness) {
                 Some(Witness::Behind) => None,

@@ -1,9 +1,10 @@
-//! What the user can dismiss, or mark unread.
+//! What the user can dismiss, snooze or mark unread.
 
 use std::fmt;
 
 use crate::inbox::standing::{Need, Rank, Standing};
-use crate::stored::mark::Mark;
+use crate::stored::mark::{Mark, Subject};
+use crate::time::Wall;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotMarked {
@@ -38,6 +39,15 @@ impl Standing {
             Rank::Quiet | Rank::Working => Err(NotMarked::Works),
             Rank::Needs(_) | Rank::Idle => self.mark(false),
         }
+    }
+
+    /// With a time that has come, this wakes it.
+    pub fn snoozed(&self, until: Wall) -> Result<Mark, NotMarked> {
+        let nothing = if self.rank == Rank::Working { NotMarked::Works } else { NotMarked::NothingWaiting };
+        Ok(Mark {
+            subject: Subject::Snooze { occasion: self.occasion.ok_or(nothing)?, until },
+            is_read: false,
+        })
     }
 
     fn mark(&self, is_read: bool) -> Result<Mark, NotMarked> {

@@ -23,5 +23,5 @@ mod standing;
 pub use files::{DetailName, Files, KeptRecord, PaneFiles};
 pub use item::{Item, Left};
 pub use marking::NotMarked;
-pub use row::follow_inbox;
+pub use row::{follow_inbox, inbox_word};
 pub use standing::{Evidence, Need, Rank, Standing};

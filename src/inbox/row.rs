@@ -28,6 +28,15 @@ pub fn follow_inbox(assessment: &mut Assessment, pane: &Pane, item: Option<Item>
     assessment.row = Some(row);
 }
 
+/// The two words that only a row which follows the inbox has. They borrow the cells of other states.
+pub fn inbox_word(row: &mut Row, item: Option<Item>, is_quiet: bool) {
+    if row.state == State::Idle && item == Some(Item { left: Left::Interruption, is_read: false }) {
+        *row = Row { state: State::Error, label: "interrupted".to_owned(), rule: Rule::Kept };
+    } else if row.state.is_work() && is_quiet {
+        "quiet".clone_into(&mut row.label);
+    }
+}
+
 /// Herdr's own `blocked` lags behind an answer, and can be left over from a Pi that was killed.
 pub fn overrule_herdrs_question(assessment: &mut Assessment) {
     if assessment.row.as_ref().is_some_and(|row| row.rule == Rule::NativeBlocked) {

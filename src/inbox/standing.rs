@@ -17,6 +17,7 @@ use crate::stored::record::{Latest, Record, Witness};
 use crate::stored::timeline::{AgentState, Period, Viewed};
 use crate::time::Wall;
 use crate::token::cell::State;
+use crate::wire::fact::IdHash;
 use crate::wire::herdr::{Pane, Place};
 
 /// Why an agent needs the user, most pressing first.
@@ -68,6 +69,11 @@ pub struct Standing {
     pub rank: Rank,
     /// When the state began, if that is known.
     pub since: Option<Wall>,
+    /// Names the question, the ending or the silence for which it needs the user. No restart changes it.
+    pub occasion: Option<IdHash>,
+    /// The end of the snooze for that occasion, which may have passed.
+    pub snooze: Option<Wall>,
+    pub is_snoozed: bool,
     /// What a mark that is made now would be for.
     pub subject: Option<Subject>,
     /// A mark that was made for something which the pane no longer says.
@@ -99,6 +105,9 @@ impl Standing {
             state: None,
             rank: Rank::Idle,
             since: None,
+            occasion: None,
+            snooze: None,
+            is_snoozed: false,
             subject: None,
             spent_mark: None,
         };
@@ -110,6 +119,12 @@ impl Standing {
         if standing.rank == Rank::Working && work.is_some_and(|work| work.is_quiet(now)) {
             standing.rank = Rank::Quiet;
         }
+        standing.occasion = standing.find_occasion(pane, work.and_then(|work| work.alive_at));
+        standing.snooze = files.all_marks.iter().find_map(|mark| match mark.subject {
+            Subject::Snooze { occasion, until } if Some(occasion) == standing.occasion => Some(until),
+            _ => None,
+        });
+        standing.is_snoozed = standing.snooze.is_some_and(|until| now < until);
         standing
     }
 
@@ -120,6 +135,24 @@ impl Standing {
         }
     }
 
+    /// Whether `next` goes to it and a notice may name it.
+    pub fn calls(&self) -> bool {
+        self.occasion.is_some() && !self.is_snoozed
+    }
+
+    /// Its group in every list, from 1 to 6. What is snoozed stands among the idle.
+    pub fn group(&self) -> u8 {
+        match self.rank {
+            _ if self.is_snoozed => 6,
+            Rank::Needs(Need::Question) => 1,
+            Rank::Needs(Need::Failure) => 2,
+            Rank::Needs(Need::Finish) => 3,
+            Rank::Quiet => 4,
+            Rank::Working => 5,
+            Rank::Idle => 6,
+        }
+    }
+
     pub fn latest(&self) -> Option<&Latest> {
         self.record.as_deref().map(Record::latest)
     }
@@ -127,6 +160,24 @@ impl Standing {
     /// Only Herdr says that this agent is blocked, which for some kinds of agent is a failure.
     pub fn is_only_blocked(&self) -> bool {
         self.assessment.row.is_none() && self.assessment.state == Some(State::Ask)
+    }
+
+    fn find_occasion(&self, pane: &Pane, alive_at: Option<Wall>) -> Option<IdHash> {
+        let latest = self.latest();
+        let (entry, time) = match self.rank {
+            Rank::Working | Rank::Idle => return None,
+            Rank::Quiet => (None, alive_at),
+            Rank::Needs(Need::Question) => {
+                (latest.and_then(|it| Some(it.question.as_ref()?.number)), self.since)
+            }
+            Rank::Needs(_) => (latest.and_then(|it| Some(it.ending?.number)), self.since),
+        };
+        Some(IdHash::of(&match self.record.as_ref().zip(entry) {
+            Some((record, entry)) => format!("{} {entry}", record.header.id),
+            None => {
+                format!("{} {}", pane.session().unwrap_or(pane.pane_id.as_str()), time.unwrap_or_default().0)
+            }
+        }))
     }
 
     fn go_by_record(&mut self, evidence: &Evidence<'_>, record: &Record) {

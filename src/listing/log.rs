@@ -1,34 +1,28 @@
-//! What `log` prints: the recent changes of state, and which of them still need the user.
+//! What `log` lists: the recent changes of state, and which of them still need the user.
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 use crate::attention::agent::Agent;
-use crate::attention::progress::span_text;
 use crate::attention::target::{Target, TargetError};
 use crate::inbox::{KeptRecord, Need};
+use crate::listing::log_table::Row;
 use crate::stored::activity::Change;
 use crate::stored::record::{Event, Header, Latest, Outcome, Record, RunId, Witness};
 use crate::stored::timeline::AgentState;
-use crate::text::{ShortText, columns, fit};
+use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::cell::State;
 use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
-const MAX_NAME_COLUMNS: usize = 24;
-
 /// The changes, the oldest first.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Log<'a> {
     changes: Vec<Line<'a>>,
-    #[serde(skip)]
-    is_a_part: bool,
 }
 
 /// One change. An agent that is still there goes by the name and workspace that it has now.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 struct Line<'a> {
     at: Wall,
     cause: Option<Cause>,
@@ -39,7 +33,6 @@ struct Line<'a> {
     /// This is the change for which the agent needs the user.
     waiting: bool,
     workspace: Option<&'a str>,
-    #[serde(skip)]
     agent: Option<&'a Agent>,
 }
 
@@ -64,32 +57,27 @@ impl<'a> Log<'a> {
                 line.cause = line.cause.or(agent.cause().filter(|_| agent.need() == Some(Need::Failure)));
             }
         }
-        Log { changes: lines, is_a_part: false }
+        Log { changes: lines }
     }
 
     pub fn keep_pane(&mut self, pane: &PaneId) {
-        self.keep(|line| line.pane_id == pane);
+        self.changes.retain(|line| line.pane_id == pane);
     }
 
     /// For an agent that has gone.
     pub fn keep_logged_as(&mut self, target: &Target) -> Result<(), TargetError> {
-        self.keep(|line| {
+        self.changes.retain(|line| {
             line.pane_id.as_str() == target.as_str() || line.name.is_some_and(|it| target.names(it))
         });
         if self.changes.is_empty() { Err(TargetError::NotFound(target.clone())) } else { Ok(()) }
     }
 
     pub fn keep_waiting(&mut self) {
-        self.keep(|line| line.waiting);
+        self.changes.retain(|line| line.waiting);
     }
 
     pub fn keep_within(&mut self, span: Duration, now: Wall) {
-        self.keep(|line| now.since(line.at) <= span);
-    }
-
-    fn keep(&mut self, is_kept: impl Fn(&Line<'a>) -> bool) {
-        self.is_a_part = true;
-        self.changes.retain(is_kept);
+        self.changes.retain(|line| now.since(line.at) <= span);
     }
 
     pub fn keep_last(&mut self, count: usize) {
@@ -113,22 +101,19 @@ impl<'a> Log<'a> {
         self.changes = kept;
     }
 
-    pub fn table(&self, now: Wall) -> Vec<String> {
-        if self.changes.is_empty() {
-            return vec![
-                if self.is_a_part { "Nothing matches." } else { "Nothing has happened yet." }.to_owned(),
-            ];
-        }
-        let mut rows = vec![["AGO", "PANE", "WORKSPACE", "NAME", "WHAT"].map(str::to_owned)];
-        rows.extend(self.changes.iter().map(|line| line.cells(now)));
-        let widest = |column: usize| rows.iter().map(|row| columns(&row[column])).max().unwrap_or(0);
-        let widths = [0, 1, 2, 3].map(|column| widest(column).min(MAX_NAME_COLUMNS));
-        let joined = |[padded @ .., what]: &[String; 5]| {
-            let cells: String =
-                padded.iter().zip(widths).map(|(cell, width)| fit(cell, width) + "  ").collect();
-            cells + what
+    pub fn into_rows(self) -> Vec<Row> {
+        let row = |line: Line<'_>| Row {
+            at: line.at,
+            cause: line.cause,
+            display: line.display,
+            name: line.name.cloned(),
+            pane_id: line.pane_id.clone(),
+            run: line.run,
+            server: None,
+            waiting: line.waiting,
+            workspace: line.workspace.map(str::to_owned),
         };
-        rows.iter().map(joined).collect()
+        self.changes.into_iter().map(row).collect()
     }
 }
 
@@ -227,33 +212,5 @@ impl<'a> Line<'a> {
 
     fn is_about(&self, agent: &Agent) -> bool {
         self.agent.is_some() && *self.pane_id == agent.pane.pane_id
-    }
-
-    fn cells(&self, now: Wall) -> [String; 5] {
-        let mut what = verb(self.display).to_owned();
-        if let Some(cause) = self.cause {
-            what += &format!(": {cause}");
-        }
-        if self.waiting {
-            what += " (waiting for you)";
-        }
-        [
-            span_text(now.since(self.at)),
-            self.pane_id.to_string(),
-            self.workspace.unwrap_or("-").to_owned(),
-            self.name.map_or("-", ShortText::as_str).to_owned(),
-            what,
-        ]
-    }
-}
-
-fn verb(state: AgentState) -> &'static str {
-    match state {
-        AgentState::Interrupted => "was interrupted",
-        AgentState::In(State::Ask) => "asked",
-        AgentState::In(State::Error) => "failed",
-        AgentState::In(State::Done) => "finished",
-        AgentState::In(State::Idle) => "stopped",
-        AgentState::In(_) => "began work",
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod json;
 pub mod log;
+pub mod log_table;
 pub mod summary;
 pub mod told;
 pub mod trace;

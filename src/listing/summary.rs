@@ -1,16 +1,74 @@
 //! The line that `summary` prints for a status bar.
 
-use crate::attention::agent::Agent;
-use crate::inbox::Need;
+use std::time::Duration;
 
-/// Such as `1 ask · 2 failed · 3 done`, or `None` if no agent needs the user.
-pub fn line(agents: &[Agent]) -> Option<String> {
-    let mut parts = Vec::new();
-    for (need, word) in [(Need::Question, "ask"), (Need::Failure, "failed"), (Need::Finish, "done")] {
-        let count = agents.iter().filter(|agent| agent.need() == Some(need)).count();
-        if count > 0 {
-            parts.push(format!("{count} {word}"));
+use crate::attention::card::Card;
+use crate::attention::progress::span_text;
+use crate::inbox::Need;
+use crate::stored::counts::{Counts, LastWord};
+use crate::time::Wall;
+
+/// A machine is asked again after this long. One that has refused the login is left alone for longer.
+const RECENT_FOR: Duration = Duration::from_secs(20);
+pub const AFTER_A_REFUSAL: Duration = Duration::from_secs(300);
+const OLD_AFTER: Duration = Duration::from_secs(60);
+
+pub fn count<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Counts {
+    let mut counts = Counts::default();
+    for need in cards.into_iter().filter_map(Card::waits_for) {
+        match need {
+            Need::Question => counts.ask += 1,
+            Need::Failure => counts.failed += 1,
+            Need::Finish => counts.done += 1,
         }
     }
-    if parts.is_empty() { None } else { Some(parts.join(" · ")) }
+    counts
+}
+
+/// The sum over several servers, and what is doubtful about it.
+#[derive(Default)]
+pub struct Tally {
+    pub counts: Counts,
+    doubts: Vec<String>,
+}
+
+impl Tally {
+    pub fn of(counts: Counts) -> Tally {
+        Tally { counts, doubts: Vec::new() }
+    }
+
+    pub fn add_missing(&mut self, server: &str) {
+        self.doubts.push(format!("{server} ?"));
+    }
+
+    pub fn add_machine(&mut self, name: &str, word: &LastWord, now: Wall) {
+        self.counts = self.counts.and(word.counts);
+        if !word.is_complete {
+            self.add_missing(name);
+        } else if word.is_old(now) {
+            self.doubts.push(format!("{name} {} old", span_text(now.since(word.asked_at))));
+        }
+    }
+
+    /// Such as `1 ask · 2 failed · 3 done · box ?`, or `None` if it is certain that no agent needs the user.
+    pub fn line(&self) -> Option<String> {
+        let Counts { ask, failed, done } = self.counts;
+        let counts =
+            [(ask, "ask"), (failed, "failed"), (done, "done")].into_iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<String> =
+            counts.map(|(count, word)| format!("{count} {word}")).chain(self.doubts.clone()).collect();
+        if parts.is_empty() { None } else { Some(parts.join(" · ")) }
+    }
+}
+
+impl LastWord {
+    /// A time in the future is from before the clock was set back.
+    pub fn is_due(&self, now: Wall) -> bool {
+        now < self.asked_at
+            || now.since(self.asked_at) >= if self.has_refused { AFTER_A_REFUSAL } else { RECENT_FOR }
+    }
+
+    pub fn is_old(&self, now: Wall) -> bool {
+        self.is_due(now) && now.since(self.asked_at) >= OLD_AFTER
+    }
 }

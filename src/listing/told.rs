@@ -10,10 +10,8 @@ impl Told {
     /// Remembers `cards`, and says whether they differ from the last. The first always do.
     pub fn update(&mut self, cards: &[Card]) -> bool {
         let timeless = |card: &Card| Card {
-            age_ms: None,
-            quiet_ms: None,
             back: Back { is_quiet: card.back.is_quiet, ..Back::default() },
-            ..card.clone()
+            ..card.timeless()
         };
         let timeless = Some(cards.iter().map(timeless).collect());
         let has_changed = timeless != self.0;

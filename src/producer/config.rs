@@ -53,6 +53,8 @@ pub struct Conditions {
     pub sidebar_on: bool,
     pub phone_on: bool,
     pub failures: Failures,
+    /// The entry up to which the user has dismissed the record. It is needed only after a failure.
+    pub dismissed_at: Option<u64>,
     /// Changes when Herdr's socket is made anew.
     pub server: u64,
 }

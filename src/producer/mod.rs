@@ -198,6 +198,10 @@ impl Producer {
         self.handover.record
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.session.has_failed()
+    }
+
     /// Call before any lines, with a number that changes when the record's mark does.
     pub fn handle_marks(&mut self, stamp: u64) {
         if let Some(recorder) = &mut self.recorder {
@@ -531,7 +535,9 @@ impl Producer {
     fn poll_live(&mut self, now: Now, conditions: Conditions) {
         self.update_session(now);
         let status = TokensToWrite { changes: self.changes.totals(), ..self.session.status() };
-        let native = Native::of(&self.session, &status, conditions.failures);
+        let ending = self.recorder.as_ref().and_then(|recorder| recorder.record().latest().ending);
+        let is_dismissed = ending.is_some_and(|ending| Some(ending.number) <= conditions.dismissed_at);
+        let native = Native::of(&self.session, &status, conditions.failures, is_dismissed);
         let beat_due = self.timers.take_due(Timer::Beat, now.boot);
         let current = Some((status.clone(), native.clone()));
         // The record is written before the tokens that tell of it, and new tokens wake the daemon anyway.

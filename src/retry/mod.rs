@@ -95,8 +95,9 @@ impl Retry {
     /// An agent whose record has grown, or that has been dismissed, is the user's again.
     pub fn handle_cards(&mut self, cards: &[Card]) {
         let is_touched = |known: &Card, card: &Card| {
-            let is_dismissed = known.needs.is_some() && card.needs.is_none();
-            card.back.channel == known.back.channel
+            let is_dismissed = known.waits_for().is_some() && card.waits_for().is_none();
+            card.seat() == known.seat()
+                && card.back.channel == known.back.channel
                 && (card.back.position > known.back.position
                     || (card.back.position == known.back.position && is_dismissed))
         };

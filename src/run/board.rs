@@ -2,12 +2,11 @@
 
 use std::io;
 
-use crate::attention::survey::Survey;
+use crate::attention::card::Seat;
 use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
 use crate::board::{Board, Exit, Looks, Purpose, Size};
-use crate::host::desk::{Desk, News};
-use crate::host::env::Env;
+use crate::host::fleet::Fleet;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller, Ready};
 use crate::sys::signals::{Cue, SignalPipe};
@@ -18,20 +17,17 @@ use crate::time::{Now, Wall};
 /// For a terminal that does not tell its size.
 const DEFAULT_SIZE: Size = Size { width: 80, height: 24 };
 
-/// Shows the board, starting from `first`, until the user leaves it.
-pub fn run(env: &Env, looks: Looks, first: Survey) -> io::Result<Exit> {
-    let mut board = Board::default();
-    let now = clock::now();
-    board.show(now, first.cards(now.wall));
+/// Shows the board until the user leaves it. A jump is always to an agent of the command's own server.
+pub fn run(fleet: Fleet<Purpose>, looks: Looks) -> io::Result<Exit> {
     let board_loop = BoardLoop {
-        board,
+        board: Board::default(),
         looks,
         drawn: DrawnLines::default(),
         stdin: io::stdin(),
         keys: KeyDecoder::default(),
         quit: SignalPipe::new(Cue::EndOrQuit)?,
         resized: SignalPipe::new(Cue::Resized)?,
-        desk: Desk::new(env, first),
+        fleet,
     };
     board_loop.run()
 }
@@ -46,7 +42,7 @@ struct BoardLoop {
     keys: KeyDecoder,
     quit: SignalPipe,
     resized: SignalPipe,
-    desk: Desk<Purpose>,
+    fleet: Fleet<Purpose>,
 }
 
 impl BoardLoop {
@@ -56,7 +52,7 @@ impl BoardLoop {
         let mut poller = Poller::new()?;
         loop {
             let now = clock::now();
-            self.desk.start_requests(now.boot);
+            self.fleet.start_requests(now);
             self.give_orders(now);
             self.draw(&screen, now.wall)?;
             // What is to be read depends on what has been drawn.
@@ -64,8 +60,14 @@ impl BoardLoop {
             let ready = poller.wait(self.interest(now))?;
 
             let now = clock::now();
-            if let Some(exit) = self.read_keys(&ready, now) {
-                return Ok(exit);
+            match self.read_keys(&ready, now) {
+                Some(Exit::Jump(Seat { server: Some(server), pane })) => {
+                    let command = self.fleet.locate(&server).map(|location| location.attach_command());
+                    self.board
+                        .say(format!("To get there: {}, then pane {pane}", command.unwrap_or_default()));
+                }
+                Some(exit) => return Ok(exit),
+                None => {}
             }
             if self.quit.raised(&ready) {
                 return Ok(Exit::Close);
@@ -73,7 +75,9 @@ impl BoardLoop {
             if self.resized.raised(&ready) {
                 self.drawn.forget();
             }
-            self.read_desk(&ready, now);
+            for news in self.fleet.advance(&ready, now) {
+                self.board.handle_news(now, news);
+            }
         }
     }
 
@@ -82,7 +86,7 @@ impl BoardLoop {
         interest.readable(&self.stdin);
         self.quit.interest(&mut interest);
         self.resized.interest(&mut interest);
-        self.desk.interest(&mut interest);
+        self.fleet.interest(&mut interest);
         interest.until(self.board.deadline(now));
         interest.until(self.keys.deadline());
         interest
@@ -90,7 +94,7 @@ impl BoardLoop {
 
     fn give_orders(&mut self, now: Now) {
         for (purpose, order) in self.board.poll(now) {
-            self.desk.take_order(now.wall, purpose, order);
+            self.fleet.take_order(now, purpose, order);
         }
     }
 
@@ -109,21 +113,6 @@ impl BoardLoop {
             }
         }
         None
-    }
-
-    fn read_desk(&mut self, ready: &Ready, now: Now) {
-        for news in self.desk.advance(ready, now) {
-            match news {
-                News::Cards { cards, daemon_is_running } => {
-                    self.board.show(now, cards);
-                    self.board.warn(
-                        (!daemon_is_running).then(|| "No daemon, so no rows: run gentle-status".to_owned()),
-                    );
-                }
-                News::Lost(cause) => self.board.warn(Some(cause.to_string())),
-                News::Outcome(purpose, outcome) => self.board.handle_outcome(now, purpose, outcome),
-            }
-        }
     }
 
     fn draw(&mut self, screen: &FullScreen, now: Wall) -> io::Result<()> {

@@ -3,6 +3,7 @@
 pub mod board;
 pub mod board_watch;
 pub mod daemon;
+pub mod link;
 pub mod producer;
 pub mod retry;
 pub mod wait;

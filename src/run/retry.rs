@@ -2,9 +2,10 @@
 
 use crate::attention::card::Seat;
 use crate::attention::survey::Survey;
-use crate::host::desk::{Desk, News};
+use crate::fleet::News;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
+use crate::host::fleet::Fleet;
 use crate::retry::{Action, Report, Retry};
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller};
@@ -16,30 +17,30 @@ pub fn run(
     mut tell: impl FnMut(Report) -> CommandResult,
 ) -> CommandResult {
     let mut poller = Poller::new()?;
-    let mut desk: Desk<Seat> = Desk::new(env, survey);
+    let mut fleet: Fleet<Seat> = Fleet::new(env, Some(survey));
     loop {
         let now = clock::now();
         while let Some(action) = retry.poll(now) {
             match action {
-                Action::Order(order) => desk.take_order(now.wall, order.seat.clone(), order),
+                Action::Order(order) => fleet.take_order(now, order.seat.clone(), order),
                 Action::Tell(report) => tell(report)?,
             }
         }
         if retry.is_over() {
             return Ok(());
         }
-        desk.start_requests(now.boot);
+        fleet.start_requests(now);
         let mut interest = Interest::default();
-        desk.interest(&mut interest);
+        fleet.interest(&mut interest);
         interest.until(retry.deadline());
         let ready = poller.wait(interest)?;
         let now = clock::now();
-        for news in desk.advance(&ready, now) {
+        for news in fleet.advance(&ready, now) {
             match news {
                 News::Cards { cards, .. } => retry.handle_cards(&cards),
                 News::Outcome(seat, outcome) => retry.handle_outcome(now, &seat, outcome),
                 // A retry goes straight to its Pi.
-                News::Lost(_) => {}
+                News::Absent(_) | News::Gone(_) => {}
             }
         }
     }

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::record::RecordId;
 use crate::stored::timeline::AgentState;
+use crate::time::Wall;
 use crate::token::SessionHash;
+use crate::wire::fact::IdHash;
 use crate::wire::herdr::Place;
 
 pub const SUFFIX: &str = ".mark";
 /// The name of each mark that is for no record begins with this.
 pub const PANE_PREFIX: &str = "pane-";
+pub const SNOOZE_PREFIX: &str = "snooze-";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
@@ -26,6 +29,8 @@ pub enum Subject {
     Record { id: RecordId, position: u64 },
     /// For an agent with no record, it holds until the pane says something else.
     Pane { place: Place, sign: Sign },
+    /// It holds for one question, ending or silence, whether or not that is read.
+    Snooze { occasion: IdHash, until: Wall },
 }
 
 /// What a pane says of an agent at rest.
@@ -35,6 +40,16 @@ pub struct Sign {
     pub session: Option<SessionHash>,
     /// Tells one finish or crash from the next. Herdr's own `done` has none, and outlasts the token.
     pub episode: Option<u64>,
+}
+
+impl Mark {
+    /// The entry of that record up to which all is dismissed.
+    pub fn dismisses(&self, record: RecordId) -> Option<u64> {
+        match self.subject {
+            Subject::Record { id, position } if id == record && self.is_read => Some(position),
+            _ => None,
+        }
+    }
 }
 
 impl Sign {
@@ -49,6 +64,7 @@ impl Subject {
         match self {
             Subject::Record { id, .. } => record_file_name(*id),
             Subject::Pane { place, .. } => format!("{PANE_PREFIX}{}{SUFFIX}", place.pane),
+            Subject::Snooze { occasion, .. } => format!("{SNOOZE_PREFIX}{:016x}{SUFFIX}", occasion.number()),
         }
     }
 }

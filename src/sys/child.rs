@@ -1,12 +1,15 @@
 //! A child process as pending work, with a deadline and a limit on its output.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -22,6 +25,17 @@ pub struct Output {
     pub success: bool,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+}
+
+impl Output {
+    /// Its last words on standard error, which are not yet safe for a terminal.
+    pub fn complaint(&self) -> String {
+        let said = String::from_utf8_lossy(&self.stderr);
+        said.trim()
+            .lines()
+            .last()
+            .map_or("it failed, and did not say why".to_owned(), |line| line.chars().take(200).collect())
+    }
 }
 
 struct Stream {
@@ -130,10 +144,13 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Output> {
     crate::sys::poll::finish(Child::spawn(command, limit, 8 << 20))?
 }
 
-/// As [`run`]. `input` must be shorter than a pipe's buffer, because it is written before the start.
 pub fn run_with_input(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
-    let (reader, mut writer) = io::pipe()?;
-    writer.write_all(input)?;
-    drop(writer);
-    crate::sys::poll::finish(Child(Ok(Running::spawn(command.stdin(reader), limit, 8 << 20)?)))?
+    crate::sys::poll::finish(Child(Ok(Running::spawn(command.stdin(as_input(input)?), limit, 8 << 20)?)))?
+}
+
+/// A file in memory, which unlike a pipe takes any amount before the child has started.
+pub fn as_input(bytes: &[u8]) -> io::Result<File> {
+    let file = File::from(memfd_create("input", MemfdFlags::CLOEXEC)?);
+    file.write_all_at(bytes, 0)?;
+    Ok(file)
 }

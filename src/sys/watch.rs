@@ -30,11 +30,6 @@ impl FolderWatch {
         interest.readable(&self.0);
     }
 
-    /// Whether one of `names` has been written or replaced. After an overflow, any may have been.
-    pub fn saw(&self, ready: &Ready, names: &[&str]) -> bool {
-        self.written(ready).iter().any(|name| name.as_deref().is_none_or(|name| names.contains(&name)))
-    }
-
     /// The names of the files that have been written or replaced. `None` stands for an overflow.
     pub fn written(&self, ready: &Ready) -> Vec<Option<String>> {
         let mut names = Vec::new();

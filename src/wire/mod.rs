@@ -13,6 +13,7 @@ pub mod moshi;
 pub mod notice;
 pub mod pi;
 pub mod presence;
+pub mod server;
 
 /// One compact JSON line.
 pub fn json_line(value: &impl serde::Serialize) -> Vec<u8> {

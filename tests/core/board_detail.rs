@@ -46,7 +46,9 @@ fn first_json(survey: &Survey, sim: &Sim) -> Value {
 /// Whose screen the board wants read at this time.
 fn screen_wanted(board: &mut Board, at: Boot) -> Option<String> {
     let mut orders = board.poll(Now { boot: at, wall: Wall::default() }).into_iter();
-    orders.find(|(purpose, _)| *purpose == Purpose::Screen).map(|(_, order)| order.seat.pane.to_string())
+    orders
+        .find(|(purpose, _)| matches!(purpose, Purpose::Screen(_)))
+        .map(|(_, order)| order.seat.pane.to_string())
 }
 
 /// A Pi that asks is asked for its dialog first, and here knows of none.
@@ -54,7 +56,7 @@ fn answer_screen(board: &mut Board, at: Boot, text: &str) {
     for _ in 0..2 {
         board.handle_outcome(
             Now { boot: at, wall: Wall::default() },
-            Purpose::Screen,
+            Purpose::Screen(1),
             Outcome::Screen(text.into()),
         );
         if screen_wanted(board, at).is_none() {
@@ -190,7 +192,7 @@ fn a_screen_that_comes_late_is_not_shown_under_another_agent() {
     screen_wanted(&mut board, Boot(0)).unwrap();
     press(&sim, &mut board, "\t");
     assert_eq!(screen_wanted(&mut board, Boot(100_000)), None);
-    board.handle_outcome(sim.now, Purpose::Screen, Outcome::Screen("the other agent's".to_owned()));
+    board.handle_outcome(sim.now, Purpose::Screen(1), Outcome::Screen("the other agent's".to_owned()));
     assert!(!screen(&sim, &mut board, (80, 24)).contains("the other agent's"));
     assert_eq!(screen_wanted(&mut board, Boot(100_000)).unwrap(), "w3:p1");
 }

@@ -4,7 +4,7 @@ use gentle_status::attention::order::{Outcome, Task};
 use gentle_status::board::{Board, Exit, Purpose};
 use gentle_status::producer::Caller;
 
-use crate::board::{press, screen};
+use crate::board::{press, screen, show};
 use crate::sim::Sim;
 
 pub struct Console {
@@ -43,8 +43,7 @@ impl Console {
 
     /// Each Pi's screen names the dialog that is open there.
     pub fn turn(&mut self, sim: &mut Sim) {
-        let cards = sim.survey().cards(sim.now.wall);
-        self.board.show(sim.now, cards);
+        show(&mut self.board, &sim.survey(), sim);
         for (pi, caller, purpose) in self.calls.clone() {
             for reply in sim.take_replies(pi, caller) {
                 self.calls.retain(|(_, other, _)| *other != caller || !reply.is_last());
@@ -60,6 +59,7 @@ impl Console {
             let outcome = match order.task {
                 Task::Dismiss => marked(sim.dismiss(pi)),
                 Task::MarkUnread => marked(sim.mark_unread(pi)),
+                Task::Snooze(span) => marked(sim.snooze(pi, span.as_secs())),
                 Task::ReadScreen => Outcome::Screen(match sim.pis[pi].extension.dialog {
                     Some(dialog) => format!("Dialog {dialog}."),
                     None => "The editor.".to_owned(),

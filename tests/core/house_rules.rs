@@ -35,10 +35,24 @@ const CORES: Layers = &[
     ("listing", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "attention"]),
     (
         "board",
-        &["time", "channel", "text", "token", "style", "wire", "stored", "inbox", "attention", "retry"],
+        &[
+            "time",
+            "channel",
+            "text",
+            "token",
+            "style",
+            "wire",
+            "stored",
+            "inbox",
+            "attention",
+            "retry",
+            "fleet",
+        ],
     ),
     ("retry", &["time", "token", "wire", "channel", "inbox", "attention"]),
     ("wait", &["time", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
+    ("notice", &["time", "text", "wire", "stored", "inbox", "attention"]),
+    ("fleet", &["time", "text", "wire", "stored", "channel", "inbox", "attention", "listing"]),
     ("opener", &["time", "text", "token", "wire", "wait"]),
     ("edit", &["text", "token", "style", "wire"]),
 ];
@@ -61,7 +75,7 @@ const EXTENSION: Layers = &[
 ];
 
 /// What is in `cmd` and is no command.
-const SHARED_BY_COMMANDS: [&str; 2] = ["cli", "out"];
+const SHARED_BY_COMMANDS: [&str; 3] = ["cli", "out", "elsewhere"];
 
 type Allowed = BTreeMap<&'static str, Vec<&'static str>>;
 

@@ -2,6 +2,7 @@
 
 use gentle_status::attention::agent::Agent;
 use gentle_status::inbox::NotMarked;
+use gentle_status::listing::log_table;
 use gentle_status::listing::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
@@ -339,8 +340,8 @@ fn a_step_of_the_clock_does_not_bring_a_read_finish_back() {
 fn the_log_lists_each_change_once_and_says_what_still_waits() {
     let mut sim = Sim::after([turn(), asking(true), asking(false), settle(), turn(), abort()]);
     sim.play([turn(), reply("length"), settle()]).pass_secs(60).start_daemon();
-    let (mut table, now) = (Vec::new(), sim.pass_secs(60).now.wall);
-    sim.log(|log| table = log.table(now));
+    let rows: Vec<log_table::Row> = serde_json::from_value(sim.pass_secs(60).log(|_| ()).into()).unwrap();
+    let table = log_table::table(&rows, sim.now.wall);
     let what: Vec<&str> = table.iter().map(|line| line.rsplit("  ").next().unwrap()).collect();
     assert_eq!(
         what.join(", "),

@@ -47,5 +47,6 @@ targets!(
     config_edit,
     settings_edit,
     state_files,
-    channel_lines
+    channel_lines,
+    link_lines
 );

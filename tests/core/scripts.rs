@@ -206,7 +206,7 @@ fn a_minute_with_no_answer_from_herdr_reads_gone() {
 #[test]
 fn the_summary_counts_those_that_need_the_user_and_is_silent_about_the_rest() {
     let mut sim = Sim::new();
-    let line = |sim: &mut Sim| summary::line(&sim.survey().agents(sim.now.wall));
+    let line = |sim: &mut Sim| summary::Tally::of(summary::count(&sim.survey().cards(sim.now.wall))).line();
     add(&mut sim, "busy", vec![turn()]);
     add(&mut sim, "idle", vec![]);
     assert_eq!(line(&mut sim), None);

@@ -17,8 +17,10 @@ use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::detail::Detail;
 use gentle_status::stored::ledger::Ledger;
 use gentle_status::stored::mark::{Mark, record_file_name};
+use gentle_status::stored::notices::Announced;
 use gentle_status::stored::record::RecordId;
 use gentle_status::stored::refresh::Refresh;
+use gentle_status::stored::settings::Settings;
 use gentle_status::stored::timeline::Entry;
 use gentle_status::time::{Boot, Now, Wall, earliest};
 use gentle_status::token::SessionHash;
@@ -131,6 +133,9 @@ pub struct Sim {
     pub marks: Vec<Mark>,
     pub activity: Vec<Change>,
     pub daemon_log: Vec<String>,
+    pub settings: Settings,
+    pub announced: Announced,
+    pub notices: Vec<(Boot, gentle_status::notice::Notice)>,
     /// The guests' notes, each with the Pi and the producer that hold its lock.
     notes: Vec<(SessionHash, usize, u32)>,
     daemon: Option<Daemon>,
@@ -169,6 +174,9 @@ impl Sim {
             marks: Vec::new(),
             activity: Vec::new(),
             daemon_log: Vec::new(),
+            settings: Settings::default(),
+            announced: Announced::default(),
+            notices: Vec::new(),
             notes: Vec::new(),
             daemon: None,
             daemon_life: 0,
@@ -589,6 +597,7 @@ impl Sim {
             failures: self.conditions.preferences.failures,
             sidebar_on: self.conditions.sidebar_on,
             phone_on: self.phone_on,
+            dismissed_at: self.marks.iter().find_map(|mark| mark.dismisses(producer.record_id()?)),
             server: self.server,
         };
         let actions = producer.poll(now, conditions);
@@ -722,6 +731,7 @@ impl Sim {
                     .for_each(|stored| stored.is_closed = true),
                 daemon::Action::LogChanges(changes) => self.activity.extend(changes),
                 daemon::Action::Exit(reason) => panic!("the daemon left: {reason:?}"),
+                daemon::Action::Notify => self.notify(),
                 daemon::Action::Log(line) => self.daemon_log.push(line),
                 daemon::Action::Registered(_) | daemon::Action::Maintain | daemon::Action::Frame(_) => {}
             }

@@ -6,6 +6,9 @@ use std::fmt::Display;
 use crate::cmd::cli::parameter::{Count, Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
 use crate::host::error::CommandError;
 
+/// The name of every positional argument that is an agent, so that it can be one on another server.
+pub const TARGET_NAME: &str = "target";
+
 /// The words of a command line, sorted by their form and not yet checked.
 #[derive(Default)]
 pub struct Words {
@@ -109,6 +112,27 @@ impl Args {
             Value::Free { expected, .. } => expected.to_owned(),
         };
         Err(self.usage_error(format!("--{name} must be {expected}, not '{typed}'")))
+    }
+
+    /// The same command line without the command's word, and with other targets.
+    pub fn with_targets(&self, targets: &[&str]) -> Vec<String> {
+        let flags = self.flags.iter().map(|flag| format!("--{flag}"));
+        let options = self.options.iter().map(|(name, value)| format!("--{name}={value}"));
+        let others = self.positionals.iter().filter(|(name, _)| *name != TARGET_NAME);
+        let others = others.map(|(_, typed)| typed.to_string_lossy().into_owned());
+        let operands = ["--"].iter().chain(targets).map(|word| (*word).to_owned()).chain(others);
+        flags.chain(options).chain(operands).collect()
+    }
+
+    /// As they were typed.
+    pub fn targets(&self) -> Vec<&str> {
+        let typed = self.positionals.iter().filter(|(name, _)| *name == TARGET_NAME);
+        typed.map(|(_, typed)| typed.to_str().unwrap_or_default()).collect()
+    }
+
+    /// Whether an operand stands for standard input.
+    pub fn reads_input(&self) -> bool {
+        self.positionals.iter().any(|(name, typed)| *name != TARGET_NAME && typed == "-")
     }
 
     pub fn is_given<T>(&self, positional: &Positional<T>) -> bool {

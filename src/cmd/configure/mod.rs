@@ -1,11 +1,15 @@
 //! `configure`: our rows in Herdr's `config.toml`, and the user's choices about them.
 
 mod preferences;
+mod presets;
 
 use serde::Serialize;
 
 use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, Value, ValueOption};
-use crate::cmd::configure::preferences::{Choices, DONE, FAILURES, PreferenceRequest, VIEW, WORDS};
+use crate::cmd::configure::preferences::{
+    BOARD, Choices, DONE, FAILURES, NOTIFY, NOTIFY_AFTER, PreferenceRequest, REMIND, VIEW, WORDS,
+};
+use crate::cmd::configure::presets::Preset;
 use crate::cmd::out::{complain, say, say_json, warn_of_failed_backup};
 use crate::edit::config::Snippet;
 use crate::host::daemon_control::wake_daemons;
@@ -13,7 +17,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::{self, Removal};
 use crate::host::install::config_reload::{Reloaded, reload};
-use crate::host::state::{PREFERENCES, STYLE};
+use crate::host::state::STYLE;
 use crate::style::choice::{PaletteRequest, StyleRequest};
 use crate::style::{Layout, Palette};
 use crate::wire::herdr::HerdrError;
@@ -25,8 +29,25 @@ pub const COMMAND: Command = Command {
     about: "\
 Manages our sidebar rows, which are a marked block in Herdr's config.toml.
 --layout or --palette alone applies and reloads. Both choices are remembered.
---words, --done, --failures and --view act at once and edit no config.",
-    parameters: &[&VERB, &RELOAD, &LAYOUT, &PALETTE, &WORDS, &DONE, &FAILURES, &VIEW, &Flag::JSON],
+The other choices act at once and edit no config. --recommended makes the five
+that most people want, and adds a summary to the tab bar.",
+    parameters: &[
+        &VERB,
+        &RECOMMENDED,
+        &DEFAULTS,
+        &RELOAD,
+        &LAYOUT,
+        &PALETTE,
+        &WORDS,
+        &DONE,
+        &FAILURES,
+        &VIEW,
+        &NOTIFY,
+        &NOTIFY_AFTER,
+        &REMIND,
+        &BOARD,
+        &Flag::JSON,
+    ],
     run,
 };
 
@@ -37,6 +58,8 @@ const VERB: FlagChoice<Verb> = FlagChoice(&[
     (Flag::new("print", "Print the lines, to paste by hand"), Verb::Print),
     (Flag::new("show", "Say what is chosen now"), Verb::Show),
 ]);
+const RECOMMENDED: Flag = Flag::new("recommended", "Plain words, ages, order of need, notices");
+const DEFAULTS: Flag = Flag::new("defaults", "Go back to the default of every choice");
 const RELOAD: Flag = Flag::new("reload", "Have Herdr read its config afterwards");
 const LAYOUT: ValueOption<Layout> = ValueOption {
     name: "layout",
@@ -94,7 +117,20 @@ struct Answer {
 fn run(env: &Env, args: &Args) -> CommandResult {
     let request = StyleRequest { layout: args.option(&LAYOUT)?, palette: args.option(&PALETTE)? };
     let preferences = PreferenceRequest::of(args)?;
-    let verb = choose_verb(args, request, preferences)?;
+    if args.has(&RECOMMENDED) || args.has(&DEFAULTS) {
+        let is_alone = args.choice(&VERB).is_none() && !request.is_explicit() && !preferences.is_explicit();
+        if !is_alone || (args.has(&RECOMMENDED) && args.has(&DEFAULTS)) {
+            return Err(args.usage_error("--recommended and --defaults go alone"));
+        }
+        let mut told = Vec::new();
+        let outcome = apply_preset(
+            env,
+            if args.has(&DEFAULTS) { Preset::Defaults } else { Preset::Recommended },
+            &mut told,
+        );
+        return report(env, args.format(), told, outcome);
+    }
+    let verb = choose_verb(args, request, &preferences)?;
     let reload = match verb {
         _ if args.has(&RELOAD) => Reload::Required,
         Verb::Restyle => Reload::IfHerdrRuns,
@@ -102,12 +138,11 @@ fn run(env: &Env, args: &Args) -> CommandResult {
     };
     let mut told = Vec::new();
     let mut carry_out = || {
-        if preferences.is_explicit() {
-            env.state.check_writable(PREFERENCES).map_err(conflict)?;
-        }
+        preferences.check(env).map_err(conflict)?;
         configure(env, verb, request, reload, &mut told)?;
         if preferences.is_explicit() {
-            told.extend(preferences.apply(env).map_err(conflict)?);
+            let remarks = preferences.apply(env).map_err(conflict)?;
+            told.extend(preferences.describe(env).into_iter().chain(remarks));
         }
         Ok(())
     };
@@ -115,17 +150,38 @@ fn run(env: &Env, args: &Args) -> CommandResult {
     report(env, args.format(), told, outcome)
 }
 
+/// Rows that are the user's own, or cannot be written, stay as they are, and the rest is chosen all the same.
+fn apply_preset(env: &Env, preset: Preset, told: &mut Vec<String>) -> CommandResult {
+    let before = Choices::read(env);
+    let config_before = config_file::read(env).map_err(conflict)?;
+    let preferences = preset.preferences(env).map_err(conflict)?;
+    preferences.check(env).map_err(conflict)?;
+    let mut remarks = Vec::new();
+    if let Err(refusal) = configure(env, Verb::Restyle, preset.style(), Reload::No, &mut Vec::new()) {
+        remarks.push(format!("the layout was left as it is: {}", refusal.message));
+    }
+    let is_backed_up = config_file::read(env).map_err(conflict)? != config_before;
+    remarks.extend(preset.change_summary(env, is_backed_up).map_err(conflict)?);
+    remarks.extend(preferences.apply(env).map_err(conflict)?);
+    told.extend(presets::changes(&before, &Choices::read(env)));
+    told.extend(remarks);
+    if told.is_empty() {
+        told.push("everything was so already".to_owned());
+    }
+    reload_herdr(env, Reload::IfHerdrRuns, told)
+}
+
 fn choose_verb(
     args: &Args,
     style: StyleRequest,
-    preferences: PreferenceRequest,
+    preferences: &PreferenceRequest,
 ) -> Result<Verb, CommandError> {
     let problem = match args.choice(&VERB) {
         Some(Verb::Uninstall) if style.is_explicit() => "--uninstall takes no layout or palette",
         Some(Verb::Show) if style.is_explicit() => "--show takes no layout or palette",
         Some(Verb::Print) if args.format() == Format::Json => "--print and --json do not go together",
         Some(verb) if verb != Verb::Apply && preferences.is_explicit() => {
-            "--words, --done, --failures and --view go alone or with --apply"
+            "a choice such as --words goes alone or with --apply"
         }
         Some(verb) => return Ok(verb),
         None if style.is_explicit() => return Ok(Verb::Restyle),
@@ -162,7 +218,10 @@ fn configure(
     let name = shown(&env.config_file);
     match verb {
         Verb::Prefer => {}
-        Verb::Show => told.push(Choices::read(env).describe()),
+        Verb::Show => {
+            let choices = Choices::read(env);
+            told.extend([choices.describe(), choices.describe_settings()]);
+        }
         Verb::Print => {
             let Snippet { lines, place } = config_file::snippet(env, request).map_err(conflict)?;
             complain(&format!("{PREFIX}add these lines to {name}, {place}:"));

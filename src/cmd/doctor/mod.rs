@@ -4,6 +4,7 @@ mod daemon;
 mod herdr;
 mod homes;
 mod installed;
+mod notices;
 mod panes;
 mod records;
 mod report;
@@ -15,6 +16,7 @@ use crate::cmd::doctor::daemon::{check_daemon, check_ledger};
 use crate::cmd::doctor::herdr::{check_herdr, check_plugin, check_rows};
 use crate::cmd::doctor::homes::check_homes;
 use crate::cmd::doctor::installed::is_anything_installed;
+use crate::cmd::doctor::notices::check_notices;
 use crate::cmd::doctor::panes::check_panes;
 use crate::cmd::doctor::records::check_records;
 use crate::cmd::doctor::report::{Check, ENABLE, Report, SETUP};
@@ -79,6 +81,7 @@ fn check_everything(env: &Env, report: &mut Report) {
         Check::Preferences,
         format!("your preferences, which `configure` sets, are: {}", env.state.preferences()),
     );
+    check_notices(env, report);
     check_homes(env, report, &binary);
     if let Some(panes) = panes {
         check_panes(env, report, &panes);

@@ -20,6 +20,7 @@ pub enum Check {
     Daemon,
     Rows,
     Preferences,
+    Notices,
     Extension,
     Pi,
     /// Something besides our producer reports on a Pi.

@@ -21,6 +21,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file;
 use crate::host::install::plugin::{OLDEST_HERDR, run_herdr};
+use crate::stored::preferences::Preferences;
 use crate::style::choice::StyleRequest;
 use crate::wire::herdr::parse_version;
 
@@ -36,7 +37,7 @@ off and starts the daemon, which is the background process that draws the rows."
     run: setup,
 };
 
-const KEYS: Flag = Flag::new("keys", "Also bind free keys to next, back, board and dismiss");
+const KEYS: Flag = Flag::new("keys", "Also bind free keys to next, back, board, dismiss and snooze");
 const SYSTEMD: Flag = Flag::new("systemd", "Also have systemd run the daemon");
 
 fn setup(env: &Env, args: &Args) -> CommandResult {
@@ -63,7 +64,15 @@ fn setup(env: &Env, args: &Args) -> CommandResult {
         plan.left.push(RELOAD_PI.to_owned());
     }
     say_what_is_left(&plan.left)?;
-    plan.last_word.map_or(Ok(()), |last_word| say(&format!("\n{last_word}")))
+    if let Some(last_word) = plan.last_word {
+        say(&format!("\n{last_word}"))?;
+    }
+    if env.state.preferences() == Preferences::default() {
+        say(
+            "\nFor plain words, the order of need and notices, run `gentle-status configure --recommended`.",
+        )?;
+    }
+    Ok(())
 }
 
 fn plan<'a>(env: &'a Env, args: &Args) -> Result<Plan<'a>, CommandError> {

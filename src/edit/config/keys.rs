@@ -25,11 +25,12 @@ pub struct Action {
     description: &'static str,
 }
 
-pub const ACTIONS: [Action; 4] = [
+pub const ACTIONS: [Action; 5] = [
     Action { name: "next", usual_key: "a", description: "next agent that needs me" },
     Action { name: "back", usual_key: "shift+a", description: "back to where I was" },
     Action { name: "board", usual_key: "i", description: "agent board" },
     Action { name: "dismiss", usual_key: "u", description: "dismiss this failure or finish" },
+    Action { name: "snooze", usual_key: "y", description: "snooze this agent and go to the next" },
 ];
 
 /// A free key for an action.

@@ -3,6 +3,7 @@
 pub mod config_file;
 pub mod config_keys;
 pub mod config_reload;
+pub mod config_summary;
 pub mod exclusion;
 pub mod leftovers;
 pub mod payload;

@@ -52,7 +52,11 @@ fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -
         }
     }
     let is_wanted_mark = |name: &str| match name.strip_suffix(mark::SUFFIX) {
-        Some(subject) if subject.starts_with(mark::PANE_PREFIX) => true,
+        Some(subject)
+            if subject.starts_with(mark::PANE_PREFIX) || subject.starts_with(mark::SNOOZE_PREFIX) =>
+        {
+            true
+        }
         Some(subject) => {
             files.records.iter().any(|kept| Some(kept.record.header.id) == RecordId::parse(subject))
         }

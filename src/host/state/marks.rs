@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::attention::agent::Agent;
 use crate::host::error::{CommandError, CommandResult};
@@ -10,7 +11,9 @@ use crate::inbox::NotMarked;
 use crate::stored::mark::{self, Mark, Subject};
 use crate::stored::record::RecordId;
 use crate::stored::versioned;
+use crate::sys::clock;
 use crate::sys::file::{self, Durability};
+use crate::time::Wall;
 
 pub fn read(path: &Path) -> Option<Mark> {
     versioned::parse(&state::read_small(path)?).ok()
@@ -18,6 +21,10 @@ pub fn read(path: &Path) -> Option<Mark> {
 
 pub fn path_for_record(state: &StateDir, id: RecordId) -> PathBuf {
     state.own(RECORDS).join(mark::record_file_name(id))
+}
+
+pub fn dismissed_at(state: &StateDir, id: RecordId) -> Option<u64> {
+    read(&path_for_record(state, id))?.dismisses(id)
 }
 
 pub fn store(state: &StateDir, mark: &Mark, durability: Durability) -> CommandResult {
@@ -33,7 +40,28 @@ pub fn dismiss(state: &StateDir, agent: &Agent) -> CommandResult {
 }
 
 pub fn mark_unread(state: &StateDir, agent: &Agent) -> CommandResult {
+    if agent.standing.is_snoozed {
+        return snooze(state, agent, clock::now().wall);
+    }
     put(state, agent, "mark", agent.standing.marked_unread())
+}
+
+pub fn snooze(state: &StateDir, agent: &Agent, until: Wall) -> CommandResult {
+    remove_old_snoozes(state);
+    put(state, agent, "snooze", agent.standing.snoozed(until))
+}
+
+/// Every reader reads them all. One is kept for a day past its end, so that this can be announced.
+fn remove_old_snoozes(state: &StateDir) {
+    const KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
+    for path in file::list(&state.own(RECORDS), |name| name.starts_with(mark::SNOOZE_PREFIX)) {
+        if let Some(Mark { subject: Subject::Snooze { until, .. }, .. }) = read(&path)
+            && until + KEPT_FOR < clock::now().wall
+        {
+            // One that cannot be removed only takes up room.
+            let _ = file::remove(&path);
+        }
+    }
 }
 
 fn put(state: &StateDir, agent: &Agent, verb: &str, mark: Result<Mark, NotMarked>) -> CommandResult {

@@ -40,15 +40,23 @@ pub struct Native {
 }
 
 impl Native {
-    /// Only a question reports `blocked`, which makes Herdr ring. A failed run stays `working` unless
-    /// the user wants it announced, because `idle` makes Herdr announce a finish. `None` until Pi has said if it is busy.
-    pub fn of(session: &Session, status: &TokensToWrite, failures: Failures) -> Option<Native> {
+    /// Only a question reports `blocked`, which makes Herdr ring. A failed run stays `working` until it is
+    /// dismissed, unless the user wants it announced, because `idle` makes Herdr announce a finish. `None` until
+    /// Pi has said if it is busy.
+    pub fn of(
+        session: &Session,
+        status: &TokensToWrite,
+        failures: Failures,
+        is_dismissed: bool,
+    ) -> Option<Native> {
         let hides_failure = status.error.is_some() && failures == Failures::Quiet;
         if let Some(question) = &status.ask {
             Some(Native { state: NativeState::Blocked, message: Some(format!("ask:{}", question.as_str())) })
-        } else if session.work_is_open() || status.review.is_some() || hides_failure {
+        } else if session.work_is_open() || status.review.is_some() || (hides_failure && !is_dismissed) {
             let word = status.roles.first().map_or("gentle", Role::as_str);
             Some(Native { state: NativeState::Working, message: Some(word.to_owned()) })
+        } else if hides_failure {
+            Some(Native { state: NativeState::Unknown, message: None })
         } else if session.is_known() {
             Some(Native { state: NativeState::Idle, message: None })
         } else {

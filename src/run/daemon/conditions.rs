@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::daemon::Conditions;
+use crate::daemon::{Conditions, Notices};
 use crate::edit::config::Config;
 use crate::host::env::Env;
 use crate::host::error::shown;
 use crate::host::install::config_file;
+use crate::host::settings;
 use crate::host::state::log::Log;
-use crate::host::state::{self, MODE};
+use crate::host::state::{self, MODE, NOTICES, notices};
 use crate::stored::choices::SidebarMode;
+use crate::stored::settings::Settings;
 use crate::sys::file;
 use crate::wire::installation::Installation;
 
@@ -21,6 +23,8 @@ pub struct ConditionsReader {
     ages: bool,
     places: bool,
     gs_root: Option<PathBuf>,
+    notices_stamp: Option<u64>,
+    notices: Option<Notices>,
 }
 
 impl ConditionsReader {
@@ -34,6 +38,8 @@ impl ConditionsReader {
             ages: false,
             places: false,
             gs_root: None,
+            notices_stamp: None,
+            notices: None,
         }
     }
 
@@ -67,7 +73,27 @@ impl ConditionsReader {
             gs_root: self.gs_root.clone(),
             registry,
             preferences: env.state.preferences(),
+            notices: self.read_notices(env, log),
         }
+    }
+
+    fn read_notices(&mut self, env: &Env, log: &mut Log) -> Option<Notices> {
+        let stamp = file::stamp([env.settings_file(), env.state.own(NOTICES)]);
+        if self.notices_stamp.replace(stamp) != Some(stamp) {
+            let settings = match settings::read(env) {
+                Ok(settings) => settings,
+                Err(failed) => {
+                    log.once(&format!("notices are off: {}", failed.message));
+                    Settings::default()
+                }
+            };
+            self.notices = settings.notify_after().map(|after| Notices {
+                after,
+                settings: file::stamp([env.settings_file()]),
+                next_at: notices::read(&env.state).next_at,
+            });
+        }
+        self.notices
     }
 
     fn find_gs_root(&self) -> Option<PathBuf> {

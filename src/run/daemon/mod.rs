@@ -4,6 +4,7 @@
 mod conditions;
 mod files;
 mod git;
+mod notices;
 
 use std::path::{Path, PathBuf};
 
@@ -19,10 +20,11 @@ use crate::host::state::daemon_lock::{self, DaemonLock};
 use crate::host::state::files as pane_files;
 use crate::host::state::log::Log;
 use crate::host::state::refresh;
-use crate::host::state::{GS_SCAN, LOG, REFRESH};
+use crate::host::state::{GS_SCAN, LOG, NOTICES, REFRESH};
 use crate::host::state::{marks, records};
 use crate::run::daemon::conditions::ConditionsReader;
 use crate::run::daemon::files::DaemonFiles;
+use crate::run::daemon::notices::NoticeRuns;
 use crate::stored::record::Extent;
 use crate::sys::child::Child;
 use crate::sys::file::Durability;
@@ -53,6 +55,7 @@ struct Driver<'a> {
     events: Option<Events>,
     calls: InFlight<RequestId, Call>,
     gits: InFlight<String, Child>,
+    notices: NoticeRuns,
     /// An action was answered on the spot, so the daemon may have more to do.
     poll_again: bool,
 }
@@ -163,6 +166,7 @@ impl Driver<'_> {
             events: None,
             calls: InFlight::default(),
             gits: InFlight::default(),
+            notices: NoticeRuns::default(),
             poll_again: false,
         })
     }
@@ -194,6 +198,7 @@ impl Driver<'_> {
         }
         self.calls.interest(&mut interest);
         self.gits.interest(&mut interest);
+        self.notices.interest(&mut interest);
         interest.until(if self.poll_again { Some(Due::Now.deadline()) } else { self.daemon.deadline() });
         interest
     }
@@ -202,10 +207,15 @@ impl Driver<'_> {
         if self.stop.raised(ready) {
             self.daemon.handle_stop(now);
         }
-        if let Some(watch) = &self.refresh_watch
-            && watch.saw(ready, &[REFRESH, GS_SCAN])
-        {
+        let written = self.refresh_watch.as_ref().map(|watch| watch.written(ready)).unwrap_or_default();
+        // After an overflow, any file may have been written.
+        let saw = |wanted: &str| written.iter().any(|name| name.as_deref().is_none_or(|name| name == wanted));
+        if saw(REFRESH) || saw(GS_SCAN) {
             self.take_refresh_requests();
+        }
+        for why in self.notices.advance(ready, now.boot) {
+            self.log.once(&format!("cannot look for notices that are due: {why}"));
+            self.daemon.handle_failed_notice(now);
         }
         if let Some(events) = &mut self.events
             && let Err(failure) =
@@ -215,7 +225,7 @@ impl Driver<'_> {
             self.daemon.handle_event(now, Err(failure));
         }
         let replies = self.calls.advance(ready, now.boot);
-        if !replies.is_empty() {
+        if !replies.is_empty() || saw(NOTICES) {
             self.daemon.handle_conditions(self.conditions.read(self.env, &mut self.log));
         }
         for (id, outcome) in replies {
@@ -301,6 +311,7 @@ impl Driver<'_> {
                     files.log_changes(&changes, &mut self.log);
                 }
             }
+            Action::Notify => self.notices.start(self.env, self.mode),
             Action::Registered(root) => {
                 if let Some(root) = &root {
                     self.follow_install(root);

@@ -147,10 +147,12 @@ impl Driver<'_> {
     }
 
     fn conditions(&self) -> Conditions {
+        let failed_record = self.producer.record_id().filter(|_| self.producer.has_failed());
         Conditions {
             sidebar_on: self.env.state.mode().is_on(),
             phone_on: self.env.state.moshi().enabled,
             failures: self.env.state.preferences().failures,
+            dismissed_at: failed_record.and_then(|record| marks::dismissed_at(&self.env.state, record)),
             server: file::stamp([&self.env.herdr.socket]),
         }
     }
@@ -239,7 +241,7 @@ impl Driver<'_> {
                     return;
                 }
                 if through_herdr {
-                    self.revival_by_herdr.push((), self.env.herdr.call(Request::StartDaemon));
+                    self.revival_by_herdr.push((), self.env.herdr.call(Request::RunAction("refresh")));
                 } else if let Some(binary) = &self.own_binary {
                     let mut command = daemon_control::command(self.env, binary);
                     self.revival.push((), Child::spawn(&mut command, daemon_lock::START_WITHIN * 2, 4096));

@@ -32,6 +32,8 @@ pub enum Reply {
     Worktrees(Worktrees),
     /// Notifications are off, or another is showing.
     NotNotified,
+    /// Why Herdr has not shown a toast, in its own word. From 0.9 its client may drop one all the same.
+    NoToast(String),
     /// The call succeeds even when the reload failed; only `status` tells.
     Reloaded {
         status: String,
@@ -64,6 +66,10 @@ impl Request {
             Self::Notify(_) => match result::<Notified>(line)?.reason.as_deref() {
                 Some("disabled" | "busy") => Reply::NotNotified,
                 _ => Reply::Ok,
+            },
+            Self::Toast { .. } => match result::<Notified>(line)?.reason.filter(|reason| reason != "shown") {
+                Some(reason) => Reply::NoToast(text::plain(&reason, 64)),
+                None => Reply::Ok,
             },
             Self::ReloadConfig => {
                 let Reloaded { status, diagnostics } = result(line)?;

@@ -25,6 +25,8 @@ pub enum NativeState {
     Idle,
     Working,
     Blocked,
+    /// Herdr neither counts it as working nor announces it as a finish.
+    Unknown,
 }
 
 /// Why a session is announced. Herdr ignores `reload`, so there is none.
@@ -103,8 +105,8 @@ pub enum Request {
     /// Herdr takes a state under its Pi source only with a session, and at the trust prompt there is none.
     ShowTrustPrompt(PaneId),
     HideTrustPrompt(PaneId),
-    /// Has Herdr start the daemon, outside whatever sandbox we are in.
-    StartDaemon,
+    /// Has Herdr run one of the plugin's actions, outside whatever sandbox we are in.
+    RunAction(&'static str),
     /// Herdr shows it only while the pane's agent is a Pi.
     ShowName {
         pane: PaneId,
@@ -126,7 +128,13 @@ pub enum Request {
     Focus(PaneId),
     ReloadConfig,
     Notify(String),
-    OpenBoard,
+    Toast {
+        title: String,
+        body: String,
+        is_pressing: bool,
+    },
+    /// With the id of one of the plugin's panes.
+    OpenBoard(&'static str),
     OpenRemark(String),
     ListWorktrees {
         cwd: String,
@@ -244,8 +252,8 @@ impl Request {
             Self::HideTrustPrompt(pane) => {
                 ("pane.clear_agent_authority", json!({ "pane_id": pane, "source": TRUST_SOURCE }))
             }
-            Self::StartDaemon => {
-                ("plugin.action.invoke", json!({ "plugin_id": PLUGIN_ID, "action_id": "refresh" }))
+            Self::RunAction(action) => {
+                ("plugin.action.invoke", json!({ "plugin_id": PLUGIN_ID, "action_id": action }))
             }
             Self::Tokens(TokenReport { pane, source, patch, ttl, seq }) => {
                 let tokens: Map<_, _> =
@@ -269,6 +277,7 @@ impl Request {
                     NativeState::Idle => "idle",
                     NativeState::Working => "working",
                     NativeState::Blocked => "blocked",
+                    NativeState::Unknown => "unknown",
                 });
                 if let Some(message) = message {
                     params["message"] = json!(message);
@@ -309,7 +318,11 @@ impl Request {
             Self::Focus(pane) => ("pane.focus", json!({ "pane_id": pane })),
             Self::ReloadConfig => ("server.reload_config", json!({})),
             Self::Notify(title) => ("notification.show", json!({ "title": title })),
-            Self::OpenBoard => popup("board", &json!({})),
+            Self::Toast { title, body, is_pressing } => {
+                let sound = if *is_pressing { "request" } else { "done" };
+                ("notification.show", json!({ "title": title, "body": body, "sound": sound }))
+            }
+            Self::OpenBoard(entrypoint) => popup(entrypoint, &json!({})),
             Self::OpenRemark(remark) => popup("remark", &json!({ REMARK_VARIABLE: remark })),
             Self::ListWorktrees { cwd } => ("worktree.list", json!({ "cwd": cwd })),
             Self::OpenWorktree { repository, path } => {

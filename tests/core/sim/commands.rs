@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use gentle_status::attention::agent::Agent;
 use gentle_status::attention::survey::Survey;
+use gentle_status::daemon::Notices;
 use gentle_status::inbox::NotMarked;
 use gentle_status::listing::log::Log;
+use gentle_status::notice;
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::record::Extent;
+use gentle_status::stored::settings::Notifier;
+use gentle_status::time::Zone;
 use gentle_status::wire::herdr::PaneId;
 use serde_json::{Value, json};
 
@@ -45,12 +49,39 @@ impl Sim {
         Ok(())
     }
 
+    pub fn snooze(&mut self, pi: usize, seconds: u64) -> Result<(), NotMarked> {
+        let mark = self.agent(pi).standing.snoozed(self.now.wall + Duration::from_secs(seconds))?;
+        self.mark(pi, mark);
+        Ok(())
+    }
+
+    pub fn switch_notices_on(&mut self) {
+        self.settings.notify = Notifier::Toast;
+        self.conditions.notices =
+            self.settings.notify_after().map(|after| Notices { after, settings: 1, next_at: None });
+    }
+
+    /// What `notify --due` does.
+    pub(super) fn notify(&mut self) {
+        let cards = self.survey().cards(self.now.wall);
+        let due = notice::take_due(
+            &cards,
+            &mut self.announced,
+            &self.settings,
+            self.now.wall,
+            Zone::parse("+0000"),
+        );
+        self.notices.extend(due.map(|notice| (self.now.boot, notice)));
+        self.conditions.notices.as_mut().unwrap().next_at = self.announced.next_at;
+        self.daemon.as_mut().unwrap().handle_conditions(self.conditions.clone());
+    }
+
     /// The lines of `log --json`, once `choose` has had its pick.
     pub fn log(&mut self, choose: impl FnOnce(&mut Log<'_>)) -> Vec<Value> {
         let (agents, records) = (self.survey().all_panes(self.now.wall), self.all_records());
         let mut log = Log::new(&records, &self.activity, &agents);
         choose(&mut log);
-        serde_json::from_value(json!(log)["changes"].take()).unwrap()
+        serde_json::from_value(json!(log.into_rows())).unwrap()
     }
 
     pub fn log_of(&mut self, pi: usize) -> Vec<String> {

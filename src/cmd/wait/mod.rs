@@ -1,5 +1,7 @@
 //! `wait`: a script's wait for one agent, or for several.
 
+mod scattered;
+
 use std::time::Duration;
 
 use serde::Serialize;
@@ -68,6 +70,10 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     };
     let until = args.option(&UNTIL)?.unwrap_or_default();
     let terms = Terms { wanted, until, timeout: args.option(&TIMEOUT)?, ..Terms::default() };
+    let count = if args.has(&ANY) { 1 } else { targets.len() };
+    if let Some(scattered) = scattered::Targets::of(env, args)? {
+        return scattered.wait(args, count, &terms);
+    }
     let survey = survey(env).map_err(CommandError::new)?;
     let mut waits = Vec::new();
     let mut missing = Vec::new();
@@ -81,7 +87,7 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     let mut waiting = Waiting::new(env, survey, waits);
     let mut missing = missing.into_iter();
     let mut has_failed = false;
-    for _ in 0..if args.has(&ANY) { 1 } else { targets.len() } {
+    for _ in 0..count {
         let (target, verdict, report) = match missing.next() {
             Some(target) => {
                 complain(&format!("gentle-status: {}", TargetError::NotFound(target.clone())));

@@ -6,6 +6,7 @@ use crate::attention::changes::{Concern, unannounced_change_in};
 use crate::attention::order::{Order, Outcome, Task};
 use crate::attention::survey::Survey;
 use crate::channel::{Keystroke, Refusal};
+use crate::fleet::{Absence, News};
 use crate::host::channel::ChannelCall;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
@@ -16,16 +17,7 @@ use crate::stored::record::Extent;
 use crate::sys::poll::{Interest, Pending, Ready};
 use crate::time::{Boot, Due, Now, Wall, take_due};
 use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
-
-pub enum News<Tag> {
-    Cards {
-        cards: Vec<Card>,
-        daemon_is_running: bool,
-    },
-    /// Herdr has stopped answering. This comes once, and cards come again when it is back.
-    Lost(HerdrError),
-    Outcome(Tag, Outcome),
-}
+use crate::wire::server::ServerName;
 
 /// An order on its way.
 enum Errand {
@@ -40,17 +32,33 @@ enum Errand {
 /// then call [`advance`](Self::advance). Each order has a tag, which comes back with its outcomes.
 pub struct Desk<Tag> {
     env: Env,
+    pub server: Option<ServerName>,
     feed: SurveyFeed,
-    is_lost: bool,
+    /// When Herdr last answered, and why it has not since.
+    heard_at: Option<Wall>,
+    pub trouble: Option<HerdrError>,
     /// When the cards change although nothing announces it, as when an agent goes quiet.
     deal_at: Option<Boot>,
     errands: Vec<(Tag, Errand)>,
 }
 
 impl<Tag: Clone> Desk<Tag> {
-    pub fn new(env: &Env, first: Survey) -> Desk<Tag> {
-        let feed = SurveyFeed::new(env, first, Extent::LastRun);
-        Desk { env: env.clone(), feed, is_lost: false, deal_at: None, errands: Vec::new() }
+    /// With no `first`, nothing is told until Herdr has been read.
+    pub fn new(env: &Env, server: Option<ServerName>, first: Option<Survey>) -> Desk<Tag> {
+        let heard_at = first.as_ref().and_then(|survey| survey.read_at);
+        let mut feed = SurveyFeed::new(env, first.unwrap_or_default(), Extent::LastRun);
+        if heard_at.is_none() {
+            feed.read_again(Boot::default());
+        }
+        Desk { env: env.clone(), server, feed, heard_at, trouble: None, deal_at: None, errands: Vec::new() }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.heard_at.is_some() || self.trouble.is_some()
+    }
+
+    pub fn has_errands(&self) -> bool {
+        !self.errands.is_empty()
     }
 
     pub fn take_order(&mut self, now: Wall, tag: Tag, Order { seat, task }: Order) {
@@ -58,6 +66,9 @@ impl<Tag: Clone> Desk<Tag> {
         let errand = match task {
             Task::Dismiss => Errand::Over(self.mark(now, &seat.pane, marks::dismiss)),
             Task::MarkUnread => Errand::Over(self.mark(now, &seat.pane, marks::mark_unread)),
+            Task::Snooze(span) => Errand::Over(
+                self.mark(now, &seat.pane, |state, agent| marks::snooze(state, agent, now + span)),
+            ),
             Task::ReadScreen => Errand::Herdr(herdr.call(Request::ReadScreen(seat.pane))),
             Task::TypeKey(key) => Errand::BeforeKey(herdr.call(Request::GetPane(seat.pane)), key),
             Task::Ask(address, request) => Errand::Channel(ChannelCall::start(herdr, address, request)),
@@ -91,18 +102,25 @@ impl<Tag: Clone> Desk<Tag> {
             news.extend(outcome.map(|outcome| News::Outcome(tag, outcome)));
         }
         let is_due = take_due(&mut self.deal_at, now.boot);
+        let is_believed = self.heard_at.is_some() && self.trouble.is_none();
         let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
         match self.feed.advance(ready, now.boot, &Concern::Everything, matters) {
-            Some(Update::Failed(cause)) if !self.is_lost => {
-                self.is_lost = true;
-                news.push(News::Lost(cause));
+            Some(Update::Failed(cause)) if self.trouble.is_none() => {
+                let absence = Absence {
+                    server: self.server.clone(),
+                    why: cause.to_string(),
+                    last_heard: self.heard_at,
+                };
+                news.push(News::Absent(absence));
+                self.trouble = Some(cause);
             }
             Some(Update::All) => {
-                self.is_lost = false;
+                self.trouble = None;
+                self.heard_at = Some(now.wall);
                 news.push(self.deal(now));
             }
-            Some(Update::Files) if !self.is_lost => news.push(self.deal(now)),
-            None if is_due && !self.is_lost => news.push(self.deal(now)),
+            Some(Update::Files) if is_believed => news.push(self.deal(now)),
+            None if is_due && is_believed => news.push(self.deal(now)),
             _ => {}
         }
         news
@@ -111,12 +129,15 @@ impl<Tag: Clone> Desk<Tag> {
     fn deal(&mut self, now: Now) -> News<Tag> {
         let agents = self.feed.survey.agents(now.wall);
         self.deal_at = unannounced_change_in(&agents, now.wall).map(|wait| now.boot + wait);
-        let cards = agents.iter().map(|agent| Card::of(agent, now.wall)).collect();
-        News::Cards { cards, daemon_is_running: self.feed.daemon_is_running }
+        let cards = agents
+            .iter()
+            .map(|agent| Card { server: self.server.clone(), ..Card::of(agent, now.wall) })
+            .collect();
+        News::Cards { server: self.server.clone(), cards, daemon_is_running: self.feed.daemon_is_running }
     }
 
     /// The feed hears of the stored mark as it does of any other, and so the cards change.
-    fn mark(&self, now: Wall, pane: &PaneId, store: fn(&StateDir, &Agent) -> CommandResult) -> Outcome {
+    fn mark(&self, now: Wall, pane: &PaneId, store: impl Fn(&StateDir, &Agent) -> CommandResult) -> Outcome {
         let survey = &self.feed.survey;
         let Some(pane) = survey.herdr.panes.iter().find(|known| known.pane_id == *pane) else {
             return Outcome::Failed(format!("pane {pane} has closed"));

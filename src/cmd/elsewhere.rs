@@ -1,0 +1,81 @@
+//! Running a command whose target is `SERVER/NAME`.
+
+use std::io::{self, Read};
+
+use crate::attention::target::{Target, TargetError};
+use crate::channel::prompt::{BadPrompt, MAX_INPUT_BYTES};
+use crate::cmd::cli::Args;
+use crate::cmd::out::{complain, say_answer};
+use crate::host::env::Env;
+use crate::host::error::{CommandError, CommandResult};
+use crate::host::fleet::relay::{Relay, Relayed, Relays};
+use crate::host::herdr::survey::survey;
+use crate::host::settings;
+use crate::sys::clock;
+use crate::wire::server::{Location, ServerName};
+
+/// An agent on another server.
+#[derive(Clone)]
+pub struct Elsewhere<'a> {
+    pub server: ServerName,
+    pub location: Location,
+    pub name: &'a str,
+}
+
+/// `None` for an agent of the command's own server. A name that one of those has is never taken apart.
+pub fn locate<'a>(env: &Env, typed: &'a str) -> Result<Option<Elsewhere<'a>>, CommandError> {
+    let Some((server, name)) = typed.split_once('/').filter(|(_, name)| !name.is_empty()) else {
+        return Ok(None);
+    };
+    let (Some(server), Some(whole)) = (ServerName::parse(server), Target::parse(typed)) else {
+        return Ok(None);
+    };
+    let own = survey(env).map(|survey| survey.agents(clock::now().wall)).unwrap_or_default();
+    if !matches!(whole.find(&own), Err(TargetError::NotFound(_))) {
+        return Ok(None);
+    }
+    let location = server.locate(&settings::read(env)?.machines);
+    let is_known =
+        |location: &Location| location.machine.is_some() || env.session(&location.session).is_some();
+    Ok(location.filter(is_known).map(|location| Elsewhere { server, location, name }))
+}
+
+pub fn start(
+    location: &Location,
+    word: &str,
+    args: Vec<String>,
+    input: String,
+) -> Result<Relay, CommandError> {
+    Relay::start(location, [vec![word.to_owned()], args].concat(), input)
+        .map_err(|error| CommandError::new(format!("ssh cannot be run: {error}")))
+}
+
+/// Its output and its exit code are those that it has there.
+pub fn run(word: &str, args: &Args, target: &Elsewhere<'_>) -> CommandResult {
+    let mut input = Vec::new();
+    if args.reads_input() {
+        io::stdin().take(MAX_INPUT_BYTES as u64).read_to_end(&mut input)?;
+    }
+    if input.len() == MAX_INPUT_BYTES {
+        return Err(CommandError::new(format!("nothing was sent: {}", BadPrompt::TooLong)));
+    }
+    let input = String::from_utf8(input)
+        .map_err(|_| CommandError::new("nothing was sent: standard input is not UTF-8"))?;
+    let relay = start(&target.location, word, args.with_targets(&[target.name]), input)?;
+    let mut relays = Relays::new(vec![((), relay)])?;
+    loop {
+        for ((), relayed) in relays.next_words()? {
+            match relayed {
+                Relayed::Line(line) => say_answer(&(line + "\n"))?,
+                Relayed::Complaint(line) => complain(&line),
+                Relayed::Ended(0) => return Ok(()),
+                Relayed::Ended(code) => return Err(CommandError::silently().with_code(code)),
+                Relayed::Lost { why, has_begun } => {
+                    let doubt =
+                        if has_begun { "it may or may not have been done" } else { "nothing was done" };
+                    return Err(CommandError::new(format!("{}: {why}; {doubt}", target.server)));
+                }
+            }
+        }
+    }
+}

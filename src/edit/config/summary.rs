@@ -1,0 +1,98 @@
+//! Our summary in Herdr's tab bar. It may stand in a list of the user's, where no comment line can mark it, so
+//! a shell's comment at the end of its command does.
+
+use serde_json::Value as Json;
+use toml_edit::Item;
+
+use crate::edit::config::document::Document;
+use crate::edit::config::lines::{self, line_end, usual_newline};
+use crate::edit::config::markers::without_block;
+use crate::edit::config::meaning::prune;
+use crate::edit::{EditError, utf8};
+
+const PATH: [&str; 2] = ["ui", "tab_bar_right"];
+const MARK: &str = "# added by gentle-status configure";
+/// Herdr runs it in a login shell, whose `PATH` may not be the user's.
+pub const ENTRY: &str = concat!(
+    r#"{ type = "command", command = "~/.local/bin/gentle-status summary "#,
+    r#"# added by gentle-status configure", interval_seconds = 2 }"#
+);
+
+pub struct TabBar<'a>(Document<'a>);
+
+impl<'a> TabBar<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<TabBar<'a>, EditError> {
+        Ok(TabBar(Document::parse(utf8(bytes)?)?))
+    }
+
+    pub fn has_any_summary(&self) -> bool {
+        self.commands().iter().any(|command| command.contains("gentle-status") && command.contains("summary"))
+    }
+
+    pub fn has_our_summary(&self) -> bool {
+        self.commands().iter().any(|command| command.ends_with(MARK))
+    }
+
+    /// `None` if `ui` is written in a form that has no room for it.
+    pub fn add(&self) -> Option<String> {
+        let text = self.0.text;
+        let (newline, line) = (usual_newline(text), own_line());
+        let insert = |at: usize, added: &str| Some([text.get(..at)?, added, text.get(at..)?].concat());
+        let ways = [
+            self.0
+                .item(&PATH)
+                .and_then(Item::span)
+                .and_then(|list| insert(list.start + 1, &format!("{ENTRY}, "))),
+            self.0
+                .offset(&PATH[..1])
+                .and_then(|header| insert(line_end(text, header), &format!("{line}{newline}"))),
+            Some(lines::insert(text, text.len(), &["[ui]".to_owned(), line.clone()])),
+            insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
+        ];
+        ways.into_iter().flatten().find(|edited| self.is_sound(edited, true))
+    }
+
+    /// Gives back the bytes from before [`TabBar::add`]. `None` if the user has changed our entry.
+    pub fn remove(&self) -> Option<String> {
+        let text = self.0.text;
+        let (newline, line) = (usual_newline(text), own_line());
+        let without = |part: &str| text.contains(part).then(|| text.replacen(part, "", 1));
+        let with_header = text
+            .find(&format!("[ui]{newline}{line}"))
+            .map(|start| without_block(text, &(start..line_end(text, start + "[ui]".len() + newline.len()))));
+        let ways = [
+            with_header,
+            without(&format!("ui.{line}{newline}")),
+            without(&format!("{line}{newline}")),
+            without(&format!("{ENTRY}, ")),
+            without(ENTRY),
+        ];
+        ways.into_iter().flatten().find(|edited| self.is_sound(edited, false))
+    }
+
+    fn commands(&self) -> Vec<String> {
+        entries(&self.0.meaning()).filter_map(|entry| Some(entry["command"].as_str()?.to_owned())).collect()
+    }
+
+    fn is_sound(&self, edited: &str, has_ours: bool) -> bool {
+        TabBar::parse(edited.as_bytes()).is_ok_and(|result| {
+            result.has_our_summary() == has_ours && result.everything_else() == self.everything_else()
+        })
+    }
+
+    fn everything_else(&self) -> (Json, Vec<Json>) {
+        let mut all = self.0.meaning();
+        let is_ours = |entry: &Json| entry["command"].as_str().is_some_and(|command| command.ends_with(MARK));
+        let others = entries(&all).filter(|entry| !is_ours(entry)).cloned().collect();
+        prune(&mut all, &PATH);
+        (all, others)
+    }
+}
+
+fn own_line() -> String {
+    format!("{} = [{ENTRY}]", PATH[1])
+}
+
+fn entries(config: &Json) -> impl Iterator<Item = &Json> {
+    config[PATH[0]][PATH[1]].as_array().into_iter().flatten()
+}

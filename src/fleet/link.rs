@@ -1,0 +1,316 @@
+//! Following one machine. A link that fails is made again, and meanwhile none of its agents is shown.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use crate::attention::card::{Back, Card};
+use crate::attention::order::{Outcome, Task};
+use crate::fleet::entry::{admit, back_of_an_older, made_at};
+use crate::fleet::news::{Absence, News};
+use crate::fleet::protocol::{Asked, Told};
+use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, OLDER, OLDER_MARK, UNREADABLE};
+use crate::fleet::teller::BEAT_EVERY;
+use crate::listing::json::AgentsJson;
+use crate::listing::summary::{self, AFTER_A_REFUSAL};
+use crate::stored::counts::LastWord;
+use crate::text::plain;
+use crate::time::{Boot, ClockStep, Now, Wall, backoff};
+use crate::wire::herdr::{MAX_PANES, PaneId};
+use crate::wire::json_line;
+use crate::wire::server::{Machine, SessionName};
+
+/// Three beats, and time for the last to arrive.
+const HEARD_WITHIN: Duration = Duration::from_secs(3 * BEAT_EVERY.as_secs() + 1);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A link that has lasted this long has earned a quick second try.
+const HEALTHY_AFTER: Duration = Duration::from_secs(60);
+
+const MAX_SESSIONS: usize = 64;
+/// The board has a few reads and at most 64 prompts under way, and a retry one order for each agent.
+const MAX_ORDERS: usize = 2 * MAX_PANES;
+/// Thousands of changes a second stay below this.
+const MAX_BYTES_A_SECOND: usize = 8 << 20;
+
+#[derive(Debug)]
+pub enum Action<Tag> {
+    Connect,
+    Write(Vec<u8>),
+    Disconnect,
+    Tell(News<Tag>),
+    /// Store [`Link::last_word`].
+    Remember,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Down {
+        until: Boot,
+    },
+    Greeting {
+        by: Boot,
+        noise: usize,
+    },
+    Up {
+        heard_by: Boot,
+        skew: ClockStep,
+    },
+    /// It sends no beats, so `ssh` has to notice when the link hangs.
+    Older {
+        skew: Option<ClockStep>,
+    },
+}
+
+/// Call the `handle_*` methods as things happen, then [`poll`](Self::poll) until it returns `None`, and then
+/// sleep until the [`deadline`](Self::deadline).
+#[derive(Debug)]
+pub struct Link<Tag> {
+    pub machine: Machine,
+    stage: Stage,
+    connected_at: Boot,
+    failures: u32,
+    has_refused: bool,
+    is_settled: bool,
+    heard_at: Option<Wall>,
+    /// The second that is being counted, and its bytes.
+    flow: (Boot, usize),
+    /// `None` for one that is absent.
+    sessions: BTreeMap<SessionName, Option<Vec<Card>>>,
+    /// Each has what is to be said of it if the link is cut.
+    orders: BTreeMap<u64, (Tag, Outcome)>,
+    ordered: u64,
+    actions: VecDeque<Action<Tag>>,
+}
+
+impl<Tag: Clone> Link<Tag> {
+    pub fn new(machine: Machine, heard_at: Option<Wall>) -> Link<Tag> {
+        let mut link = Link {
+            machine,
+            stage: Stage::Down { until: Boot::default() },
+            connected_at: Boot::default(),
+            failures: 0,
+            has_refused: false,
+            is_settled: false,
+            heard_at,
+            flow: Default::default(),
+            sessions: BTreeMap::new(),
+            orders: BTreeMap::new(),
+            ordered: 0,
+            actions: VecDeque::new(),
+        };
+        link.tell_absence(&SessionName::default(), "no answer yet");
+        link
+    }
+
+    /// Whether it has said all that it has to say at first, or has failed to.
+    pub fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
+    pub fn last_word(&self, now: Wall) -> LastWord {
+        let is_up = self.is_settled && matches!(self.stage, Stage::Up { .. } | Stage::Older { .. });
+        LastWord {
+            asked_at: now,
+            counts: summary::count(self.sessions.values().flatten().flatten()),
+            is_complete: is_up && self.sessions.values().all(Option::is_some),
+            heard_at: self.heard_at,
+            has_refused: self.has_refused,
+        }
+    }
+
+    pub fn take_order(&mut self, tag: Tag, session: SessionName, pane: PaneId, task: Task) {
+        let refusal = match self.stage {
+            Stage::Up { .. } if self.orders.len() < MAX_ORDERS => {
+                self.ordered += 1;
+                self.orders.insert(self.ordered, (tag, task.cut_off()));
+                let order = Asked::Order { id: self.ordered, session, pane, task };
+                return self.actions.push_back(Action::Write(json_line(&order)));
+            }
+            Stage::Older { .. } => OLDER,
+            _ => "its machine is out of reach",
+        };
+        self.tell(News::Outcome(tag, Outcome::Failed(refusal.to_owned())));
+    }
+
+    /// `None` is a line that is too long.
+    pub fn handle_line(&mut self, now: Now, line: Option<&[u8]>) {
+        let outcome = match (line, self.stage) {
+            (_, Stage::Down { .. }) => return,
+            (None, _) => Err(UNREADABLE),
+            (Some(line), _) if self.is_a_flood(now.boot, line.len()) => Err("it sends without end"),
+            (Some(line), Stage::Greeting { by, noise }) => self.handle_greeting(now, line, by, noise),
+            (Some(line), Stage::Up { skew, .. }) => {
+                self.stage = Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew };
+                Told::parse(line).ok_or(UNREADABLE).and_then(|told| self.handle_told(now.wall, told, skew))
+            }
+            (Some(line), Stage::Older { skew }) => self.handle_older(now.wall, line, skew),
+        };
+        if let Err(why) = outcome {
+            self.handle_end(now, why);
+        }
+    }
+
+    pub fn handle_end(&mut self, now: Now, why: &str) {
+        match self.stage {
+            Stage::Down { .. } => return,
+            // It has nothing to say while nothing changes.
+            Stage::Older { skew: Some(_) } => self.heard_at = Some(now.wall),
+            _ => {}
+        }
+        if now.boot.since(self.connected_at) >= HEALTHY_AFTER {
+            self.failures = 0;
+        }
+        self.has_refused = ssh::is_refusal(why);
+        let pause = if self.has_refused {
+            AFTER_A_REFUSAL
+        } else {
+            backoff(FIRST_PAUSE, self.failures, LONGEST_PAUSE)
+        };
+        self.failures = self.failures.saturating_add(1);
+        self.stage = Stage::Down { until: now.boot + pause };
+        self.actions.push_back(Action::Disconnect);
+        for (tag, outcome) in std::mem::take(&mut self.orders).into_values() {
+            self.tell(News::Outcome(tag, outcome));
+        }
+        for session in std::mem::take(&mut self.sessions).keys() {
+            self.tell(News::Gone(self.machine.server(session)));
+        }
+        self.tell_absence(&SessionName::default(), why);
+        self.settle();
+    }
+
+    pub fn poll(&mut self, now: Now) -> Option<Action<Tag>> {
+        if self.deadline().is_some_and(|at| at <= now.boot) {
+            if matches!(self.stage, Stage::Down { .. }) {
+                self.stage = Stage::Greeting { by: now.boot + GREETS_WITHIN, noise: 0 };
+                self.connected_at = now.boot;
+                self.actions.push_back(Action::Connect);
+            } else {
+                self.handle_end(now, NO_ANSWER);
+            }
+        }
+        self.actions.pop_front()
+    }
+
+    pub fn deadline(&self) -> Option<Boot> {
+        match self.stage {
+            Stage::Down { until: at } | Stage::Greeting { by: at, .. } | Stage::Up { heard_by: at, .. } => {
+                Some(at)
+            }
+            Stage::Older { skew: None } => Some(self.connected_at + GREETS_WITHIN),
+            Stage::Older { skew: Some(_) } => None,
+        }
+    }
+
+    fn is_a_flood(&mut self, now: Boot, length: usize) -> bool {
+        /// A short line costs as much to handle as this many bytes.
+        const LEAST_LENGTH: usize = 256;
+        let (since, bytes) = if now.since(self.flow.0).as_secs() == 0 { self.flow } else { (now, 0) };
+        self.flow = (since, bytes + length.max(LEAST_LENGTH));
+        self.flow.1 > MAX_BYTES_A_SECOND
+    }
+
+    fn handle_greeting(&mut self, now: Now, line: &[u8], by: Boot, noise: usize) -> Result<(), &'static str> {
+        let noise = noise + line.len() + 1;
+        self.stage = match Told::parse(line) {
+            Some(Told::Hello { now: theirs }) => {
+                self.actions.push_back(Action::Write(json_line(&Asked::Watch)));
+                Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew: ClockStep::between(theirs, now.wall) }
+            }
+            _ if line == OLDER_MARK => Stage::Older { skew: None },
+            _ if noise > MAX_NOISE_BYTES => return Err(UNREADABLE),
+            _ => Stage::Greeting { by, noise },
+        };
+        Ok(())
+    }
+
+    fn handle_told(&mut self, now: Wall, told: Told, skew: ClockStep) -> Result<(), &'static str> {
+        self.heard_at = Some(now);
+        match told {
+            Told::Cards { session, panes, changed } => self.take_cards(session, &panes, changed, skew)?,
+            Told::Absent { session, why } => {
+                self.tell_absence(&session, &plain(&why, 120));
+                self.sessions.insert(session, None);
+            }
+            Told::Gone { session } => {
+                self.sessions.remove(&session);
+                self.tell(News::Gone(self.machine.server(&session)));
+                self.tell_of_the_machine();
+            }
+            Told::Settled => {
+                self.tell_of_the_machine();
+                self.settle();
+            }
+            Told::Outcome { id, outcome } => {
+                let order =
+                    if outcome.is_last() { self.orders.remove(&id) } else { self.orders.get(&id).cloned() };
+                self.tell(News::Outcome(order.ok_or(UNREADABLE)?.0, outcome));
+            }
+            Told::Hello { .. } | Told::Beat => {}
+        }
+        if self.sessions.len() > MAX_SESSIONS { Err("it tells of too many sessions") } else { Ok(()) }
+    }
+
+    fn handle_older(&mut self, now: Wall, line: &[u8], skew: Option<ClockStep>) -> Result<(), &'static str> {
+        let AgentsJson { agents } = serde_json::from_slice(line).map_err(|_| UNREADABLE)?;
+        let made_at = agents.iter().find_map(made_at).unwrap_or(now);
+        let skew = skew.unwrap_or(ClockStep::between(made_at, now));
+        self.stage = Stage::Older { skew: Some(skew) };
+        self.heard_at = Some(now);
+        let panes: Vec<PaneId> = agents.iter().map(|card| card.pane_id.clone()).collect();
+        let backs: Vec<Back> = agents.iter().map(|card| back_of_an_older(card, made_at)).collect();
+        self.take_cards(SessionName::default(), &panes, agents.into_iter().zip(backs).collect(), skew)?;
+        if !self.is_settled {
+            self.settle();
+        }
+        Ok(())
+    }
+
+    fn take_cards(
+        &mut self,
+        session: SessionName,
+        panes: &[PaneId],
+        changed: Vec<(Card, Back)>,
+        skew: ClockStep,
+    ) -> Result<(), &'static str> {
+        let server = self.machine.server(&session);
+        let earlier = self.sessions.insert(session.clone(), None).flatten().unwrap_or_default();
+        if panes.len() + self.sessions.values().flatten().map(Vec::len).sum::<usize>() > 2 * MAX_PANES {
+            return Err("it tells of too many agents");
+        }
+        let changed = changed.into_iter().map(|(card, back)| admit(card, back, &server, skew));
+        let mut known: BTreeMap<PaneId, Card> =
+            earlier.into_iter().chain(changed).map(|card| (card.pane_id.clone(), card)).collect();
+        let cards: Vec<Card> = panes.iter().filter_map(|pane| known.remove(pane)).collect();
+        self.sessions.insert(session, Some(cards.clone()));
+        self.tell(News::Cards { server: Some(server), cards, daemon_is_running: true });
+        if self.is_settled && self.sessions.len() == 1 {
+            self.tell_of_the_machine();
+        }
+        Ok(())
+    }
+
+    /// The machine's name stands for its default session, and for all of it while that is not running.
+    fn tell_of_the_machine(&mut self) {
+        let default = SessionName::default();
+        if self.sessions.is_empty() {
+            self.tell_absence(&default, "Herdr is not running");
+        } else if !self.sessions.contains_key(&default) {
+            self.tell(News::Gone(self.machine.server(&default)));
+        }
+    }
+
+    fn settle(&mut self) {
+        self.is_settled = true;
+        self.actions.push_back(Action::Remember);
+    }
+
+    fn tell_absence(&mut self, session: &SessionName, why: &str) {
+        let server = Some(self.machine.server(session));
+        self.tell(News::Absent(Absence { server, why: why.to_owned(), last_heard: self.heard_at }));
+    }
+
+    fn tell(&mut self, news: News<Tag>) {
+        self.actions.push_back(Action::Tell(news));
+    }
+}

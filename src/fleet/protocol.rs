@@ -1,0 +1,71 @@
+//! The JSON lines of `gentle-status link`. It speaks first, so that whatever a login script prints before
+//! that can be passed over. The releases at its two ends may differ, so it only ever gains optional fields.
+
+use serde::{Deserialize, Serialize};
+
+use crate::attention::card::{Back, Card};
+use crate::attention::order::{Outcome, Task};
+use crate::channel;
+use crate::time::Wall;
+use crate::wire::herdr::PaneId;
+use crate::wire::list;
+use crate::wire::server::SessionName;
+
+/// The cards of a thousand agents fit, and so does the longest prompt.
+pub const MAX_LINE_BYTES: usize = 2 * channel::MAX_REQUEST_BYTES;
+
+/// From the machine that is being watched.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Told {
+    #[serde(rename = "gentle_link")]
+    Hello {
+        now: Wall,
+    },
+    /// `panes` are all of the session's agents, and `changed` the cards that differ from those told before.
+    Cards {
+        session: SessionName,
+        panes: Vec<PaneId>,
+        #[serde(deserialize_with = "list::readable")]
+        changed: Vec<(Card, Back)>,
+    },
+    Absent {
+        session: SessionName,
+        why: String,
+    },
+    Gone {
+        session: SessionName,
+    },
+    /// Every session has been told of once.
+    Settled,
+    Outcome {
+        id: u64,
+        outcome: Outcome,
+    },
+    Beat,
+}
+
+/// To that machine. One of the first two follows its greeting.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Asked {
+    Watch,
+    /// From here on, the link's output and its exit code are that command's.
+    Run {
+        session: SessionName,
+        args: Vec<String>,
+        input: String,
+    },
+    Order {
+        id: u64,
+        session: SessionName,
+        pane: PaneId,
+        task: Task,
+    },
+}
+
+impl Told {
+    pub fn parse(line: &[u8]) -> Option<Told> {
+        serde_json::from_slice(line).ok()
+    }
+}

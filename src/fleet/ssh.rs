@@ -1,0 +1,65 @@
+//! How the user's `ssh` is run, and what its failures mean.
+
+use std::time::Duration;
+
+use crate::text::plain;
+use crate::wire::server::Host;
+
+/// A login through a jump host on a slow line takes a few seconds.
+pub const GREETS_WITHIN: Duration = Duration::from_secs(20);
+/// No login script prints more.
+pub const MAX_NOISE_BYTES: usize = 256 << 10;
+
+/// The shell prints this line for a release that has no `link`. Those of `board --json --watch` follow.
+pub const OLDER_MARK: &[u8] = b"gentle-status-older";
+
+pub const NO_ANSWER: &str = "no answer";
+pub const UNREADABLE: &str = "it sends what cannot be read";
+pub const OLDER: &str = "it has an older gentle-status, so it can only be looked at";
+const REFUSED: &str = "it asks for a password, or refuses your key";
+
+/// It is the same text every time. bash, zsh, fish and csh all pass what is in these quotes to `sh` unchanged.
+/// An older release exits 2 for `link`, and its watch is ended when our end of the link has gone.
+const REMOTE_COMMAND: &str = concat!(
+    r#"sh -c 'PATH="$HOME/.local/bin:$PATH"; echo; gentle-status link; code=$?; [ $code = 2 ] || exit $code; "#,
+    "echo gentle-status-older; ",
+    "exec 3<&0; (cat <&3; kill $$) >/dev/null 2>&1 & exec gentle-status board --json --watch'"
+);
+
+/// A jump host's own `ssh` does not inherit `BatchMode`, and with these it cannot prompt either.
+pub const VARIABLES: [(&str, &str); 2] = [("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force")];
+
+/// It never prompts, forwards no port, and leaves no master behind, though it uses one that the user has.
+pub fn arguments(host: &Host) -> Vec<&str> {
+    let options = [
+        "BatchMode=yes",
+        "ClearAllForwardings=yes",
+        "ConnectTimeout=10",
+        "ControlMaster=no",
+        "PermitLocalCommand=no",
+        "RemoteCommand=none",
+        "ServerAliveCountMax=2",
+        "ServerAliveInterval=5",
+    ];
+    let options = options.into_iter().flat_map(|option| ["-o", option]);
+    ["-T", "-x"].into_iter().chain(options).chain(["--", host.as_str(), REMOTE_COMMAND]).collect()
+}
+
+/// Why a link has ended, from the exit code and the last line on standard error.
+pub fn explain(code: Option<i32>, complaint: &str) -> String {
+    match code {
+        Some(127) => "it lacks gentle-status".to_owned(),
+        _ if complaint.contains("Permission denied") || complaint.contains("authentication failures") => {
+            REFUSED.to_owned()
+        }
+        _ if complaint.contains("Host key verification failed") => {
+            "its host key is not known; ssh there once".to_owned()
+        }
+        _ if complaint.trim().is_empty() => "the link was cut".to_owned(),
+        _ => plain(complaint.trim_start_matches("gentle-status: "), 120),
+    }
+}
+
+pub fn is_refusal(why: &str) -> bool {
+    why == REFUSED
+}

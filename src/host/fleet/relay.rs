@@ -1,0 +1,155 @@
+//! Running one of our commands for another server. Its arguments travel as data, and no shell sees them.
+
+use std::io;
+use std::process::Command;
+
+use crate::channel::MAX_REPLY_BYTES;
+use crate::fleet::protocol::{Asked, Told};
+use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, OLDER, OLDER_MARK, UNREADABLE};
+use crate::host::fleet::remote::ssh_command;
+use crate::sys::peer::{Peer, Said};
+use crate::sys::poll::{Interest, Poller, Ready};
+use crate::sys::{clock, process};
+use crate::time::Boot;
+use crate::wire::json_line;
+use crate::wire::server::Location;
+
+/// The longest answer fits twice.
+const MAX_OUTPUT_BYTES: usize = 2 * MAX_REPLY_BYTES;
+/// Ours are 0 to 2. Any other is `ssh`'s, or a signal's.
+const LAST_OWN_CODE: i32 = 2;
+
+/// Its text is not yet safe for a terminal.
+pub enum Relayed {
+    Line(String),
+    Complaint(String),
+    Ended(u8),
+    /// With `has_begun`, the command may have done its work.
+    Lost {
+        why: String,
+        has_begun: bool,
+    },
+}
+
+pub struct Relay {
+    peer: Peer,
+    /// Taken when the other end has greeted.
+    order: Option<Asked>,
+    greets_by: Boot,
+    bytes: usize,
+    complaint: String,
+}
+
+impl Relay {
+    pub fn start(location: &Location, args: Vec<String>, input: String) -> io::Result<Relay> {
+        let mut command = match &location.machine {
+            Some(machine) => ssh_command(machine),
+            None => {
+                let mut own = Command::new(process::own_image());
+                own.arg("link");
+                own
+            }
+        };
+        Ok(Relay {
+            peer: Peer::spawn(&mut command, MAX_REPLY_BYTES)?,
+            order: Some(Asked::Run { session: location.session.clone(), args, input }),
+            greets_by: clock::boot() + GREETS_WITHIN,
+            bytes: 0,
+            complaint: String::new(),
+        })
+    }
+
+    fn advance(&mut self, ready: &Ready, now: Boot) -> Vec<Relayed> {
+        let mut relayed: Vec<Relayed> =
+            self.peer.advance(ready, now).into_iter().filter_map(|said| self.hear(said)).collect();
+        if self.order.is_some() && self.greets_by <= now {
+            relayed.push(self.lost(NO_ANSWER));
+        }
+        relayed
+    }
+
+    fn hear(&mut self, said: Said) -> Option<Relayed> {
+        let has_begun = self.order.is_none();
+        self.bytes += match &said {
+            Said::Line(line) => line.as_ref().map_or(MAX_OUTPUT_BYTES, Vec::len) + 1,
+            Said::Complaint(line) => line.len() + 1,
+            Said::Ended(_) => 0,
+        };
+        match said {
+            _ if self.bytes > if has_begun { MAX_OUTPUT_BYTES } else { MAX_NOISE_BYTES } => {
+                Some(self.lost(UNREADABLE))
+            }
+            Said::Line(line) if has_begun => {
+                Some(Relayed::Line(String::from_utf8_lossy(&line.ok()?).into_owned()))
+            }
+            Said::Line(line) => {
+                let line = line.ok()?;
+                if let Some(Told::Hello { .. }) = Told::parse(&line) {
+                    self.peer.write(&json_line(&self.order.take()));
+                    self.complaint.clear();
+                }
+                (line == OLDER_MARK).then(|| self.lost(OLDER))
+            }
+            // Whatever else is there is from a login script, or from `ssh`.
+            Said::Complaint(line) if has_begun && line.starts_with("gentle-status: ") => {
+                Some(Relayed::Complaint(line))
+            }
+            Said::Complaint(line) => {
+                self.complaint = line;
+                None
+            }
+            Said::Ended(Some(code @ 0..=LAST_OWN_CODE)) if has_begun => Some(Relayed::Ended(code as u8)),
+            Said::Ended(code) => Some(self.lost(&ssh::explain(code, &self.complaint))),
+        }
+    }
+
+    fn lost(&self, why: &str) -> Relayed {
+        Relayed::Lost { why: why.to_owned(), has_begun: self.order.is_none() }
+    }
+}
+
+/// Several at once, each under a label.
+pub struct Relays<Label> {
+    running: Vec<(Label, Relay)>,
+    poller: Poller,
+    /// Those that have not ended by this time are given up.
+    pub ends_at: Option<Boot>,
+}
+
+impl<Label: Clone> Relays<Label> {
+    pub fn new(running: Vec<(Label, Relay)>) -> io::Result<Relays<Label>> {
+        Ok(Relays { running, poller: Poller::new()?, ends_at: None })
+    }
+
+    /// Blocks until one has something to say. It is empty once all have ended.
+    pub fn next_words(&mut self) -> io::Result<Vec<(Label, Relayed)>> {
+        let stdout = io::stdout();
+        let mut words = Vec::new();
+        while words.is_empty() && !self.running.is_empty() {
+            let mut interest = Interest::default();
+            interest.hangup(&stdout);
+            interest.until(self.ends_at);
+            for (_, relay) in &self.running {
+                relay.peer.interest(&mut interest);
+                interest.until(relay.order.as_ref().map(|_| relay.greets_by));
+            }
+            let ready = self.poller.wait(interest)?;
+            if ready.has(&stdout) {
+                return Err(io::Error::other("stopped, because nothing reads the output any more"));
+            }
+            let now = clock::boot();
+            for (label, mut relay) in std::mem::take(&mut self.running) {
+                let mut said = relay.advance(&ready, now);
+                if self.ends_at.is_some_and(|at| at <= now) {
+                    said.push(relay.lost(NO_ANSWER));
+                }
+                match said.iter().position(|word| matches!(word, Relayed::Ended(_) | Relayed::Lost { .. })) {
+                    Some(last) => said.truncate(last + 1),
+                    None => self.running.push((label.clone(), relay)),
+                }
+                words.extend(said.into_iter().map(|word| (label.clone(), word)));
+            }
+        }
+        Ok(words)
+    }
+}

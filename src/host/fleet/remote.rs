@@ -1,0 +1,85 @@
+//! Carries out the actions of one machine's link.
+
+use std::process::Command;
+
+use crate::fleet::link::{Action, Link};
+use crate::fleet::protocol::MAX_LINE_BYTES;
+use crate::fleet::{News, ssh};
+use crate::host::state::{StateDir, machines};
+use crate::sys::clock;
+use crate::sys::peer::{Peer, Said};
+use crate::sys::poll::{Interest, Ready};
+use crate::time::Now;
+use crate::wire::server::Machine;
+
+pub fn ssh_command(machine: &Machine) -> Command {
+    let mut command = Command::new("ssh");
+    command.args(ssh::arguments(&machine.host)).envs(ssh::VARIABLES);
+    command
+}
+
+pub struct Remote<Tag: Clone> {
+    pub link: Link<Tag>,
+    state: StateDir,
+    peer: Option<Peer>,
+    complaint: String,
+}
+
+impl<Tag: Clone> Remote<Tag> {
+    pub fn new(state: &StateDir, machine: &Machine) -> Remote<Tag> {
+        let link = Link::new(machine.clone(), machines::read(state, machine).heard_at);
+        Remote { link, state: state.clone(), peer: None, complaint: String::new() }
+    }
+
+    pub fn act(&mut self, now: Now, news: &mut Vec<News<Tag>>) {
+        while let Some(action) = self.link.poll(now) {
+            match action {
+                Action::Connect => match Peer::spawn(&mut ssh_command(&self.link.machine), MAX_LINE_BYTES) {
+                    Ok(peer) => self.peer = Some(peer),
+                    Err(error) => self.link.handle_end(now, &format!("ssh cannot be run: {error}")),
+                },
+                Action::Write(bytes) => {
+                    if let Some(peer) = &mut self.peer {
+                        peer.write(&bytes);
+                    }
+                }
+                Action::Disconnect => {
+                    self.peer = None;
+                    self.complaint.clear();
+                }
+                Action::Tell(told) => news.push(told),
+                Action::Remember => self.remember(),
+            }
+        }
+    }
+
+    pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        if let Some(peer) = &self.peer {
+            peer.interest(interest);
+        }
+        interest.until(self.link.deadline());
+    }
+
+    pub fn advance(&mut self, ready: &Ready, now: Now, news: &mut Vec<News<Tag>>) {
+        for said in self.peer.as_mut().map(|peer| peer.advance(ready, now.boot)).unwrap_or_default() {
+            match said {
+                Said::Line(line) => self.link.handle_line(now, line.as_deref().ok()),
+                // That is how an older release turns `link` down.
+                Said::Complaint(line) if line.starts_with("Try 'gentle-status") => self.complaint.clear(),
+                Said::Complaint(line) => self.complaint = line,
+                Said::Ended(code) => self.link.handle_end(now, &ssh::explain(code, &self.complaint)),
+            }
+        }
+        self.act(now, news);
+    }
+
+    fn remember(&self) {
+        machines::store(&self.state, &self.link.machine, &self.link.last_word(clock::now().wall));
+    }
+}
+
+impl<Tag: Clone> Drop for Remote<Tag> {
+    fn drop(&mut self) {
+        self.remember();
+    }
+}

@@ -1,0 +1,141 @@
+//! What a notice says: who, and why. It carries no question, no answer and no summary.
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use crate::attention::card::Card;
+use crate::attention::outage::{self, Outage};
+use crate::attention::progress::span_text;
+use crate::inbox::{Left, Need};
+use crate::text::harmless;
+use crate::time::{Wall, Zone};
+
+/// A phone shows about this many.
+const MAX_NAMES: usize = 8;
+const MAX_LINES: usize = 8;
+
+/// A program is given this as one line. A field may be added but never renamed or removed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Notice {
+    pub title: String,
+    pub body: String,
+    agents: Vec<Json>,
+    /// An agent cannot go on without the user.
+    #[serde(skip)]
+    pub is_pressing: bool,
+}
+
+/// What is said of one or more agents at once.
+struct Sentence<'a> {
+    cards: Vec<&'a Card>,
+    of_one: String,
+    of_many: String,
+}
+
+impl Notice {
+    pub fn of(new: &[&Card], reminded: &[&Card], now: Wall, zone: Zone) -> Notice {
+        let mut sentences: Vec<Sentence<'_>> = Vec::new();
+        let news =
+            outage::group(new.iter().copied()).into_iter().map(|group| Sentence::of_news(group, now, zone));
+        let reminders =
+            outage::group(reminded.iter().copied()).into_iter().map(|group| Sentence::of_wait(group, now));
+        for sentence in news.chain(reminders) {
+            match sentences.iter_mut().find(|other| other.of_many == sentence.of_many) {
+                Some(other) => other.cards.extend(sentence.cards),
+                None => sentences.push(sentence),
+            }
+        }
+        let cards = || new.iter().chain(reminded);
+        let (title, body) = match &sentences[..] {
+            [only] => (only.headline(), only.places()),
+            all => {
+                let lines: Vec<String> = all.iter().take(MAX_LINES).map(Sentence::line).collect();
+                let (first, others) = all.split_first().unzip();
+                let more: usize = others.into_iter().flatten().map(|other| other.cards.len()).sum();
+                (
+                    format!("{}, and {more} more", first.map(Sentence::headline).unwrap_or_default()),
+                    lines.join("\n"),
+                )
+            }
+        };
+        Notice {
+            title,
+            body,
+            agents: cards().map(|card| without_summary(card)).collect(),
+            is_pressing: cards().any(|card| card.needs != Some(Need::Finish)),
+        }
+    }
+
+    pub fn for_a_test() -> Notice {
+        let body = "This is how you will hear of an agent that needs you.".to_owned();
+        Notice { title: "Notices work".to_owned(), body, agents: Vec::new(), is_pressing: true }
+    }
+}
+
+impl<'a> Sentence<'a> {
+    fn of_news(group: Outage<'a>, now: Wall, zone: Zone) -> Sentence<'a> {
+        let failed = match group.reason(now, zone) {
+            reason if reason.is_empty() => "failed".to_owned(),
+            reason => format!("failed: {reason}"),
+        };
+        let (of_one, of_many) = match group.cards.first().map(|card| (card.needs, card.back.left)) {
+            Some((Some(Need::Question), _)) => ("has a question", "have a question"),
+            Some((Some(Need::Failure), Some(Left::Interruption))) => ("was interrupted", "were interrupted"),
+            Some((Some(Need::Failure), _)) => (failed.as_str(), failed.as_str()),
+            Some((Some(Need::Finish), _)) => ("is done", "are done"),
+            _ => ("has gone quiet", "have gone quiet"),
+        };
+        Sentence { cards: group.cards, of_one: of_one.to_owned(), of_many: of_many.to_owned() }
+    }
+
+    fn of_wait(group: Outage<'a>, now: Wall) -> Sentence<'a> {
+        let since = group.cards.iter().filter_map(|card| card.since).min().unwrap_or(now);
+        let span = span_text(now.since(since));
+        Sentence {
+            cards: group.cards,
+            of_one: format!("has waited {span}"),
+            of_many: format!("have waited {span}"),
+        }
+    }
+
+    /// Such as `login failed: 401` or `6 agents failed: 429`.
+    fn headline(&self) -> String {
+        match self.cards[..] {
+            [only] => format!("{} {}", harmless(only.called()), self.of_one),
+            _ => format!("{} agents {}", self.cards.len(), self.of_many),
+        }
+    }
+
+    fn line(&self) -> String {
+        if self.cards.len() == 1 { self.headline() } else { format!("{} {}", self.names(), self.of_many) }
+    }
+
+    fn places(&self) -> String {
+        let [only] = self.cards[..] else { return self.names() };
+        let why = match (only.needs, only.cause) {
+            (Some(Need::Question), _) => "A question".to_owned(),
+            (Some(Need::Failure), Some(cause)) => format!("A failure ({cause})"),
+            (Some(Need::Failure), None) => "A run cut short".to_owned(),
+            (Some(Need::Finish), _) => "A finish".to_owned(),
+            (None, _) => "No sign of life".to_owned(),
+        };
+        format!("{why} in {}, pane {}", harmless(&only.workspace), only.pane_id)
+    }
+
+    fn names(&self) -> String {
+        let mut names: Vec<String> =
+            self.cards.iter().take(MAX_NAMES).map(|card| harmless(card.called())).collect();
+        if self.cards.len() > MAX_NAMES {
+            names.push(format!("{} more", self.cards.len() - MAX_NAMES));
+        }
+        names.join(", ")
+    }
+}
+
+fn without_summary(card: &Card) -> Json {
+    let mut json = serde_json::json!(card);
+    if let Some(fields) = json.as_object_mut() {
+        fields.remove("summary");
+    }
+    json
+}
