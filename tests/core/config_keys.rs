@@ -16,15 +16,18 @@ fn proposed(text: &str) -> String {
 #[test]
 fn a_key_that_is_taken_in_any_form_or_spelling_is_passed_over() {
     let cases = [
-        ("", "a shift+a i u"),
-        ("[keys]\nzoom = 'prefix+a'", "y shift+a i u"),
-        ("keys.zoom = ['ctrl+z', ' prefix+ i ']", "a shift+a y u"),
-        ("keys = { zoom = 'prefix+A' }", "a y i u"),
-        ("[keys]\ngoto = 'prefix+a+SHIFT'", "a y i u"),
-        ("[keys]\ncommand = [{ key = ['prefix+u', 'prefix+y'], command = 'top' }]", "a shift+a i m"),
-        ("[[keys.command]]\nkey = 'prefix+a'\ncommand = 'top'", "y shift+a i u"),
-        ("[keys]\nprefix = 'ctrl+a'\nzoom = 'prefix+ctrl+i'\n# goto = 'prefix+u'", "a shift+a i u"),
-        ("[[keys.command]]\nkey = 'f5'\ncommand = '~/.local/bin/gentle-status board --popup'", "a shift+a u"),
+        ("", "a shift+a i u y"),
+        ("[keys]\nzoom = 'prefix+a'", "m shift+a i u y"),
+        ("keys.zoom = ['ctrl+z', ' prefix+ i ']", "a shift+a m u y"),
+        ("keys = { zoom = 'prefix+A' }", "a m i u y"),
+        ("[keys]\ngoto = 'prefix+a+SHIFT'", "a m i u y"),
+        ("[keys]\ncommand = [{ key = ['prefix+u', 'prefix+y'], command = 'top' }]", "a shift+a i m f"),
+        ("[[keys.command]]\nkey = 'prefix+a'\ncommand = 'top'", "m shift+a i u y"),
+        ("[keys]\nprefix = 'ctrl+a'\nzoom = 'prefix+ctrl+i'\n# goto = 'prefix+u'", "a shift+a i u y"),
+        (
+            "[[keys.command]]\nkey = 'f5'\ncommand = '~/.local/bin/gentle-status board --popup'",
+            "a shift+a u y",
+        ),
     ];
     for (config, keys) in cases {
         assert_eq!(proposed(config), keys, "{config}");
@@ -69,5 +72,8 @@ fn an_inline_list_of_commands_gets_lines_that_fit_into_it() {
     let config = "[keys]\ncommand = [{ key = 'prefix+a', command = 'top' }]\n";
     assert_eq!(parse(config).add(), None);
     let pasted = config.replace("= [", &format!("= [{}", parse(config).snippet().lines));
-    assert_eq!(parse(&pasted).bound_keys(), ["prefix+y", "prefix+shift+a", "prefix+i", "prefix+u"]);
+    assert_eq!(
+        parse(&pasted).bound_keys(),
+        ["prefix+m", "prefix+shift+a", "prefix+i", "prefix+u", "prefix+y"]
+    );
 }

@@ -117,7 +117,7 @@ fn free_keys_are_suggested_and_bound_and_outlast_everything_but_uninstall() {
     assert!(suggested.contains("\"prefix+y\"") && !suggested.contains("\"prefix+a\""), "{suggested}");
     let said = world.gentle(&["setup", "--keys"]).ok();
     assert!(
-        said.contains("prefix+y to next, prefix+shift+a to back, prefix+m to board, prefix+u to dismiss")
+        said.contains("prefix+m to next, prefix+shift+a to back, prefix+f to board, prefix+u to dismiss")
     );
     world.herdr(&["config", "check"]).ok();
 

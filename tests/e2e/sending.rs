@@ -113,8 +113,8 @@ fn a_held_prompt_is_dropped_by_whatever_ends_the_work_before_it_and_its_sender_i
     };
     let asked = begin_a_run();
     assert_not_sent(&world.gentle(&["send", &pane.id, "dropped", "--timeout", "0.1"]), "still busy");
-    let shell = hold(&world, &pane, "dropped0");
-    shell.send("\x03");
+    hold(&world, &pane, "dropped0");
+    world.running("send")[0].signal(Signal::SIGKILL);
     wait_for(0, || world.running("send").len());
     asked.say("Done.");
 

@@ -62,7 +62,11 @@ fn the_printed_key_bindings_are_ones_that_herdr_accepts() {
     let said = world.gentle(&["setup"]).ok();
     world.write(
         CONFIG,
-        format!("{}\n{}", world.read(CONFIG), &said[said.find("[[keys.command]]").unwrap()..]),
+        format!(
+            "{}\n{}",
+            world.read(CONFIG),
+            &said[said.find("[[keys.command]]").unwrap()..said.find("For plain words").unwrap()]
+        ),
     );
     world.herdr(&["config", "check"]).ok();
     assert!(!world.gentle(&["setup"]).ok().contains("keys.command"));

@@ -38,14 +38,16 @@ impl<'a> TabBar<'a> {
         let text = self.0.text;
         let (newline, line) = (usual_newline(text), own_line());
         let insert = |at: usize, added: &str| Some([text.get(..at)?, added, text.get(at..)?].concat());
+        let header_end = self.0.offset(&PATH[..1]).map(|header| {
+            let with_header = &text[..line_end(text, header)];
+            lines::strip_newline(with_header).unwrap_or(with_header).len()
+        });
         let ways = [
             self.0
                 .item(&PATH)
                 .and_then(Item::span)
                 .and_then(|list| insert(list.start + 1, &format!("{ENTRY}, "))),
-            self.0
-                .offset(&PATH[..1])
-                .and_then(|header| insert(line_end(text, header), &format!("{line}{newline}"))),
+            header_end.and_then(|at| insert(at, &format!("{newline}{line}"))),
             Some(lines::insert(text, text.len(), &["[ui]".to_owned(), line.clone()])),
             insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
         ];
@@ -63,7 +65,7 @@ impl<'a> TabBar<'a> {
         let ways = [
             with_header,
             without(&format!("ui.{line}{newline}")),
-            without(&format!("{line}{newline}")),
+            without(&format!("{newline}{line}")),
             without(&format!("{ENTRY}, ")),
             without(ENTRY),
         ];

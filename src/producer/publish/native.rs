@@ -230,6 +230,7 @@ impl NativePublisher {
                 (NativeState::Idle, NativeStatus::Idle | NativeStatus::Done)
                     | (NativeState::Working, NativeStatus::Working)
                     | (NativeState::Blocked, NativeStatus::Blocked)
+                    | (NativeState::Unknown, NativeStatus::Unknown)
             )
         });
         let is_bound = pane.is_pi() && pane.session() == Some(session.value());

@@ -57,6 +57,10 @@ pub fn main() -> ExitCode {
         }
         ["plugin", "enable", id] => set_enabled(id, true),
         ["plugin", "disable", id] => set_enabled(id, false),
+        ["machine", "list", "--json"] if Release::chosen() == Release::V0_9 => {
+            let saved = plugins::herdr_folder().join("../../saved-machines.json");
+            println!("{}", std::fs::read_to_string(saved).unwrap_or_else(|_| "[]".to_owned()));
+        }
         ["api", "snapshot"] => return request("session.snapshot", &[]),
         [noun, verb, ref rest @ ..] => return request(&format!("{noun}.{}", verb.replace('-', "_")), rest),
         _ => return ExitCode::from(2),

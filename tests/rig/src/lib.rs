@@ -11,4 +11,5 @@ pub mod moshi;
 pub mod pi;
 pub mod procs;
 mod server;
+pub mod ssh;
 pub mod world;

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::rc::Rc;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
@@ -148,9 +150,17 @@ impl Running {
     }
 
     /// It reads no further, so `ended` gives the rest.
+    #[track_caller]
     pub fn next_line(&mut self) -> String {
+        let output = self.0.stdout.as_mut().unwrap();
+        let patience = PollTimeout::try_from(PATIENCE).unwrap();
+        assert_eq!(
+            poll(&mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)], patience),
+            Ok(1),
+            "no line came"
+        );
         let mut line = String::new();
-        BufReader::with_capacity(1, self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::with_capacity(1, output).read_line(&mut line).unwrap();
         line
     }
 }
@@ -170,9 +180,12 @@ impl Drop for Home {
                 self.folder.path().join(".local/state/herdr/plugins/herdr-gentle-agents/gentle-status.err");
             eprintln!("gentle-status.err:\n{}", fs::read_to_string(log).unwrap_or_default());
         }
+        // A process shows no environment while it is starting another program, so one empty look is not enough.
+        let mut empty_looks = 0;
         for _ in 0..50 {
             let left = self.processes();
-            if left.is_empty() {
+            empty_looks = if left.is_empty() { empty_looks + 1 } else { 0 };
+            if empty_looks == 3 {
                 break;
             }
             left.iter().for_each(|process| process.signal(Signal::SIGKILL));

@@ -1,0 +1,36 @@
+//! Our summary in Herdr's tab bar.
+
+use gentle_status::edit::config::summary::TabBar;
+
+fn parse(text: &str) -> TabBar<'_> {
+    TabBar::parse(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn the_summary_fits_any_config_and_its_removal_gives_back_the_same_bytes() {
+    for original in [
+        "",
+        "\u{feff}",
+        "a = 1",
+        "[ui] # mine",
+        "[ui] \n",
+        "[ui]\r\nmouse = true\r\n",
+        "[ui.toast]\ndelivery = 'herdr'\n",
+        "ui.mouse = true\n[keys]\n",
+        "[ui]\ntab_bar_right = []\n",
+        "[ui]\ntab_bar_right = [\n  # the time\n  { type = 'datetime' },\n]\n",
+        "ui = { tab_bar_right = [{ type = 'hostname' }] }\n",
+    ] {
+        let added = parse(original).add().unwrap_or_else(|| panic!("no room in {original:?}"));
+        assert!(parse(&added).has_our_summary() && !parse(original).has_any_summary(), "{added}");
+        assert_eq!(parse(&added).remove().as_deref(), Some(original));
+    }
+}
+
+#[test]
+fn a_summary_of_the_users_is_not_ours_and_ours_stays_once_they_have_changed_it() {
+    let users = parse("[ui]\ntab_bar_right = [{ type = 'command', command = 'gentle-status summary' }]");
+    assert!(users.has_any_summary() && !users.has_our_summary());
+    let changed = parse("").add().unwrap().replace("= 2", "= 5");
+    assert_eq!((parse(&changed).remove(), parse("ui = { mouse = true }").add()), (None, None));
+}

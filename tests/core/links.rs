@@ -1,0 +1,197 @@
+//! Following another machine: its two ends, with the simulator as the far one.
+
+use std::time::Duration;
+
+use gentle_status::attention::order::{Outcome, Task};
+use gentle_status::board::Board;
+use gentle_status::channel::{Prompt, Refusal, Request};
+use gentle_status::fleet::link::{Action, Link};
+use gentle_status::fleet::protocol::Told;
+use gentle_status::fleet::teller::Teller;
+use gentle_status::fleet::{News, Overview, ssh};
+use gentle_status::listing::summary::Tally;
+use gentle_status::time::{Now, Wall};
+use gentle_status::wire::server::{Host, Machine, MachineName, ServerName, SessionName};
+use rig::facts::*;
+use serde_json::json;
+
+use crate::board::{press, screen};
+use crate::board_actions::add;
+use crate::sim::Sim;
+
+fn machine(name: &str) -> Machine {
+    Machine { name: MachineName::parse(name).unwrap(), host: Host::parse(name).unwrap() }
+}
+
+struct Watcher {
+    link: Link<u8>,
+    teller: Teller,
+    now: Now,
+    overview: Overview,
+    logins: usize,
+    outcomes: Vec<Outcome>,
+}
+
+impl Watcher {
+    /// Its clock is an hour ahead of the machine's.
+    fn greeted(sim: &mut Sim) -> Watcher {
+        let now = Now { wall: Wall(sim.now.wall.0 + 3_600_000), ..sim.now };
+        let (teller, overview) = Default::default();
+        let link = Link::new(machine("box"), None);
+        let mut watcher = Watcher { link, teller, now, overview, logins: 0, outcomes: Vec::new() };
+        watcher.pass_secs(0);
+        watcher.hear("Welcome to \x1b[1mbox");
+        watcher.tell(&Told::Hello { now: sim.now.wall });
+        watcher.follow(sim);
+        watcher.tell(&Told::Settled);
+        watcher
+    }
+
+    /// Gives the bytes that this took.
+    fn follow(&mut self, sim: &mut Sim) -> usize {
+        let (server, cards) = (ServerName::parse("default"), sim.survey().cards(sim.now.wall));
+        let told = self.teller.tell(News::Cards { server, cards, daemon_is_running: true });
+        told.map_or(0, |told| self.tell(&told))
+    }
+
+    fn tell(&mut self, told: &Told) -> usize {
+        let line = json!(told).to_string();
+        self.hear(&line);
+        line.len()
+    }
+
+    fn hear(&mut self, line: &str) {
+        self.link.handle_line(self.now, Some(line.as_bytes()));
+        self.pass_secs(0);
+    }
+
+    fn pass_secs(&mut self, seconds: u64) -> &mut Watcher {
+        for step in 0..=seconds {
+            let span = Duration::from_secs(step.min(1));
+            self.now = Now { boot: self.now.boot + span, wall: self.now.wall + span };
+            while let Some(action) = self.link.poll(self.now) {
+                match action {
+                    Action::Connect => self.logins += 1,
+                    Action::Tell(news) => {
+                        self.outcomes.extend(self.overview.take(news).map(|(_, outcome)| outcome))
+                    }
+                    Action::Write(_) | Action::Disconnect | Action::Remember => {}
+                }
+            }
+        }
+        self
+    }
+
+    fn shown(&self) -> String {
+        let cards = self
+            .overview
+            .cards()
+            .into_iter()
+            .map(|card| format!("{}/{}={}", card.server.unwrap(), card.workspace, card.label));
+        let absences = self.overview.absences().into_iter().map(|absence| absence.line(self.now.wall));
+        cards.chain(absences).collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn two_agents() -> Sim {
+    let mut sim = Sim::new();
+    add(&mut sim, "api", vec![turn(), failed_with(401), settle()]);
+    add(&mut sim, "web", vec![turn(), reply("stop"), settle()]);
+    sim
+}
+
+#[test]
+fn only_a_change_travels_and_ages_are_right_whatever_the_other_clock_says() {
+    let mut sim = two_agents();
+    let mut watcher = Watcher::greeted(&mut sim);
+    assert_eq!(watcher.shown(), "box/api=blocked box/web=done");
+    assert_eq!(watcher.overview.cards()[0].clone().aged(watcher.now.wall).age_ms, Some(4000));
+    assert_eq!(watcher.follow(sim.pass_secs(120)), 0);
+    sim.tell(1, asking(true));
+    let bytes = watcher.follow(sim.pass_secs(1));
+    assert_eq!(watcher.shown(), "box/web=ask box/api=blocked");
+    assert!(bytes < 1200, "{bytes}");
+}
+
+#[test]
+fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_repeated() {
+    let mut sim = two_agents();
+    let mut watcher = Watcher::greeted(&mut sim);
+    let card = watcher.overview.cards().remove(1);
+    let send =
+        || Task::Ask(card.back.channel.unwrap(), Request::Prompt { text: Prompt::parse("go").unwrap() });
+    watcher.link.take_order(0, SessionName::default(), card.pane_id.clone(), send());
+    assert_eq!(watcher.pass_secs(9).shown(), "box/api=blocked box/web=done");
+    assert_eq!(watcher.pass_secs(1).shown(), "box: no answer; last heard <1m ago");
+    watcher.link.take_order(1, SessionName::default(), card.pane_id.clone(), send());
+    let out_of_reach = Outcome::Failed("its machine is out of reach".to_owned());
+    assert_eq!(watcher.pass_secs(0).outcomes, [Outcome::refusal(Refusal::CutOff), out_of_reach]);
+
+    let mut tally = Tally::default();
+    tally.add_machine("box", &watcher.link.last_word(watcher.now.wall), watcher.now.wall);
+    assert_eq!(tally.line().unwrap(), "box ?");
+    assert!((60..80).contains(&watcher.pass_secs(3600).logins), "{}", watcher.logins);
+}
+
+#[test]
+fn a_machine_that_refuses_the_login_is_not_hammered() {
+    let mut watcher = Watcher::greeted(&mut Sim::new());
+    watcher
+        .link
+        .handle_end(watcher.now, &ssh::explain(Some(255), "me@box: Permission denied (publickey,password)."));
+    assert_eq!(
+        watcher.pass_secs(299).shown(),
+        "box: it asks for a password, or refuses your key; last heard 4m ago"
+    );
+    assert_eq!((watcher.logins, watcher.pass_secs(1).logins), (1, 2));
+}
+
+#[test]
+fn an_old_count_says_that_it_is_old() {
+    let mut sim = two_agents();
+    let watcher = Watcher::greeted(&mut sim);
+    let word = watcher.link.last_word(watcher.now.wall);
+    let line = |seconds| {
+        let mut tally = Tally::default();
+        tally.add_machine("box", &word, watcher.now.wall + Duration::from_secs(seconds));
+        tally.line().unwrap()
+    };
+    assert_eq!([line(30), line(130)], ["1 failed · 1 done", "1 failed · 1 done · box 2m old"]);
+}
+
+#[test]
+fn a_first_answer_takes_the_selection_only_until_the_user_has_pressed_a_key() {
+    let mut sim = two_agents();
+    let mut board = Board::default();
+    let arrive = |board: &mut Board, sim: &mut Sim, server: &str| {
+        let server = ServerName::parse(server);
+        let mut cards = sim.survey().cards(sim.now.wall);
+        cards.iter_mut().for_each(|card| card.server = server.clone());
+        board.handle_news(sim.now, News::Cards { server, cards, daemon_is_running: true });
+        screen(sim, board, (80, 24)).lines().find(|line| line.starts_with('▸')).unwrap().to_owned()
+    };
+    arrive(&mut board, &mut sim, "c");
+    assert!(arrive(&mut board, &mut sim, "b").contains(" b "));
+    press(&sim, &mut board, "\x1b[A");
+    assert!(arrive(&mut board, &mut sim, "a").contains(" b "));
+}
+
+#[test]
+fn no_host_passes_for_an_option_and_a_machine_wins_over_a_session_of_its_name() {
+    for host in ["-oProxyCommand=x", "me@-oX", "ssh://-x", "a b", "a;b", "$(x)", "`x`", ""] {
+        assert_eq!(Host::parse(host), None, "{host}");
+    }
+    let machines = [machine("box")];
+    let attach = |name: &str| Some(ServerName::parse(name)?.locate(&machines)?.attach_command());
+    let commands = ["box", "box:work", "local:box", "work"].map(|name| attach(name).unwrap());
+    assert_eq!(
+        commands,
+        [
+            "herdr --remote box",
+            "herdr --remote box --session work",
+            "herdr --session box",
+            "herdr --session work"
+        ]
+    );
+    assert_eq!(attach("other:work"), None);
+}

@@ -1,0 +1,213 @@
+//! Other machines, behind a real `sshd`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use rig::facts::*;
+use rig::ssh::{LOGIN, Line, USUAL_LOGIN};
+use rig::world::{Running, World, repository, wait_for, wait_until};
+use serde_json::json;
+
+use crate::board::open_board;
+use crate::inbox::pi_that;
+use crate::pi::open_pi;
+use crate::released::SECOND;
+use crate::runs::with_pi_that_never_retries;
+use crate::sessions::{describe, everywhere};
+use crate::*;
+
+fn add(near: &World, name: &str, far: &World) -> Arc<Line> {
+    let line = Line::open(near, name, far);
+    near.gentle(&["machines", "add", name]).ok();
+    line
+}
+
+#[track_caller]
+fn read_until(watch: &mut Running, wanted: &str) {
+    wait_until(
+        wanted,
+        || describe(&serde_json::from_str(&watch.next_line()).unwrap()),
+        |seen| seen.starts_with(wanted),
+    );
+}
+
+#[test]
+fn an_agent_on_another_machine_is_read_answered_prompted_retried_and_waited_for() {
+    let near = installed();
+    let (far, model) = with_pi_that_never_retries();
+    let pi = open_pi(&far);
+    let name = "it's $(touch pwned); x";
+    pi.enter(&format!("/name {name}"));
+    add(&near, "box", &far);
+    let twin = pi_that(&near, "project", vec![json!({ "type": "name", "name": name })], "idle");
+    assert_eq!(twin.id, pi.id);
+    let target = format!("box/{name}");
+    wait_until("its name", || near.gentle(&["result", &target]), |ran| ran.err.contains("no answer yet"));
+
+    let sending = near.spawn(&["send", &target, "-", "--wait"]).fed(b"`touch pwned`\n'\"");
+    let asked = model.asked();
+    assert_eq!(asked.last_user_text(), "`touch pwned`\n'\"");
+    asked.call(&[("a", "guarded", json!({}))]);
+    assert_eq!(sending.ended().out, "ask\n");
+    near.gentle(&["configure", "--board", "everywhere"]).ok();
+    let board = open_board(&near);
+    board.wait_screen("→ Yes");
+    board.send("\x01");
+    board.wait_screen("Your keys go to this dialog");
+    board.send("\r");
+    model.asked().say("Allowed.");
+    assert_eq!(near.gentle(&["wait", &target]).ok(), "done\n");
+    assert_eq!(near.gentle(&["result", &target]).ok(), "Allowed.\n");
+    board.wait_screen("│ Allowed.");
+    board.send("\r");
+    board.wait_screen("To get there: herdr --remote box");
+    board.send("\x13Again\r");
+    model.asked().fail(429);
+
+    let both = near.gentle(&["wait", &target, &twin.id]);
+    assert!(both.code == 1 && both.out.contains(&format!("{target} failed\n")), "{both:?}");
+    let retry = near.spawn(&["retry", &target]);
+    model.asked().say("Back.");
+    retry.ended().ok();
+    assert_eq!(near.gentle(&["wait", &format!("box/{}", pi.id)]).ok(), "done\n");
+    near.gentle(&["snooze", &target, "5m"]).ok();
+    near.gentle(&["dismiss", &target]).ok();
+    pi.wait_row("idle");
+    assert!(near.gentle(&["log", "--everywhere"]).ok().contains("failed: 429"));
+    assert!(!far.read("ssh/commands").contains("pwned") && twin.row() == "idle");
+
+    board.send("\x03");
+    wait_for(0, || far.running("link").len());
+}
+
+#[test]
+fn a_link_that_is_cut_or_hangs_says_so_hides_no_other_and_comes_back() {
+    let (near, far) = (installed(), installed());
+    let here = pi_that(&near, "api", vec![turn()], "gentle");
+    let _there = pi_that(&far, "api", vec![turn(), asking(true)], "ask");
+    let line = add(&near, "box", &far);
+    let mut watch = near.spawn(&["board", "--everywhere", "--json", "--watch"]);
+    read_until(&mut watch, "box/api=ask null/api=orchestrating");
+
+    let waiting = near.spawn(&["wait", "box/w2:p1", "--until", "done"]);
+    wait_for(1, || far.running("wait").len());
+    line.cut();
+    read_until(&mut watch, "null/api=orchestrating box: ");
+    let waited = waiting.ended();
+    assert!(waited.code == 1 && waited.err.contains("box: "), "{waited:?}");
+    wait_for((0, 0), || (far.running("wait").len(), far.running("link").len()));
+    assert_eq!(near.gentle(&["summary", "--everywhere"]).ok(), "box ?\n");
+    line.mend();
+    read_until(&mut watch, "box/api=ask null/api=orchestrating");
+
+    line.hang();
+    here.say([reply("stop"), settle()]);
+    read_until(&mut watch, "box/api=ask null/api=done");
+    read_until(&mut watch, "null/api=done box: no answer");
+    assert!(near.gentle(&["board", "--everywhere"]).ok().contains("last heard <1m ago"));
+    line.mend();
+    read_until(&mut watch, "box/api=ask null/api=done");
+    far.stop_herdr();
+    read_until(&mut watch, "null/api=done box: Herdr is not running");
+}
+
+#[test]
+fn a_status_bar_does_not_log_in_each_time() {
+    let (near, far) = (installed(), installed());
+    let work = far.named_session("work");
+    work.start_herdr().pane("shell");
+    let _asks = pi_that(&work, "api", vec![turn(), asking(true)], "ask");
+    let line = add(&near, "box", &far);
+    assert_eq!(everywhere(&near), "box:work/api=ask");
+    near.sh("rm -r .local/state/herdr/plugins/herdr-gentle-agents/machines");
+    let before = line.logins.load(SeqCst);
+    for _ in 0..10 {
+        wait_for("1 ask\n", || near.gentle(&["summary", "--everywhere"]).ok());
+    }
+    assert_eq!(line.logins.load(SeqCst) - before, 1);
+    near.gentle(&["snooze", "box:work/w2:p1", "1h"]).ok();
+    assert_eq!(near.gentle(&["summary", "--everywhere"]).code, 0);
+}
+
+#[test]
+fn each_trouble_of_a_machine_is_named_and_none_of_its_output_steers_the_terminal() {
+    let (near, far) = (installed(), empty());
+    add(&near, "box", &far);
+    assert_eq!(everywhere(&near), "box: it lacks gentle-status");
+    let hello = r#"echo; echo '{"gentle_link":{"now":0}}'"#;
+    for (login, why) in [
+        ("exec yes".to_owned(), "it sends "),
+        ("exec cat /dev/zero".to_owned(), "it sends what cannot be read"),
+        (format!("{hello}; exec yes '\"beat\"'"), "it sends without end"),
+        (format!("{hello}; exec cat /dev/urandom"), "it sends what cannot be read"),
+        (r"printf '\033]0;title\007gone\n' >&2; exit 3".to_owned(), "gone"),
+    ] {
+        far.script(LOGIN, &login);
+        let (shown, waited) =
+            (near.gentle(&["board", "--everywhere"]).ok(), near.gentle(&["result", "box/api"]));
+        assert!(shown.contains(why) && !shown.contains('\x1b'), "{login}: {shown}");
+        assert!(waited.code == 1 && !(waited.out + &waited.err).contains('\x1b'), "{login}");
+    }
+    far.script(LOGIN, USUAL_LOGIN);
+    far.write("ssh/authorized", "");
+    assert_eq!(everywhere(&near), "box: it asks for a password, or refuses your key");
+    assert!(near.gentle(&["send", "box/api", "go"]).err.contains("nothing was done"));
+    near.write("ssh/known-box", "");
+    assert!(near.gentle(&["machines", "list"]).ok().contains("its host key is not known"));
+}
+
+#[test]
+fn a_machine_with_the_second_release_is_listed_and_read_only() {
+    let (near, far) = (installed(), empty());
+    // `tests/run` builds it where the repository has its history. Elsewhere its recorded output stands in.
+    let release = repository().join("target/released/d9a238c/gentle-status");
+    let _asks = if release.exists() {
+        far.start_herdr().sh(&format!("'{}' setup", release.display()));
+        Some(pi_that(&far, "api", vec![turn(), asking(true)], "ask"))
+    } else {
+        far.write("board.json", format!("{}\n", SECOND.text("board.json").replace('\n', "")));
+        far.script("bin/gentle-status", r#"[ "$1" = board ] || exit 2; cat ~/board.json; exec sleep 600"#);
+        None
+    };
+    add(&near, "box", &far);
+    wait_until(
+        "its question",
+        || everywhere(&near),
+        |seen| seen.starts_with("box/") && seen.contains("=ask"),
+    );
+    assert!(near.gentle(&["machines", "list"]).ok().contains("read-only"));
+    assert!(near.gentle(&["dismiss", "box/w1:p1"]).err.contains("an older gentle-status"));
+    near.gentle(&["configure", "--board", "everywhere"]).ok();
+    let board = open_board(&near);
+    board.wait_screen("Older release: read-only");
+    board.send("\x03");
+    wait_for(0, || far.running("board").len());
+}
+
+#[test]
+fn machines_are_added_offered_and_removed_and_a_bad_host_is_refused() {
+    let world = stand_in().playing_0_9();
+    world.script("bin/ssh", "exit 255");
+    let saved = json!([{ "id": "1", "label": "gpu", "target": "me@gpu.invalid", "session": null, "enabled": true, "selected": false }]);
+    world.write("saved-machines.json", saved.to_string());
+    assert!(
+        world
+            .gentle(&["machines", "list"])
+            .ok()
+            .contains("gentle-status machines add me@gpu.invalid --name gpu")
+    );
+    world.gentle(&["machines", "add", "me@gpu.invalid", "--name", "gpu"]).ok();
+    let listed = world.gentle(&["machines", "list", "--json"]).json();
+    assert_eq!(
+        (&listed["machines"], &listed["offered"]),
+        (&json!([{ "name": "gpu", "host": "me@gpu.invalid" }]), &json!([]))
+    );
+    assert_eq!(world.gentle(&["machines", "add", "other.invalid", "--name", "gpu"]).code, 1);
+    assert_eq!(world.gentle(&["machines", "add", "--", "-oProxyCommand=x"]).code, 2);
+    assert_eq!(world.sh("grep -rl gpu.invalid .local .config"), ".config/herdr-gentle-shell/settings.json\n");
+    assert_eq!([(); 2].map(|()| world.gentle(&["machines", "remove", "gpu"]).code), [0, 1]);
+
+    let broken = world.write(".config/herdr-gentle-shell/settings.json", "{\"machines\": [");
+    assert!(world.gentle(&["machines", "add", "a.invalid"]).err.contains("settings.json"));
+    assert_eq!(world.read(broken), "{\"machines\": [");
+}
