@@ -72,7 +72,7 @@ fn an_agent_on_another_machine_is_read_answered_prompted_retried_and_waited_for(
     assert_eq!(near.gentle(&["wait", &format!("box/{}", pi.id)]).ok(), "done\n");
     near.gentle(&["snooze", &target, "5m"]).ok();
     near.gentle(&["dismiss", &target]).ok();
-    pi.wait_row("idle");
+    assert_eq!(crate::inbox::waiting(&far), "");
     assert!(near.gentle(&["log", "--everywhere"]).ok().contains("failed: 429"));
     assert!(!far.read("ssh/commands").contains("pwned") && twin.row() == "idle");
 
