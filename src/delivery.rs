@@ -14,8 +14,11 @@ use crate::wire::herdr::{HerdrError, Outcome, Request};
 pub const ANSWER_WITHIN: Duration = Duration::from_secs(2);
 pub const COMMAND_WITHIN: Duration = Duration::from_secs(3);
 
-/// For requests that make Herdr run git, start a shell or read its config.
+/// For requests that make Herdr run git, start a shell or read its config, and for all those of a lane.
 const SLOW_ANSWER_WITHIN: Duration = Duration::from_secs(60);
+
+/// An answer that takes longer than a stall does has waited in Herdr's queue.
+const QUEUED_IF_OVER: Duration = Duration::from_millis(150);
 
 /// If a request has not arrived when Herdr first looks, Herdr sleeps 100 ms before it looks again.
 /// That needs us to be descheduled between the connect and the write, which shows in their duration.
@@ -24,7 +27,7 @@ const DESCHEDULED_IF_OVER: Duration = Duration::from_micros(50);
 /// A second copy is sent no sooner than the first of these, and gains too little after the second.
 const EARLIEST_RESEND: Duration = Duration::from_millis(3);
 const LATEST_RESEND: Duration = Duration::from_millis(50);
-const MAX_COPIES: u8 = 3;
+const MAX_COPIES: u8 = 2;
 
 /// Enough that a few stalls among them do not move the median.
 const ANSWER_TIMES_KEPT: usize = 9;
@@ -43,6 +46,9 @@ impl AnswerTimes {
 
     /// `None` if Herdr is so slow that a stall cannot be told from an ordinary answer.
     fn resend_after(&self) -> Option<Duration> {
+        if self.0.back().is_some_and(|last| *last > QUEUED_IF_OVER) {
+            return None;
+        }
         let mut sorted = Vec::from(self.0.clone());
         sorted.sort_unstable();
         let Some(median) = sorted.get(sorted.len() / 2) else { return Some(LATEST_RESEND) };
@@ -51,12 +57,16 @@ impl AnswerTimes {
     }
 }
 
-/// When to run Herdr's command because the socket has failed.
+/// Who is asking, which decides how long to wait and when to run Herdr's command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fallback {
-    Always,
-    /// For a daemon that waits for Herdr for days, which must not cost a process at each poll.
-    OnlyIfHerdrListens,
+pub enum Asker {
+    /// A person or a script is waiting, so it soon tries the other way and then gives up.
+    Command,
+    /// A producer or the daemon, which has one request out at a time for each thing that it keeps right.
+    /// A request that it gave up on would still be in Herdr's queue, so it waits for the answer.
+    Lane,
+    /// The same, in a daemon that waits for Herdr for days. That must not cost a process at each poll.
+    SupervisedLane,
 }
 
 #[derive(Clone, Debug)]
@@ -80,7 +90,7 @@ enum Stage {
 #[derive(Debug)]
 pub struct Delivery {
     request: Request,
-    fallback: Fallback,
+    asker: Asker,
     stage: Stage,
     next_step: Option<Step>,
     gives_up_at: Boot,
@@ -90,12 +100,13 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn new(now: Boot, request: Request, fallback: Fallback, times: &AnswerTimes) -> Delivery {
-        let limit = if request.is_slow() { SLOW_ANSWER_WITHIN } else { ANSWER_WITHIN };
+    pub fn new(now: Boot, request: Request, asker: Asker, times: &AnswerTimes) -> Delivery {
+        let limit =
+            if request.is_slow() || asker != Asker::Command { SLOW_ANSWER_WITHIN } else { ANSWER_WITHIN };
         Delivery {
             resend_after: if request.may_be_doubled() { times.resend_after() } else { None },
             request,
-            fallback,
+            asker,
             stage: Stage::OnSocket,
             next_step: Some(Step::Send),
             gives_up_at: now + limit,
@@ -106,10 +117,6 @@ impl Delivery {
 
     pub fn request(&self) -> &Request {
         &self.request
-    }
-
-    pub fn gives_up_at(&self) -> Boot {
-        self.gives_up_at
     }
 
     /// `opening_took` is the time from just before the connect to just after the write.
@@ -125,10 +132,13 @@ impl Delivery {
             // An earlier copy is still on its way.
             return;
         }
-        match self.fallback {
-            Fallback::Always => self.handle_no_answer(failure),
-            Fallback::OnlyIfHerdrListens => self.finish(Err(failure)),
-        }
+        let tries_the_command = match self.asker {
+            Asker::Command => true,
+            // Otherwise Herdr is there, and has too much to do.
+            Asker::Lane => failure.is_unreachable(),
+            Asker::SupervisedLane => false,
+        };
+        if tries_the_command { self.handle_no_answer(failure) } else { self.finish(Err(failure)) }
     }
 
     /// `took` is counted from when the copy that was answered was sent.
@@ -136,7 +146,7 @@ impl Delivery {
         if !matches!(self.stage, Stage::OnSocket) {
             return;
         }
-        if self.request.may_be_doubled() {
+        if self.request.may_be_doubled() || (took > QUEUED_IF_OVER && !self.request.is_slow()) {
             times.record(took);
         }
         self.finish(outcome);
@@ -164,8 +174,11 @@ impl Delivery {
 
     pub fn poll(&mut self, now: Boot) -> Option<Step> {
         if matches!(self.stage, Stage::OnSocket) {
-            if self.gives_up_at <= now {
-                self.handle_no_answer(HerdrError::NoReply("timed out".to_owned()));
+            let timed_out = || HerdrError::NoReply("timed out".to_owned());
+            if self.gives_up_at <= now && self.asker == Asker::Command {
+                self.handle_no_answer(timed_out());
+            } else if self.gives_up_at <= now {
+                self.finish(Err(timed_out()));
             } else if take_due(&mut self.resend_at, now) {
                 return Some(Step::Send);
             }

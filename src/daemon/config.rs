@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::daemon::polling::Polling;
-use crate::delivery::Fallback;
+use crate::delivery::Asker;
 use crate::stored::preferences::{DoneLasts, Preferences, View, Words};
 use crate::time::Wall;
 
@@ -21,10 +21,11 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn fallback(self) -> Fallback {
+    pub fn asker(self) -> Asker {
         match self {
-            Mode::Supervised => Fallback::OnlyIfHerdrListens,
-            Mode::Foreground | Mode::Detached | Mode::Once => Fallback::Always,
+            Mode::Supervised => Asker::SupervisedLane,
+            Mode::Foreground | Mode::Detached => Asker::Lane,
+            Mode::Once => Asker::Command,
         }
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use crate::time::Boot;
 use crate::token::cell::State;
 
-const ACTIVE: Duration = Duration::from_secs(60);
+/// Each renewal costs Herdr a redraw, and a producer starts a killed daemon again long before this.
+const ACTIVE: Duration = Duration::from_secs(180);
 
 /// Every write repaints a remote viewer's screen, and a stale `idle` misleads nobody.
 const IDLE: Duration = Duration::from_secs(600);

@@ -8,6 +8,9 @@ use crate::token::TokensToWrite;
 /// With only a finish or totals to keep alive, beats need just stay inside a token's lifetime.
 const QUIET_BEAT: Duration = Duration::from_secs(45);
 
+/// In each beat. With fewer, a word could find the beats of too many agents before it.
+const SHARED_MOMENTS: u32 = 3;
+
 /// How soon a handoff, a clock step or a flipped switch is noticed while there is something to say.
 const GLANCE_EVERY: Duration = Duration::from_secs(2);
 
@@ -39,9 +42,9 @@ impl Timers {
     /// An idle session with no finish and no totals sets no timer, and costs nothing.
     pub fn pace_in_herdr(&mut self, now: Boot, beat: Duration, status: &TokensToWrite) {
         if status.is_active() {
-            self.set_within(Timer::Beat, now, beat);
+            self.set_within(Timer::Beat, now, until_shared_beat(now, beat));
         } else if status.done.is_some() || status.changes.is_some() {
-            self.set_within(Timer::Beat, now, QUIET_BEAT.min(beat * 3));
+            self.set_within(Timer::Beat, now, until_shared_beat(now, QUIET_BEAT.min(beat * 3)));
         } else {
             self.stop(Timer::Beat);
             self.stop(Timer::Glance);
@@ -71,4 +74,11 @@ impl Timers {
     pub fn deadline(&self) -> Option<Boot> {
         earliest(self.0)
     }
+}
+
+/// Herdr draws once for all writes that come together, and drawing is most of what a write costs it. So
+/// all producers of a machine beat on the same few moments of its clock.
+fn until_shared_beat(now: Boot, beat: Duration) -> Duration {
+    let step = (beat / SHARED_MOMENTS).as_micros().max(1) as u64;
+    beat - Duration::from_micros((now + beat).0 % step)
 }

@@ -129,7 +129,7 @@ fn beats_echoes_and_replayed_history_cause_no_read() {
 
 #[test]
 fn a_row_is_renewed_in_time_and_no_oftener_and_lapses_when_both_halves_are_gone() {
-    for (facts, writes_an_hour, lasts_secs) in [(vec![turn()], 90..=105, 60), (vec![], 6..=7, 600)] {
+    for (facts, writes_an_hour, lasts_secs) in [(vec![turn()], 20..=24, 180), (vec![], 6..=7, 600)] {
         let mut sim = Sim::after(facts);
         let rows = sim.rows();
         sim.take_calls(true);

@@ -47,7 +47,7 @@ const TICK: Duration = Duration::from_millis(100);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     Arrives,
-    /// Never carried out, never answered.
+    /// Never carried out. Its connection ends with no answer.
     Lost,
     /// Answered `ok`, and not carried out.
     Ignored,

@@ -177,13 +177,13 @@ fn a_clock_set_while_the_producer_is_dead_costs_neither_the_finish_nor_the_nativ
 }
 
 #[test]
-fn a_working_that_lands_on_top_of_the_idle_after_it_is_repaired() {
+fn a_working_that_herdr_is_slow_to_take_cannot_land_on_top_of_the_idle_after_it() {
     let mut sim = Sim::open();
     sim.switch(0, start("other", "new"));
     sim.pass_secs(20);
-    spoil_first(&mut sim, "working", Fate::Late(Duration::from_secs(5)));
-    assert_eq!(sim.play([turn(), abort()]).pass_secs(5).pane(0).status(), "working");
-    assert_ne!(sim.pass_secs(10).pane(0).status(), "working");
+    spoil_first(&mut sim, "working", Fate::Late(Duration::from_secs(30)));
+    assert_eq!(sim.play([turn(), abort()]).pass_secs(29).natives(), "idle idle working/gentle");
+    assert_ne!(sim.pass_secs(2).pane(0).status(), "working");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::rc::Rc;
 
-use crate::delivery::{ANSWER_WITHIN, AnswerTimes, COMMAND_WITHIN, Delivery, Fallback, Step};
+use crate::delivery::{ANSWER_WITHIN, AnswerTimes, Asker, COMMAND_WITHIN, Delivery, Step};
 use crate::sys::child::{Child, Output};
 use crate::sys::clock;
 use crate::sys::file;
@@ -52,12 +52,12 @@ impl Herdr {
     }
 
     pub fn call(&self, request: Request) -> Call {
-        self.call_with(request, Fallback::Always)
+        self.call_as(request, Asker::Command)
     }
 
-    pub fn call_with(&self, request: Request, fallback: Fallback) -> Call {
+    pub fn call_as(&self, request: Request, asker: Asker) -> Call {
         let now = clock::boot();
-        let delivery = Delivery::new(now, request, fallback, &self.answer_times.borrow());
+        let delivery = Delivery::new(now, request, asker, &self.answer_times.borrow());
         let mut call = Call { herdr: self.clone(), delivery, copies: InFlight::default(), command: None };
         // The first step is always to send, and that should not wait for a turn of the loop.
         if let Some(Step::Send) = call.delivery.poll(now) {
@@ -136,7 +136,8 @@ impl Call {
             Ok(connection) => {
                 let now = clock::boot();
                 self.delivery.handle_sent(now, connection.opening_took);
-                self.copies.push(now, Exchange { connection, deadline: self.delivery.gives_up_at() });
+                // It is the delivery that gives up.
+                self.copies.push(now, Exchange { connection, deadline: Boot(u64::MAX) });
             }
             Err(error) => self.delivery.handle_not_sent(connect_failure(&error)),
         }

@@ -123,7 +123,7 @@ impl Publisher {
     pub fn beat(&mut self, now: Boot) {
         self.finder.handle_beat(now);
         self.tokens.beat();
-        self.native.beat();
+        self.native.beat(now);
     }
 
     /// Herdr may have lost what it was told, so this also checks that it takes.

@@ -25,6 +25,10 @@ const SECOND_LOOK_AFTER: Duration = Duration::from_secs(1);
 /// top of a newer one. No beat would find that on an idle pane.
 const STRAGGLERS_LAND_WITHIN: Duration = Duration::from_secs(10);
 
+/// A beat reads the pane only if it has not been read for this long. That is every third beat, so a binding
+/// that was lost unseen is back within a minute.
+const READ_BACK_HOLDS: Duration = Duration::from_secs(40);
+
 /// A native change makes Herdr run every plugin's hooks, which would stand in the way of the word.
 const LONGEST_HEAD_START: Duration = Duration::from_millis(25);
 
@@ -86,6 +90,7 @@ pub struct NativePublisher {
     /// For the first announcement. Every later one is a `resume`, which always binds.
     first_source: Option<StartSource>,
     read_back_due: bool,
+    read_at: Option<Boot>,
     second_look_at: Option<Boot>,
     straggler_look_at: Option<Boot>,
     not_before: Option<Boot>,
@@ -138,8 +143,9 @@ impl NativePublisher {
         self.straggler_look_at = Some(now + STRAGGLERS_LAND_WITHIN);
     }
 
-    pub fn beat(&mut self) {
-        self.read_back_due = true;
+    pub fn beat(&mut self, now: Boot) {
+        self.read_back_due |=
+            !self.confirmed || self.read_at.is_none_or(|at| now.since(at) >= READ_BACK_HOLDS);
         self.retry.nudge();
     }
 
@@ -175,6 +181,7 @@ impl NativePublisher {
             (Step::State(native), Request::State { pane, session, state, message, seq })
         } else if self.read_back_due {
             self.read_back_due = false;
+            self.read_at = Some(now.boot);
             (Step::ReadBack, Request::GetPane(pane))
         } else if self.restore_due
             && self.confirmed

@@ -40,7 +40,9 @@ impl Retry {
     }
 
     pub fn failed(&mut self, now: Boot) {
-        let next = now + backoff(FIRST_WAIT, self.failures, LONGEST_WAIT);
+        let wait = backoff(FIRST_WAIT, self.failures, LONGEST_WAIT);
+        // Producers that fail together must not come back together, and their microseconds differ.
+        let next = now + (wait - wait * (now.0 % 64) as u32 / 256);
         self.failures = self.failures.saturating_add(1);
         self.wait = if self.failures < MAX_FAILURES { Wait::Until(next) } else { Wait::GaveUp };
     }

@@ -24,7 +24,7 @@ pub struct NoticeRuns {
 impl NoticeRuns {
     pub fn start(&mut self, env: &Env, mode: Mode) {
         if mode == Mode::Supervised {
-            self.through_herdr.push((), env.herdr.call_with(Request::RunAction("notify"), mode.fallback()));
+            self.through_herdr.push((), env.herdr.call_as(Request::RunAction("notify"), mode.asker()));
         } else {
             let mut command = daemon_control::command(env, process::own_image());
             self.children.push((), Child::spawn(command.args(["notify", "--due"]), ENDS_WITHIN, 64 << 10));

@@ -8,6 +8,7 @@ use std::io::{self, Stdin};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::delivery::Asker;
 use crate::host::channel::{Heard, Server};
 use crate::host::daemon_control;
 use crate::host::env::Env;
@@ -229,7 +230,9 @@ impl Driver<'_> {
 
     fn perform(&mut self, now: Now, action: Action) {
         match action {
-            Action::Herdr(lane, request) => self.calls.push(lane, self.env.herdr.call(request)),
+            Action::Herdr(lane, request) => {
+                self.calls.push(lane, self.env.herdr.call_as(request, Asker::Lane))
+            }
             Action::Refresh(pane) => {
                 if let Err(error) = refresh::request_pane(&self.env.state, &pane) {
                     self.log.once(&format!("cannot request refresh: {error}"));
@@ -241,7 +244,8 @@ impl Driver<'_> {
                     return;
                 }
                 if through_herdr {
-                    self.revival_by_herdr.push((), self.env.herdr.call(Request::RunAction("refresh")));
+                    self.revival_by_herdr
+                        .push((), self.env.herdr.call_as(Request::RunAction("refresh"), Asker::Lane));
                 } else if let Some(binary) = &self.own_binary {
                     let mut command = daemon_control::command(self.env, binary);
                     self.revival.push((), Child::spawn(&mut command, daemon_lock::START_WITHIN * 2, 4096));

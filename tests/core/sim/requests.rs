@@ -4,7 +4,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use gentle_status::delivery::{AnswerTimes, COMMAND_WITHIN, Delivery, Fallback, Step};
+use gentle_status::delivery::{ANSWER_WITHIN, AnswerTimes, Asker, COMMAND_WITHIN, Delivery, Step};
 use gentle_status::stored::record::Extent;
 use gentle_status::time::{Boot, earliest};
 use gentle_status::wire::herdr::{self, HerdrError, Outcome, Request};
@@ -40,7 +40,7 @@ impl Sim {
     pub(super) fn send(&mut self, by: Sender, request: Request) {
         self.sent.push(self.describe(by, &request));
         let times = self.answer_times.entry(process_of(by)).or_default();
-        let delivery = Delivery::new(self.now.boot, request, Fallback::Always, times);
+        let delivery = Delivery::new(self.now.boot, request, Asker::Lane, times);
         self.serial += 1;
         self.calls.insert(self.serial, Call { by, delivery });
         self.advance_call(self.serial);
@@ -126,7 +126,7 @@ impl Sim {
         match fate {
             Fate::Arrives => self.post(HOP, request),
             Fate::Late(after) => self.post(after, request),
-            Fate::Lost => {}
+            Fate::Lost => self.post(ANSWER_WITHIN, Arrival::Reply(attempt, None)),
             Fate::Ignored => self.post(HOP, Arrival::Reply(attempt, Some(Ok(herdr::Reply::Ok)))),
             Fate::Refused => {
                 let refusal = HerdrError::Refused { code: "busy".into(), message: String::new() };
