@@ -6,8 +6,12 @@ set -eu
 cd "$(dirname "$0")/.."
 . herdr-plugin/release-name.sh
 
+# A run that was killed outright has left its folder.
+rm -rf herdr-plugin/build.??????
 work=$(mktemp -d herdr-plugin/build.XXXXXX)
 trap 'rm -rf "$work"' EXIT
+# A shell that a signal ends does not run that.
+trap 'exit 1' HUP INT TERM
 
 # The archive is about 1 MiB.
 MAX_BLOCKS=131072
@@ -24,8 +28,10 @@ download() (
     curl --fail --silent --location --proto-redir =https --connect-timeout 10 --max-time "$MAX_SECONDS" --output "$2" "$1"
 )
 
+# Herdr shows nothing of a step that succeeds, so `doctor` reads the reason from a file.
 no_release() {
     echo "No release was used: $1." >&2
+    echo "$1" >"$work/why-built"
 }
 
 take_release() {
@@ -54,7 +60,7 @@ take_release() {
     fi
     tar -xzOf "$work/archive" gentle-status/gentle-status >"$work/gentle-status" 2>/dev/null
     chmod 755 "$work/gentle-status"
-    if [ "$(timeout 10 "$work/gentle-status" --version 2>/dev/null)" != "gentle-status $version" ]; then
+    if [ "$(timeout 10 "$work/gentle-status" --version 2>/dev/null | cut -d ' ' -f 1,2)" != "gentle-status $version" ]; then
         no_release "the program in $archive does not run on this machine"
         return 1
     fi
@@ -76,5 +82,9 @@ if ! take_release; then
     build_with_cargo
 fi
 mkdir -p herdr-plugin/bin
+rm -f herdr-plugin/bin/why-built
+if [ -e "$work/why-built" ]; then
+    mv "$work/why-built" herdr-plugin/bin
+fi
 # A rename, because a running daemon keeps the old file busy.
 mv -f "$work/gentle-status" herdr-plugin/bin/gentle-status

@@ -3,8 +3,9 @@
 # takes one both read this, from the root of the repository.
 
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' herdr-plugin/herdr-plugin.toml)
+machine=${RELEASE_MACHINE:-$(uname -m)}
 # shellcheck disable=SC2034 # the scripts that read this file use it
-archive="gentle-status-$version-$(uname -m)-linux.tar.gz"
+archive="gentle-status-$version-$machine-linux.tar.gz"
 
 # A checkout can be ahead of the release with its version, so this covers all that goes into the binary.
 source_id() {

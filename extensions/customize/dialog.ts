@@ -1,6 +1,7 @@
-// Showing the settings, and changing the one that the user chooses.
+// Showing the settings, and changing those that the user chooses.
 
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { awaitGuarded } from "../common/guard.ts";
 import { field } from "../common/values.ts";
 import { type Picked, type Preference, readPreferences, setPreference } from "./preferences.ts";
 import { type Answer, ask, readSwitches, type Switch, type Verb } from "./switches.ts";
@@ -33,25 +34,59 @@ async function chooseFromMenu(
   return value ? { chosen, verb: value === "On" ? "enable" : "disable" } : undefined;
 }
 
-async function choose(
+function set(choice: Choice): Promise<Answer> {
+  return "option" in choice ? setPreference(choice) : ask(choice.chosen.command, choice.verb);
+}
+
+function needsReload({ json }: Answer): boolean {
+  return field(json, "reload") === true;
+}
+
+/** It stays open until the user closes it. Gives the answer that they should hear of then, if there is one. */
+async function useThePanel(
   ctx: ExtensionCommandContext,
   settings: Setting[],
+  { Panel, guardedPanel }: typeof import("./panel.ts"),
+): Promise<Answer | undefined> {
+  let toTell: Answer | undefined;
+  let changing: Promise<unknown> | undefined;
+  await ctx.ui.custom<undefined>(
+    (tui, theme, _keys, close) => {
+      const change = async (chosen: Switch | Picked): Promise<void> => {
+        const answer = await set(
+          "option" in chosen ? chosen : { chosen, verb: chosen.state === "on" ? "disable" : "enable" },
+        );
+        if (!toTell || !needsReload(toTell)) toTell = answer;
+        panel.show(await readSettings(), answer.message);
+        tui.requestRender();
+      };
+      const panel = new Panel(settings, theme, (chosen) => {
+        if (!chosen) close(undefined);
+        // Until a change is over, the panel shows what was true before it.
+        else
+          changing ??= awaitGuarded("customize", () => change(chosen)).then(() => {
+            changing = undefined;
+          });
+      });
+      return guardedPanel(panel, () => close(undefined));
+    },
+    { overlay: true, overlayOptions: { width: 78, margin: 1 } },
+  );
+  await changing;
+  return toTell;
+}
+
+async function changeSettings(
+  ctx: ExtensionCommandContext,
   announce: () => void,
-): Promise<Choice | undefined> {
+): Promise<Answer | undefined> {
+  const settings = await readSettings();
   const canDraw = ctx.mode === "tui" && typeof ctx.ui.custom === "function";
   const panel = canDraw ? await import("./panel.ts").catch(() => undefined) : undefined;
   announce();
-  if (!panel) return chooseFromMenu(ctx, settings);
-  const chosen = await ctx.ui.custom<Switch | Picked | undefined>(
-    (_tui, theme, _keys, done) => panel.guardedPanel(settings, theme, done),
-    { overlay: true, overlayOptions: { width: 78, margin: 1 } },
-  );
-  if (!chosen || "option" in chosen) return chosen;
-  return { chosen, verb: chosen.state === "on" ? "disable" : "enable" };
-}
-
-function set(choice: Choice): Promise<Answer> {
-  return "option" in choice ? setPreference(choice) : ask(choice.chosen.command, choice.verb);
+  if (panel) return useThePanel(ctx, settings, panel);
+  const choice = await chooseFromMenu(ctx, settings);
+  return choice && set(choice);
 }
 
 export async function showStatus(ctx: ExtensionCommandContext): Promise<void> {
@@ -63,10 +98,10 @@ export async function showStatus(ctx: ExtensionCommandContext): Promise<void> {
 
 /** `announce` is called before each dialog, so that none is taken for a question. */
 export async function chooseAndSet(ctx: ExtensionCommandContext, announce: () => void): Promise<void> {
-  const choice = await choose(ctx, await readSettings(), announce);
-  if (!choice) return;
-  const { ok, message, json } = await set(choice);
-  if (field(json, "reload") !== true) return ctx.ui.notify(message, ok ? "info" : "error");
+  const answer = await changeSettings(ctx, announce);
+  if (!answer) return;
+  const { ok, message } = answer;
+  if (!needsReload(answer)) return ctx.ui.notify(message, ok ? "info" : "error");
   announce();
   // Pi refuses to reload during a run, and a reload makes Gentle Shell cancel all background work.
   const reload =

@@ -19,6 +19,8 @@ const CATEGORY_COLUMNS = 24;
 const SIDE_BY_SIDE_FROM = 66;
 /** The border and a space on each side. */
 const FRAME_COLUMNS = 4;
+/** With more, the panel would not fit on 24 rows. */
+const MESSAGE_ROWS = 4;
 const LEGENDS = [
   "←/→ or Tab panes · ↑/↓ move · Enter apply · Esc close",
   "Tab · ↑/↓ · Enter apply · Esc close",
@@ -27,7 +29,7 @@ const LEGENDS = [
 
 type Setting = Switch | Preference;
 
-/** A switch that is reported is to be flipped. */
+/** A switch that is reported is to be flipped, and `undefined` asks for the panel to be closed. */
 type Done = (chosen: Switch | Picked | undefined) => void;
 
 interface Cell {
@@ -36,13 +38,12 @@ interface Cell {
 }
 
 /** Pi calls a component from its own timers, where an exception would end it. */
-export function guardedPanel(settings: Setting[], theme: Theme, done: Done): Component {
-  const panel = new Panel(settings, theme, done);
+export function guardedPanel(panel: Panel, close: () => void): Component {
   return {
     render(width) {
       const lines = guarded("panel", () => panel.render(width));
       // A panel that cannot be drawn must not keep the keyboard.
-      if (!lines) later("panel", 0, () => done(undefined));
+      if (!lines) later("panel", 0, close);
       return lines ?? [];
     },
     handleInput: (data) => guarded("panel", () => panel.handleInput(data)),
@@ -53,7 +54,9 @@ export function guardedPanel(settings: Setting[], theme: Theme, done: Done): Com
 
 /** It only reports what was chosen, and never draws a line wider than it is allowed. */
 export class Panel implements Component {
-  private readonly settings: Setting[];
+  private settings: Setting[];
+  /** What came of the last change. */
+  private message = "";
   private readonly theme: Theme;
   private readonly done: Done;
   private at = 0;
@@ -68,6 +71,12 @@ export class Panel implements Component {
     this.theme = theme;
     this.done = done;
     this.select(0);
+  }
+
+  show(settings: Setting[], message: string): void {
+    this.settings = settings;
+    this.message = message;
+    this.at = within(this.at, settings.length);
   }
 
   handleInput(data: string): void {
@@ -105,6 +114,7 @@ export class Panel implements Component {
     const below = [
       "",
       ...description.map((line) => this.theme.fg("muted", line)),
+      ...(this.message ? wrapTextWithAnsi(this.message, inner).slice(0, MESSAGE_ROWS) : []),
       this.theme.fg("dim", legend),
     ];
     this.rows = [...panes, ...below.map((text) => [{ text }])];

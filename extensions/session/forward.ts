@@ -23,6 +23,11 @@ interface Watched {
   editedPaths: Set<string>;
 }
 
+/** Pi loads an extension that its command line names, whatever its settings exclude. */
+function isNamedWithE(file: string): boolean {
+  return process.argv.some((word) => word.endsWith(`/${file}`));
+}
+
 /** One session of Pi's, as its producer needs it: how to introduce it, and what it has stored. */
 class Session implements Source {
   readonly id: string;
@@ -56,6 +61,7 @@ class Session implements Source {
       host: this.host(),
       has_edits: this.entries?.hadEdits,
       takes_requests: true,
+      rivals: { herdrs: isNamedWithE("herdr-agent-state.ts"), moshis: isNamedWithE("moshi-hooks.ts") },
     };
   }
 

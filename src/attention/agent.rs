@@ -29,6 +29,8 @@ pub struct Agent {
     pub interruption: Option<Interruption>,
     /// What tells it from the other agents of its workspace, if anything does.
     pub name: Option<ShortText>,
+    /// Every name that it has. Each is a target.
+    pub aliases: Vec<ShortText>,
     /// The label of its tab, whoever set that.
     pub tab: Option<ShortText>,
     /// Its folder, with `~` for the user's home.

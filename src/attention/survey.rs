@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::attention::agent::Agent;
 use crate::attention::card::Card;
 use crate::inbox::{Evidence, Files, Standing};
-use crate::row::name::agent_name;
+use crate::row::name::AgentNames;
 use crate::row::project;
 use crate::stored::ledger::Ledger;
 use crate::stored::preferences::Preferences;
@@ -83,7 +83,10 @@ impl Survey {
         }
         let named = self.herdr.agents.iter().find(|named| named.pane_id == pane.pane_id);
         let tab = self.herdr.tabs.iter().find(|tab| Some(&tab.tab_id) == pane.tab_id.as_ref());
-        let name = agent_name(named.and_then(|named| named.name.as_deref()), files.detail, tab);
+        let given = entry.map(|entry| entry.names.clone()).unwrap_or_default();
+        let names =
+            AgentNames::of(pane, named.and_then(|named| named.name.as_deref()), files.detail, tab, &given);
+        let name = names.all().next().cloned();
         // Herdr's name for an agent and the session's detail both go with the process.
         let earlier_name = standing.record.as_ref().and_then(|record| record.header.name.clone());
         Agent {
@@ -92,6 +95,7 @@ impl Survey {
             } else {
                 earlier_name.or(name)
             },
+            aliases: names.all().cloned().collect(),
             pane: pane.clone(),
             standing,
             workspace: self.workspace_name(pane),

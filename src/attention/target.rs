@@ -33,19 +33,21 @@ impl Target {
         loosely(name) == loosely(&self.0)
     }
 
-    /// An id wins over a name, and a name as it was typed over one in another case or with other spacing.
+    /// An id wins over a name, a name that is shown over one that is not, and a name as it was typed over one
+    /// in another case or with other spacing.
     pub fn find<'a>(&self, agents: &'a [Agent]) -> Result<&'a Agent, TargetError> {
         if let Some(agent) = agents.iter().find(|agent| agent.pane.pane_id.as_str() == self.as_str()) {
             return Ok(agent);
         }
-        let mut named: Vec<&Agent> =
-            agents.iter().filter(|agent| agent.name.as_ref() == Some(&self.0)).collect();
-        if named.is_empty() {
-            named = agents
-                .iter()
-                .filter(|agent| agent.name.as_ref().is_some_and(|name| self.names(name)))
-                .collect();
-        }
+        let tests: [&dyn Fn(&Agent) -> bool; 4] = [
+            &|agent| agent.name.as_ref() == Some(&self.0),
+            &|agent| agent.name.as_ref().is_some_and(|name| self.names(name)),
+            &|agent| agent.aliases.contains(&self.0),
+            &|agent| agent.aliases.iter().any(|name| self.names(name)),
+        ];
+        let mut found =
+            tests.iter().map(|test| agents.iter().filter(|agent| test(agent)).collect::<Vec<_>>());
+        let named = found.find(|named| !named.is_empty()).unwrap_or_default();
         match named[..] {
             [] => Err(TargetError::NotFound(self.clone())),
             [agent] => Ok(agent),

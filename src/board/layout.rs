@@ -29,7 +29,7 @@ const HEIGHT_FOR_A_BANNER: usize = 5;
 
 /// The width is handed out in this order, and each column grows to at most the figure beside it. A
 /// column that is listed again grows further if there is room left.
-const SHARES: [(Column, usize); 26] = [
+const SHARES: [(Column, usize); 27] = [
     (Column::State, 8),
     (Column::Age, 5),
     (Column::Workspace, 9),
@@ -42,16 +42,17 @@ const SHARES: [(Column, usize); 26] = [
     (Column::Changes, 24),
     (Column::Summary, 24),
     (Column::Branch, 16),
+    (Column::Name, 48),
     (Column::Context, 4),
     (Column::Roles, 16),
     (Column::Agent, 10),
     (Column::Workspace, 28),
-    (Column::Name, 32),
     (Column::Server, 32),
     (Column::Cost, 8),
     (Column::Summary, 48),
     (Column::Pane, 12),
     (Column::Detail, 24),
+    (Column::Name, 80),
     (Column::Branch, 40),
     (Column::State, 40),
     (Column::Roles, 80),

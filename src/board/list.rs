@@ -6,14 +6,15 @@ use crate::attention::card::{Card, Seat};
 use crate::attention::outage;
 use crate::board::column::{Column, cause_text, or_empty};
 use crate::inbox::Need;
+use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::wire::server::ServerName;
 
 /// This is more than anyone types, and bounds what a paste can add.
 const MAX_FILTER_CHARS: usize = 128;
 
-/// The agents in order of need, those of an outage together, and the user's place among them. A position counts only the agents
-/// that match the filter. Whenever any agent matches, exactly one is selected.
+/// The agents in order of need, those of an outage together, and the user's place among them. A position
+/// counts only the agents that match the filter. Whenever any agent matches, exactly one is selected.
 #[derive(Debug, Default)]
 pub struct AgentList {
     agents: Vec<Card>,
@@ -183,5 +184,8 @@ fn searched_text(agent: &Card) -> String {
     texts.push(or_empty(agent.tab.as_ref()));
     texts.push(cause_text(agent));
     texts.extend(agent.agent.clone());
+    if let Some(AgentState::In(state)) = agent.display {
+        texts.extend([state.word(), state.plain_word()].map(str::to_owned));
+    }
     texts.join(" ").to_lowercase()
 }

@@ -2,12 +2,13 @@
 
 use crate::cmd::cli::{Command, Group, Name, PROGRAM};
 use crate::cmd::out::say;
+use crate::host::install::build;
 
 pub const COMMAND: Command = Command {
     name: Name::Flag("version"),
     group: Group::Daemon,
-    summary: "Print the version",
+    summary: "Print the version and the build",
     about: "",
     parameters: &[],
-    run: |_, _| say(&format!("{PROGRAM} {}", env!("CARGO_PKG_VERSION"))),
+    run: |_, _| say(&format!("{PROGRAM} {}", build::own()?)),
 };

@@ -99,10 +99,12 @@ impl Drawing<'_> {
     /// The token by which the `need` view has Herdr sort. Herdr compares text, so the time has a fixed width.
     /// Every kind of agent gets one, or another kind's question would be listed below an idle Pi.
     fn add_order(&self, tokens: &mut RowTokens, standing: &Standing) {
-        let (View::Need, Some(_), Some(period)) = (self.switches.view, standing.state, self.history.period())
-        else {
-            return;
+        let is_wanted = match self.switches.view {
+            View::All => false,
+            View::Active => self.state() == Some(State::Idle) && standing.calls(),
+            View::Need => standing.state.is_some(),
         };
+        let Some(period) = self.history.period().filter(|_| is_wanted) else { return };
         tokens.add(
             self.pane,
             cell::ORDER,

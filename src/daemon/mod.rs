@@ -67,6 +67,7 @@ use crate::daemon::tracked::{PaneRequest, Purpose};
 use crate::daemon::view::ViewKeeper;
 pub use crate::daemon::writer::SOURCE;
 use crate::inbox::Files;
+use crate::row::name::AgentNames;
 use crate::stored::ledger::Ledger;
 pub use crate::stored::perf::Frame;
 use crate::stored::preferences::View;
@@ -412,9 +413,17 @@ impl Daemon {
         if may_have_name {
             self.names.note_need();
         }
-        let name = if may_have_name { self.names.of(pane, files.detail) } else { None };
-        let Some(standing) = sighting.observe(tracked, name.as_ref(), &mut self.saving, &mut self.actions)
-        else {
+        let names = if may_have_name {
+            self.names.of(pane, files.detail, &tracked.given_names)
+        } else {
+            AgentNames::default()
+        };
+        if may_have_name && self.names.are_known() && tracked.given_names != names.given {
+            tracked.given_names = names.given.clone();
+            self.saving.timeline_changed();
+        }
+        let name = names.all().next();
+        let Some(standing) = sighting.observe(tracked, name, &mut self.saving, &mut self.actions) else {
             return 0;
         };
 
@@ -434,7 +443,7 @@ impl Daemon {
         }
         let count = drawing.write(&standing, name.is_some(), &self.upstream, tracked, &mut self.actions);
         if !switches.once && (self.names.are_known() || !switches.rows) {
-            tracked.show_name(now.boot, pane, name);
+            tracked.show_name(now.boot, pane, &names);
         }
         if !switches.gs_label && !switches.once {
             tracked.release_gs();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::row::name::AgentNames;
 use crate::text::ShortText;
 use crate::time::Boot;
 use crate::wire::herdr::{GS_LABEL, Pane, Request};
@@ -56,6 +57,14 @@ impl NameLabel {
         if self.is_unconfirmed {
             self.held = Held::Unknown;
         }
+    }
+
+    /// A tab's label is written only where it hides nothing.
+    pub fn choose(&self, pane: &Pane, names: &AgentNames) -> Option<ShortText> {
+        let shown = pane.display_agent.as_deref().filter(|_| may_show_name(pane));
+        let tab_label =
+            names.tab_label.as_ref().filter(|label| shown.is_none_or(|shown| shown == label.as_str()));
+        names.own().or(tab_label).cloned()
     }
 
     /// The requests that make `pane` show `wanted`.

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::daemon::action::{Actions, RequestId};
-use crate::row::name::agent_name;
+use crate::row::name::AgentNames;
 use crate::stored::detail::Detail;
+use crate::stored::timeline::GivenNames;
 use crate::text::ShortText;
 use crate::time::{Boot, Due, Paced};
 use crate::wire::herdr::{MAX_PANES, Outcome, Pane, PaneId, Reply, Request, Tab};
@@ -99,9 +100,9 @@ impl Names {
         self.agent_list.last.is_some() && self.tab_list.last.is_some()
     }
 
-    pub fn of(&self, pane: &Pane, detail: Option<&Detail>) -> Option<ShortText> {
+    pub fn of(&self, pane: &Pane, detail: Option<&Detail>, earlier: &GivenNames) -> AgentNames {
         let tab = self.tabs.iter().find(|tab| Some(&tab.tab_id) == pane.tab_id.as_ref());
-        agent_name(self.agents.get(&pane.pane_id).map(ShortText::as_str), detail, tab)
+        AgentNames::of(pane, self.agents.get(&pane.pane_id).map(ShortText::as_str), detail, tab, earlier)
     }
 
     pub fn next(&self) -> Option<Due> {

@@ -13,7 +13,8 @@ use crate::daemon::reads::Reads;
 use crate::daemon::writer::Writer;
 use crate::inbox::Item;
 use crate::row::RowTokens;
-use crate::stored::timeline::Entry;
+use crate::row::name::AgentNames;
+use crate::stored::timeline::{Entry, GivenNames};
 use crate::text::ShortText;
 use crate::time::Boot;
 use crate::token::cell::State;
@@ -68,6 +69,7 @@ pub struct TrackedPane {
     pub crash: CrashWatch,
     pub gs: GsLabel,
     pub name: NameLabel,
+    pub given_names: GivenNames,
 }
 
 impl TrackedPane {
@@ -89,14 +91,16 @@ impl TrackedPane {
             crash: CrashWatch::default(),
             gs: GsLabel::default(),
             name: NameLabel::default(),
+            given_names: GivenNames::default(),
         }
     }
 
-    pub fn restored(Entry { place, period, viewed, branch, record }: Entry) -> TrackedPane {
+    pub fn restored(Entry { place, period, viewed, branch, record, names }: Entry) -> TrackedPane {
         TrackedPane {
             crash: CrashWatch::restored(&period),
             history: History::restored(period, viewed, record),
             branch,
+            given_names: names,
             place: place.clone(),
             ..TrackedPane::new(place.pane)
         }
@@ -109,6 +113,7 @@ impl TrackedPane {
             period: self.history.period()?.clone(),
             viewed: self.history.viewed(),
             branch: self.branch.clone(),
+            names: self.given_names.clone(),
         })
     }
 
@@ -178,13 +183,22 @@ impl TrackedPane {
         self.writer.write_row(now, pane, row, state, actions.sequence())
     }
 
-    pub fn show_name(&mut self, now: Boot, pane: &Pane, name: Option<ShortText>) {
-        if name.is_some() {
+    pub fn show_name(&mut self, now: Boot, pane: &Pane, names: &AgentNames) {
+        let name = self.name.choose(pane, names);
+        let has_name = name.is_some();
+        if has_name {
             self.gs.give_way();
         } else {
             self.gs.come_back();
         }
-        self.writer.enqueue(self.name.requests(now, pane, name));
+        let requests = self.name.requests(now, pane, name);
+        // Only a read can tell whether taking our name off has uncovered another tool's.
+        let must_look_beneath = !has_name && !requests.is_empty() && names.tab_label.is_some();
+        self.writer.enqueue(requests);
+        if must_look_beneath {
+            self.writer.make_urgent();
+            self.reads.request();
+        }
     }
 
     pub fn handle_move(&mut self, id: PaneId) {

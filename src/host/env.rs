@@ -61,6 +61,16 @@ fn is_one(name: &str) -> bool {
     text(name).as_deref() == Some("1")
 }
 
+/// Where programs go that a user installs alone. A systemd unit does not have it on its `PATH`.
+const USERS_PROGRAMS: &str = ".local/bin";
+
+fn program(home: &Path, name: &str) -> OsString {
+    let users = home.join(USERS_PROGRAMS).join(name);
+    let is_only_there = process::is_executable(&users)
+        && var("PATH").and_then(|folders| process::find_on_path(&folders, name)).is_none();
+    if is_only_there { users.into() } else { name.into() }
+}
+
 impl Env {
     pub fn read() -> Result<Env, CommandError> {
         let home =
@@ -83,7 +93,7 @@ impl Env {
         Ok(Env {
             config_file: path("HERDR_CONFIG_PATH").unwrap_or_else(|| herdr_folder.join("config.toml")),
             state: StateDir::new(root, &socket, &herdr_folder.join(SOCKET_NAME)),
-            herdr: Herdr::new(socket, var("HERDR_BIN_PATH").unwrap_or_else(|| "herdr".into())),
+            herdr: Herdr::new(socket, var("HERDR_BIN_PATH").unwrap_or_else(|| program(&home, "herdr"))),
             herdr_folder,
             home,
         })
@@ -151,11 +161,27 @@ impl Env {
     }
 
     pub fn command_link(&self) -> PathBuf {
-        self.home.join(".local/bin/gentle-status")
+        self.home.join(USERS_PROGRAMS).join("gentle-status")
     }
 
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         process::find_on_path(&var("PATH")?, name)
+    }
+
+    pub fn users_program(&self, name: &str) -> Option<PathBuf> {
+        Some(self.home.join(USERS_PROGRAMS).join(name)).filter(|path| process::is_executable(path))
+    }
+
+    pub fn git(&self) -> OsString {
+        program(&self.home, "git")
+    }
+
+    /// Each variable that moves the daemon's folders, with its default and what it comes to here.
+    pub fn base_folders(&self) -> [(&'static str, PathBuf, PathBuf); 2] {
+        [("XDG_CONFIG_HOME", ".config"), ("XDG_STATE_HOME", ".local/state")].map(|(name, default)| {
+            let default = self.home.join(default);
+            (name, default.clone(), path(name).unwrap_or(default))
+        })
     }
 
     pub fn has_herdr(&self) -> bool {

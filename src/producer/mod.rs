@@ -380,6 +380,7 @@ impl Producer {
         self.changes = opening::changes(start);
         self.detail = DetailWriter::default();
         self.detail.set_name(start.name.as_deref());
+        self.detail.rivals = start.rivals;
         self.published = None;
         self.phone.push(Message::Carrier);
 

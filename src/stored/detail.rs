@@ -12,7 +12,7 @@ use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::Role;
 use crate::wire::cause::Cause;
-use crate::wire::fact::TaskStatus;
+use crate::wire::fact::{Rivals, TaskStatus};
 
 /// The longest list of delegates takes a quarter of this.
 pub const MAX_BYTES: u64 = 64 << 10;
@@ -38,6 +38,8 @@ pub struct Detail {
     /// Why the last run failed. It is read only where there is no record.
     pub cause: Option<Cause>,
     pub work: Option<Work>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rivals: Option<Rivals>,
 }
 
 /// What is going on at the moment of writing.

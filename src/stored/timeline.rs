@@ -71,6 +71,41 @@ pub struct Link {
     pub place: Place,
 }
 
+/// Herdr's name for an agent and Pi's for its session. Neither says when it was given.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GivenNames {
+    herdrs: Option<ShortText>,
+    pis: Option<ShortText>,
+    /// Pi has told its name, or that it has none. One that it starts with was given earlier.
+    is_pis_known: bool,
+    is_pis_later: bool,
+}
+
+impl GivenNames {
+    /// `pis` is `None` while Pi has not told.
+    pub fn followed_by(&self, herdrs: Option<ShortText>, pis: Option<Option<ShortText>>) -> GivenNames {
+        let is_pis_new = self.is_pis_known && pis.as_ref().is_some_and(|name| *name != self.pis);
+        GivenNames {
+            is_pis_later: herdrs == self.herdrs && (self.is_pis_later || is_pis_new),
+            herdrs,
+            is_pis_known: pis.is_some(),
+            pis: pis.flatten(),
+        }
+    }
+
+    pub fn latest_first(&self) -> impl Iterator<Item = &ShortText> {
+        let (later, earlier) =
+            if self.is_pis_later { (&self.pis, &self.herdrs) } else { (&self.herdrs, &self.pis) };
+        later.iter().chain(earlier)
+    }
+
+    /// Their order matters only once Herdr has a name.
+    fn has_no_order(&self) -> bool {
+        self.herdrs.is_none()
+    }
+}
+
 /// What one daemon passes on to the next about a pane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
@@ -84,6 +119,8 @@ pub struct Entry {
     pub branch: Option<ShortText>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record: Option<Link>,
+    #[serde(default, skip_serializing_if = "GivenNames::has_no_order")]
+    pub names: GivenNames,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -13,7 +13,7 @@ pub const AGENT: &str = "gentle_agent";
 pub const PROJECT: &str = "gentle_project";
 /// The project of an agent that has no name, for a layout that has no room for both.
 pub const PLACE: &str = "gentle_place";
-/// What the `need` view sorts by.
+/// What the `need` view sorts by. Under the `active` view, only an agent that needs the user has it.
 pub const ORDER: &str = "gentle_order";
 
 /// A row shows at most this many tokens: a word, three counts and an age.

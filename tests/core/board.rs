@@ -190,3 +190,22 @@ fn only_changed_lines_are_drawn_again_until_a_resize() {
     drawn.forget();
     assert_eq!(drawn.update(lines("2")), "\x1b[1;1H\x1b[2Kone\x1b[2;1H\x1b[2K2");
 }
+
+#[test]
+fn a_wide_board_has_long_names_whole_and_either_word_finds_a_state() {
+    let mut sim = Sim::new();
+    let names = ["one", "two"].map(|end| format!("refactor the payment gateway client {end}"));
+    add(&mut sim, "api", vec![serde_json::json!({ "type": "name", "name": names[0] }), turn()]);
+    add(
+        &mut sim,
+        "web",
+        vec![serde_json::json!({ "type": "name", "name": names[1] }), turn(), run_failed(), settle()],
+    );
+    let mut board = Board::default();
+    show(&mut board, &sim.survey(), &sim);
+    for (filter, shown) in [("", [true, true]), ("failed", [false, true]), ("working", [true, false])] {
+        press(&sim, &mut board, &format!("\x15{filter}"));
+        let list = screen(&sim, &mut board, (200, 10));
+        assert_eq!(names.each_ref().map(|name| list.contains(name)), shown, "{list}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use gentle_status::attention::target::Target;
 use gentle_status::wire::git::Checkout;
 use rig::facts::*;
 use serde_json::{Value, json};
@@ -120,4 +121,41 @@ fn the_branch_is_heads_and_a_detached_head_has_none() {
     };
     assert_eq!(branch("refs/heads/fix/login\nrefs/remotes/origin/main\n").unwrap().as_str(), "fix/login");
     assert_eq!(branch("HEAD\n"), None);
+}
+
+#[test]
+fn of_herdrs_name_and_pis_the_later_shows_across_a_restart_and_both_are_targets() {
+    let mut sim = named();
+    let name_session = |sim: &mut Sim, name: &str| {
+        sim.play([json!({ "type": "name", "name": name })]).pass_secs(1);
+    };
+    name_session(&mut sim, "billing");
+    sim.start_daemon();
+    assert_eq!(label(sim.pass_secs(3)), "billing");
+    let agents = sim.survey().agents(sim.now.wall);
+    for typed in ["billing", "AUTH"] {
+        assert_eq!(Target::parse(typed).unwrap().find(&agents).unwrap().shown_name(), "billing");
+    }
+    rename_agent(&mut sim, Some("login"));
+    assert_eq!(label(&sim), "login");
+    sim.kill_daemon();
+    name_session(&mut sim, "docs");
+    assert_eq!(sim.agent(0).shown_name(), "docs");
+    sim.start_daemon();
+    assert_eq!(label(sim.pass_secs(3)), "docs");
+}
+
+#[test]
+fn another_tools_name_stays_over_a_tabs_label_and_comes_back_when_the_panes_label_goes() {
+    let mut sim = Sim::open();
+    sim.ask_about(0, "pane.report_metadata", json!({ "source": "other", "display_agent": "reviewer" }));
+    rename_tab(&mut sim, "w2", "[1] pi");
+    let shown = |sim: &mut Sim| (label(sim.pass_secs(11)), sim.agent(0).shown_name().to_owned());
+    assert_eq!(shown(sim.pass_secs(1800)), (json!("reviewer"), "reviewer".to_owned()));
+    sim.ask_about(0, "pane.rename", json!({ "label": "planner" }));
+    assert_eq!(shown(&mut sim), (json!("planner"), "planner".to_owned()));
+    sim.ask_about(0, "pane.rename", json!({}));
+    assert_eq!(shown(sim.pass_secs(60)), (json!("reviewer"), "reviewer".to_owned()));
+    sim.ask_about(0, "pane.report_metadata", json!({ "source": "other", "clear_display_agent": true }));
+    assert_eq!(shown(&mut sim), (json!("[1] pi"), "[1] pi".to_owned()));
 }

@@ -60,7 +60,10 @@ fn the_manifests_carry_the_binarys_version() {
     let package: serde_json::Value = serde_json::from_str(&read("package.json")).unwrap();
     let said = stand_in().gentle(&["--version"]).ok();
     for manifest in [plugin, package] {
-        assert_eq!(said, format!("gentle-status {}\n", manifest["version"].as_str().unwrap()));
+        assert!(
+            said.starts_with(&format!("gentle-status {} (build ", manifest["version"].as_str().unwrap())),
+            "{said}"
+        );
     }
 }
 

@@ -4,8 +4,10 @@ use rig::world::Ran;
 
 use crate::*;
 
+const NAME: &str = "fix $(touch ran) it's";
+
 /// What is typed before Tab, and the one word that it can become.
-const CASES: [(&str, &str); 9] = [
+const CASES: [(&str, &str); 10] = [
     ("uni", "uninstall"),
     ("--ref", "--refresh"),
     ("--stop --pu", "--purge"),
@@ -15,6 +17,7 @@ const CASES: [(&str, &str); 9] = [
     ("help doc", "doctor"),
     ("open proj", "project/"),
     ("produ", "produ"),
+    ("wait fi", NAME),
 ];
 
 /// Types a line and Tab into an interactive shell, which then prints the last word as it stands.
@@ -30,7 +33,12 @@ print -r -- "${${seen##*got<}%%>*}"
 "#;
 
 fn with_script(shell: &str) -> World {
-    let world = stand_in();
+    let world = set_up(stand_in());
+    let named = crate::inbox::pi_that(&world, "api", vec![json!({ "type": "name", "name": NAME })], "idle");
+    world.sh(&format!("ln -s '{PRODUCT}' bin/gentle-status"));
+    rig::world::wait_for(NAME, || named.record()["display_agent"].clone());
+    // Its Pi has to outlive this function.
+    std::mem::forget(named);
     let script = world.gentle(&["completions", shell]).ok();
     world.write("functions/_gentle-status", script);
     world.write("project/file", "");
@@ -77,6 +85,8 @@ fn help_says_what_the_flag_does() {
     let world = stand_in();
     assert_eq!(world.gentle(&["help"]).ok(), world.gentle(&["--help"]).ok());
     assert_eq!(world.gentle(&["help", "setup"]).ok(), world.gentle(&["setup", "--help"]).ok());
+    assert!(world.gentle(&["sumary"]).err.contains("did you mean 'summary'?"));
+    assert!(!world.gentle(&["frobnicate"]).err.contains("did you mean"));
     for bad in [&["help", "bogus"][..], &["completions"], &["completions", "csh"]] {
         assert_eq!(world.gentle(bad).code, 2);
     }

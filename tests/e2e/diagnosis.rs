@@ -201,3 +201,15 @@ fn a_socket_path_that_is_too_long_is_named_as_the_cause() {
     world.set("HERDR_SOCKET_PATH", world.path("deep".repeat(30)));
     assert!(world.gentle(&["configure", "--apply", "--reload"]).err.contains("too long"));
 }
+
+#[test]
+fn doctor_warns_of_a_pi_whose_command_line_names_herdrs_extension() {
+    let (world, _model) = crate::pi::with_pi(empty());
+    world.write(".pi/agent/extensions/herdr-agent-state.ts", "export default () => {};");
+    world.gentle(&["setup"]).ok();
+    let pane = world.pane("project");
+    pane.start_pi("pi --no-extensions $(printf -- '-e %s ' ~/.pi/agent/extensions/*.ts ~/.pi/agent/extensions/*/index.ts)");
+    pane.wait_row("idle");
+    let warning = format!("the Pi in {} was started with -e for Herdr's own", pane.id);
+    rig::world::wait_until("the warning", || world.gentle(&["doctor"]).out, |said| said.contains(&warning));
+}

@@ -99,7 +99,7 @@ fn the_lines_offered_for_other_pi_rows_keep_their_cells() {
 #[test]
 fn the_machine_cell_follows_herdrs_version() {
     let world = stand_in();
-    for (version, has_machine) in [("0.9.3", false), ("0.9.4", true), ("0.8.2", false)] {
+    for (version, has_machine) in [("0.9.0", true), ("0.8.2", false), ("0.9.4", true)] {
         world.set("HERDR_BIN_PATH", world.script("versioned", &format!("echo herdr {version}")));
         world.gentle(&["configure", "--apply"]).ok();
         assert_eq!(pi_rows(&world).contains("machine"), has_machine, "{version}");
@@ -113,7 +113,8 @@ fn free_keys_are_suggested_and_bound_and_outlast_everything_but_uninstall() {
         "{BASE_CONFIG}[keys]\nzoom = 'prefix+a'\n\n[[keys.command]]\nkey = 'prefix+i'\ncommand = 'top'\n"
     );
     world.write(CONFIG, &original);
-    let suggested = world.start_herdr().gentle(&["setup"]).ok();
+    assert_eq!(world.start_herdr().gentle(&["setup"]).ok().matches("key").count(), 2);
+    let suggested = world.gentle(&["configure", "--print"]).err;
     assert!(suggested.contains("\"prefix+y\"") && !suggested.contains("\"prefix+a\""), "{suggested}");
     let said = world.gentle(&["setup", "--keys"]).ok();
     assert!(
@@ -172,4 +173,48 @@ fn uninstall_names_a_fault_in_the_config_once() {
     world.write(CONFIG, "[keys\n");
     let ran = world.gentle(&["uninstall"]);
     assert_eq!((ran.code, ran.err.matches("not valid TOML").count()), (1, 1), "{ran:?}");
+}
+
+#[test]
+fn a_key_that_the_user_has_since_taken_is_named_and_moved() {
+    let world = installed();
+    world.gentle(&["setup", "--keys"]).ok();
+    world.write(CONFIG, format!("keys.zoom = 'prefix+a'\nkeys.goto = 'i'\n{}", world.read(CONFIG)));
+    let doctor = || world.gentle(&["doctor"]).out.matches("you have bound").count();
+    assert_eq!(doctor(), 1);
+    assert!(world.gentle(&["setup", "--keys"]).ok().contains("move next from prefix+a to prefix+m"));
+    assert_eq!(doctor(), 0);
+}
+
+#[test]
+fn setup_and_uninstall_work_after_herdr_has_reset_the_keys() {
+    let users_keys = format!("{BASE_CONFIG}[keys]\nzoom = 'prefix+z'\n");
+    for (original, are_rows_last) in [(BASE_CONFIG, false), (BASE_CONFIG, true), (&users_keys, false)] {
+        let world = empty();
+        world.write(CONFIG, original);
+        world.gentle(&["setup", "--keys"]).ok();
+        if are_rows_last {
+            world.gentle(&["configure", "--uninstall"]).ok();
+            world.gentle(&["configure", "--apply"]).ok();
+        }
+        world.herdr(&["config", "reset-keys"]).ok();
+        assert!(!world.read(CONFIG).contains("keys.command"));
+        world.gentle(&["setup", "--keys"]).ok();
+        assert_eq!(world.read(CONFIG).matches("keys.command").count(), 5);
+        world.herdr(&["config", "reset-keys"]).ok();
+        world.gentle(&["uninstall"]).ok();
+        assert_eq!(world.read(CONFIG).trim_end(), BASE_CONFIG.trim_end());
+    }
+}
+
+#[test]
+fn after_a_change_of_theme_show_and_doctor_say_what_the_rows_have_and_what_they_lack() {
+    let world = installed();
+    world.write(CONFIG, format!("theme.name = 'one-light'\n{}", world.read(CONFIG)));
+    let shown = world.gentle(&["configure", "--show"]).ok();
+    assert!(shown.contains("palette dark") && shown.contains("now calls for light"), "{shown}");
+    assert!(world.gentle(&["doctor"]).out.contains("lack the light colours"));
+    world.gentle(&["setup"]).ok();
+    let shown = world.gentle(&["configure", "--show"]).ok();
+    assert!(shown.contains("palette light") && !shown.contains("calls for"), "{shown}");
 }

@@ -361,7 +361,7 @@ fn the_repository_works_as_a_pi_package_even_beside_the_copy_from_setup() {
 }
 
 #[test]
-fn the_customize_panel_flips_each_switch_by_key_and_by_click() {
+fn the_customize_panel_stays_open_while_switches_and_preferences_change_by_key_and_by_click() {
     let (world, _model) = with_pi(empty());
     world.script("bin/moshi-hook", r#"echo '{"paired":true}'"#);
     world.write(".pi/agent/extensions/moshi-hooks.ts", "export default function () {}");
@@ -395,8 +395,14 @@ fn the_customize_panel_flips_each_switch_by_key_and_by_click() {
         let (x, y) = (line[..line.find(text).unwrap()].chars().count() + 2, row + 1);
         pane.send(&format!("\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m"));
     };
-    click(open_panel("○ On  ● Off"), "Moshi notifications");
+    click(pane.wait_screen("○ On  ● Off"), "Palette");
+    click(pane.wait_screen("● auto"), "○ light");
+    click(pane.wait_screen("● light"), "Notice after");
+    click(pane.wait_screen("● 30s"), "○ 2m");
+    click(pane.wait_screen("● 2m"), "Moshi notifications");
     click(pane.wait_screen("Moshi notifications · 1/1"), "○ On");
+    pane.wait_screen("● On  ○ Off");
+    pane.send("\x1b");
     pane.wait_screen("Reload Pi now?");
     pane.send("\r");
     pane.wait_loaded(2);

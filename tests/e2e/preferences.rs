@@ -100,3 +100,37 @@ fn preferences_act_at_once_leave_the_config_alone_and_survive_setup_and_a_restar
     world.gentle(&["uninstall"]).ok();
     assert_eq!(view_label(&world), Value::Null);
 }
+
+#[test]
+fn a_panes_label_shows_and_is_a_target_but_an_id_wins_over_any_name() {
+    // No event tells of a pane's label.
+    let world = set_up(polling(empty()));
+    let failed = vec![turn(), failed_with(401), settle()];
+    let [planner, impostor] =
+        ["api", "web"].map(|name| crate::inbox::pi_that(&world, name, failed.clone(), "blocked"));
+    world.call("pane.rename", json!({ "pane_id": planner.id, "label": "planner" }));
+    impostor.say([json!({ "type": "name", "name": "w1:p1" })]);
+    wait_for((json!("planner"), json!("w1:p1")), || (label(&planner), label(&impostor)));
+    assert_eq!(world.gentle(&["wait", "planner"]).out, "failed\n");
+    assert_eq!(world.gentle(&["dismiss", "w1:p1"]).code, 1);
+    assert_eq!(crate::inbox::waiting(&world), "api=error:401 web=error:401");
+}
+
+#[test]
+fn the_active_view_lists_an_idle_pi_for_as_long_as_it_is_unread() {
+    let world = empty();
+    world.set("GENTLE_DONE_UNSEEN_CAP_MS", "500");
+    let world = set_up(world);
+    world.gentle(&["configure", "--view", "active"]).ok();
+    let pi = crate::inbox::pi_that(&world, "api", vec![turn()], "gentle");
+    pi.say([json!({ "type": "name", "name": "unread-one" }), reply("stop"), settle()]);
+    pi.wait_row("idle");
+    let client = real_herdr().map(|_| world.attach((120, 32)));
+    let is_listed = || match &client {
+        Some(client) => client.screen().contains("unread-one"),
+        None => pi.record()["tokens"]["gentle_order"].is_string(),
+    };
+    wait_for(true, is_listed);
+    world.gentle(&["dismiss", &pi.id]).ok();
+    wait_for(false, is_listed);
+}

@@ -45,6 +45,9 @@ fn with_release(program: &str) -> World {
         "bin/cargo",
         r#"install -D ~/built "target/$(uname -m)-unknown-linux-gnu/release/gentle-status""#,
     );
+    world.script("checkout/.ci/notices", "true");
+    world.script("bin/rustc", "echo ~/rust");
+    world.write("rust/share/doc/rust/COPYRIGHT-library.html", "");
     world.sh(&format!("checkout/.ci/release served/owner/repo/releases/download/v{VERSION}"));
     world.script("bin/cargo", r#"echo 'echo from cargo' | install -D /dev/stdin "$5/release/gentle-status""#);
     world
@@ -82,7 +85,20 @@ fn a_corrupt_missing_or_mismatched_release_is_named_and_cargo_builds_instead() {
         world.sh(&format!("bash -c \"{fault}\""));
         let (said, program) = build(&world);
         assert!(said.contains(cause) && program == "from cargo\n", "{fault}: {said} {program}");
+        world.sh(&format!(
+            "cp '{PRODUCT}' checkout/herdr-plugin/bin; herdr plugin link ~/checkout/herdr-plugin"
+        ));
+        assert!(world.gentle(&["doctor"]).out.contains(cause), "{fault}");
     }
+}
+
+#[test]
+fn the_build_step_leaves_nothing_when_it_is_interrupted() {
+    let world = with_release(&released_program());
+    world.sh("rm -r served");
+    world.script("bin/cargo", "kill -TERM $PPID");
+    world.sh("! sh checkout/herdr-plugin/build.sh");
+    assert_eq!(world.sh("ls checkout/herdr-plugin"), "build.sh\nherdr-plugin.toml\nrelease-name.sh\n");
 }
 
 #[test]

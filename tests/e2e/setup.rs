@@ -59,17 +59,14 @@ fn setup_installs_into_every_pi_home_is_safe_to_repeat_and_uninstall_gives_every
 #[test]
 fn the_printed_key_bindings_are_ones_that_herdr_accepts() {
     let world = empty();
-    let said = world.gentle(&["setup"]).ok();
+    world.gentle(&["setup"]).ok();
+    let said = world.gentle(&["configure", "--print"]).err;
     world.write(
         CONFIG,
-        format!(
-            "{}\n{}",
-            world.read(CONFIG),
-            &said[said.find("[[keys.command]]").unwrap()..said.find("For plain words").unwrap()]
-        ),
+        format!("{}\n{}", world.read(CONFIG), &said[said.find("[[keys.command]]").unwrap()..]),
     );
     world.herdr(&["config", "check"]).ok();
-    assert!(!world.gentle(&["setup"]).ok().contains("keys.command"));
+    assert!(!world.gentle(&["setup"]).ok().contains("--keys"));
 }
 
 #[test]
@@ -332,4 +329,16 @@ fn setup_finishes_without_a_state_folder_and_uninstall_without_herdr() {
     world.set("HERDR_BIN_PATH", "/nonexistent/herdr");
     assert!(world.gentle(&["uninstall"]).ok().contains("Herdr was not found"));
     assert!(!world.path(".local/share/herdr-gentle-shell").exists() && world.read(CONFIG) == BASE_CONFIG);
+}
+
+#[test]
+fn an_update_says_from_which_build_to_which() {
+    let world = empty();
+    world.gentle(&["setup"]).ok();
+    world.sh(&format!("cp '{PRODUCT}' newer; echo >>newer"));
+    let [old, new] =
+        [".local/bin/gentle-status", "./newer"].map(|binary| world.sh(&format!("{binary} --version")));
+    let [old, new] = [&old, &new].map(|said| said.trim_end().trim_start_matches("gentle-status "));
+    assert_ne!(old, new);
+    assert!(world.sh("./newer setup").contains(&format!("from {old} to {new}\n")));
 }

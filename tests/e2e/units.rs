@@ -8,9 +8,13 @@ const FOLDER: &str = ".config/systemd/user";
 
 fn with_systemctl() -> World {
     let world = stand_in();
+    world.sh("mkdir -p .local/bin; cp -P bin/herdr .local/bin");
+    world.write("state", "active");
     world.script(
         "bin/systemctl",
         r#"echo "$*" >>~/calls
+           if [ "$2" = show ]; then cat ~/state; fi
+           if [ "$2" = show-environment ]; then echo PATH=/usr/local/bin:/usr/bin:/bin; fi
            if [ "$2" = enable ]; then
                wants=~/.config/systemd/user/default.target.wants
                mkdir -p "$wants" && ln -s "../$4" "$wants/$4"
@@ -68,4 +72,26 @@ fn where_systemd_does_not_answer_nothing_is_installed() {
         "{ran:?}"
     );
     assert!(!world.path(".local").exists() && !world.path(FOLDER).exists());
+}
+
+#[test]
+fn a_unit_that_is_enabled_and_down_is_started() {
+    let world = with_systemctl();
+    world.gentle(&["setup", "--systemd"]).ok();
+    for (state, starts) in [("active", false), ("inactive", true), ("failed", true)] {
+        world.write("state", state);
+        assert_eq!(world.gentle(&["setup"]).ok().contains("done: start gentle-status.service"), starts);
+        assert_eq!(world.read("calls").ends_with("--user start gentle-status.service\n"), starts);
+    }
+}
+
+#[test]
+fn what_only_the_shell_knows_is_named_and_nothing_is_installed() {
+    let world = with_systemctl();
+    let refusal = || world.gentle(&["setup", "--systemd"]).err;
+    world.sh("rm .local/bin/herdr");
+    assert!(refusal().contains("systemd would not find"));
+    world.set("XDG_CONFIG_HOME", world.path("elsewhere"));
+    assert!(refusal().contains("XDG_CONFIG_HOME is"));
+    assert!(!world.path(".local/share").exists());
 }

@@ -7,6 +7,9 @@ use crate::text::shell_word;
 /// The placeholder of an argument that names a command.
 pub const COMMAND_PLACEHOLDER: &str = "[COMMAND]";
 const FOLDER_PLACEHOLDER: &str = "PATH";
+const TARGET_PLACEHOLDER: &str = "TARGET";
+/// Its lines are the user's text, so no script may let a shell expand them.
+const LIST_TARGETS: &str = "command gentle-status whois --targets 2>/dev/null";
 
 #[derive(Clone, Copy)]
 pub enum Shell {
@@ -24,6 +27,7 @@ struct Offer {
     /// Each option that takes a value, with the values if they can be listed.
     options: Vec<(&'static str, Vec<&'static str>)>,
     takes_folder: bool,
+    takes_agent: bool,
 }
 
 pub fn completions(commands: &[Command], shell: Shell) -> String {
@@ -42,6 +46,7 @@ fn offers(commands: &[Command]) -> Vec<Offer> {
         words: vec![("--help".to_owned(), "Say what this does")],
         options: Vec::new(),
         takes_folder: false,
+        takes_agent: false,
     };
     let listed = || commands.iter().filter(|command| command.group != Group::Internal);
     let mut first = offer_after("");
@@ -78,6 +83,7 @@ fn offers(commands: &[Command]) -> Vec<Offer> {
                 }
                 Syntax::Positional { value: ValueSyntax::Free(placeholder), .. } => {
                     offer.takes_folder |= placeholder == FOLDER_PLACEHOLDER;
+                    offer.takes_agent |= placeholder.contains(TARGET_PLACEHOLDER);
                 }
             }
         }
@@ -90,7 +96,7 @@ fn offers(commands: &[Command]) -> Vec<Offer> {
 fn bash(offers: &[Offer]) -> Vec<String> {
     let mut lines = vec![
         "_gentle_status() {".to_owned(),
-        r#"  local first='' words=''"#.to_owned(),
+        r#"  local first='' words='' agents='' name"#.to_owned(),
         r#"  if ((COMP_CWORD > 1)); then first=${COMP_WORDS[1]}; fi"#.to_owned(),
         r#"  case "$first $3" in"#.to_owned(),
     ];
@@ -101,11 +107,17 @@ fn bash(offers: &[Offer]) -> Vec<String> {
         }
         let words: Vec<&str> = offer.words.iter().map(|(word, _)| word.as_str()).collect();
         let folders = if offer.takes_folder { "; compopt -o plusdirs" } else { "" };
-        lines.push(format!("    '{after} '*) words='{}'{folders} ;;", words.join(" ")));
+        let agents = if offer.takes_agent { "; agents=yes" } else { "" };
+        lines.push(format!("    '{after} '*) words='{}'{folders}{agents} ;;", words.join(" ")));
     }
     lines.extend([
         "  esac".to_owned(),
         r#"  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")"#.to_owned(),
+        r#"  [[ $agents ]] || return 0"#.to_owned(),
+        r#"  while IFS= read -r name; do"#.to_owned(),
+        r#"    printf -v name %q "$name""#.to_owned(),
+        r#"    if [[ $name == "$2"* ]]; then COMPREPLY+=("$name"); fi"#.to_owned(),
+        format!("  done < <({LIST_TARGETS})"),
         "}".to_owned(),
         format!("complete -F _gentle_status {PROGRAM}"),
     ]);
@@ -131,7 +143,12 @@ fn zsh(offers: &[Offer]) -> Vec<String> {
         }
         let words: Vec<String> = offer.words.iter().map(described).collect();
         let folders = if offer.takes_folder { "; _path_files -/" } else { "" };
-        lines.push(format!("    '{after} '*) offered=({}){folders} ;;", words.join(" ")));
+        let agents = if offer.takes_agent {
+            format!(r#"; compadd -- ${{(f)"$({LIST_TARGETS})"}}"#)
+        } else {
+            String::new()
+        };
+        lines.push(format!("    '{after} '*) offered=({}){folders}{agents} ;;", words.join(" ")));
     }
     lines.extend([
         "  esac".to_owned(),
@@ -165,6 +182,9 @@ fn fish(offers: &[Offer]) -> Vec<String> {
                 },
             };
             lines.push(format!("{start} {what} -d {}", shell_word(help)));
+        }
+        if offer.takes_agent {
+            lines.push(format!("{start} -a '({LIST_TARGETS})'"));
         }
         if offer.takes_folder {
             lines.push(format!("{start} -a '(__fish_complete_directories)'"));

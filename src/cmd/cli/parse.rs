@@ -6,7 +6,7 @@ use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
 
 use crate::cmd::cli::args::{Args, Words, usage_error};
-use crate::cmd::cli::command::{Command, Name, PROGRAM};
+use crate::cmd::cli::command::{Command, Group, Name, PROGRAM};
 use crate::cmd::cli::help;
 use crate::cmd::cli::parameter::Syntax;
 use crate::host::error::CommandError;
@@ -78,5 +78,33 @@ fn take_command<'a>(commands: &'a [Command], words: &mut Words) -> Result<&'a Co
 
 pub fn find<'a>(commands: &'a [Command], typed: &OsStr) -> Result<&'a Command, CommandError> {
     let named = commands.iter().find(|command| matches!(command.name, Name::Word(word) if typed == word));
-    named.ok_or_else(|| usage_error(PROGRAM, format!("unknown command '{}'", typed.display())))
+    named.ok_or_else(|| {
+        let hint =
+            nearest(commands, &typed.to_string_lossy()).map(|word| format!("; did you mean '{word}'?"));
+        usage_error(PROGRAM, format!("unknown command '{}'{}", typed.display(), hint.unwrap_or_default()))
+    })
+}
+
+fn nearest(commands: &[Command], typed: &str) -> Option<&'static str> {
+    const MAX_SLIPS: usize = 2;
+    let words = commands.iter().filter_map(|command| match command.name {
+        Name::Word(word) if command.group != Group::Internal => Some(word),
+        _ => None,
+    });
+    let alike = words.filter(|word| word.len().abs_diff(typed.len()) <= MAX_SLIPS);
+    let (count, word) = alike.map(|word| (slips(typed.as_bytes(), word.as_bytes()), word)).min()?;
+    (count <= MAX_SLIPS).then_some(word)
+}
+
+/// How many letters have to be added, dropped or changed.
+fn slips(typed: &[u8], word: &[u8]) -> usize {
+    let mut row: Vec<usize> = (0..=word.len()).collect();
+    for (count, letter) in typed.iter().enumerate() {
+        let mut next = vec![count + 1];
+        for (at, wanted) in word.iter().enumerate() {
+            next.push((row[at] + usize::from(letter != wanted)).min(row[at + 1] + 1).min(next[at] + 1));
+        }
+        row = next;
+    }
+    row[word.len()]
 }

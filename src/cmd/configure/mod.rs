@@ -16,8 +16,10 @@ use crate::host::daemon_control::wake_daemons;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::{self, Removal};
+use crate::host::install::config_keys::{self, Addition};
 use crate::host::install::config_reload::{Reloaded, reload};
 use crate::host::state::STYLE;
+use crate::stored::preferences::as_typed;
 use crate::style::choice::{PaletteRequest, StyleRequest};
 use crate::style::{Layout, Palette};
 use crate::wire::herdr::HerdrError;
@@ -221,11 +223,24 @@ fn configure(
         Verb::Show => {
             let choices = Choices::read(env);
             told.extend([choices.describe(), choices.describe_settings()]);
+            let apply = |palette| {
+                format!(
+                    "Herdr's theme now calls for {}; `configure --apply --reload` follows it",
+                    as_typed(palette)
+                )
+            };
+            told.extend(config_file::palette_of_new_theme(env).map(apply));
         }
         Verb::Print => {
             let Snippet { lines, place } = config_file::snippet(env, request).map_err(conflict)?;
             complain(&format!("{PREFIX}add these lines to {name}, {place}:"));
             say(&lines)?;
+            // Standard output has only the rows, since a script may append it to the config.
+            if let Ok(Addition { bindings, by_hand, .. }) = config_keys::plan_addition(env)
+                && !bindings.is_empty()
+            {
+                complain(&format!("{PREFIX}for keys, {by_hand}"));
+            }
         }
         Verb::Check => match config_file::plan_rows(env, request).map_err(conflict)? {
             None => told.push("our sidebar rows are in the config, and up to date".to_owned()),

@@ -170,6 +170,8 @@ impl PreferenceRequest {
 pub struct Choices {
     layout: Layout,
     palette: Palette,
+    /// No palette has been chosen.
+    follows_theme: bool,
     #[serde(flatten)]
     preferences: Preferences,
     #[serde(flatten)]
@@ -178,9 +180,15 @@ pub struct Choices {
 
 impl Choices {
     pub fn read(env: &Env) -> Choices {
-        let style = config_file::current_style(env);
+        let style = config_file::shown_style(env);
         let (preferences, settings) = (env.state.preferences(), settings::read(env).unwrap_or_default());
-        Choices { layout: style.layout, palette: style.palette, preferences, settings }
+        Choices {
+            layout: style.layout,
+            palette: style.palette,
+            follows_theme: env.state.style().palette.is_none(),
+            preferences,
+            settings,
+        }
     }
 
     pub fn describe(&self) -> String {

@@ -6,9 +6,12 @@ use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::env::Env;
 use crate::host::error::shown;
 use crate::host::install::config_file;
+use crate::host::install::config_keys;
 use crate::host::install::payload::BINARY;
 use crate::host::install::plugin::{self, OLDEST_HERDR};
 use crate::host::install::steady_copy;
+use crate::host::state::read_small;
+use crate::stored::preferences::as_typed;
 use crate::style::choice::StyleRequest;
 use crate::sys::process;
 use crate::wire::herdr::{HerdrError, MAX_PANES, PLUGIN_ID, Pane, Reply, Request, parse_version};
@@ -67,6 +70,13 @@ pub fn check_plugin(env: &Env, report: &mut Report) -> PathBuf {
                 );
             } else if process::is_executable(&binary) {
                 report.pass(Check::Plugin, format!("the plugin is registered from {}", plugin.plugin_root));
+                // Herdr shows nothing of a build step that succeeds.
+                if let Some(why) = read_small(&binary.with_file_name("why-built")) {
+                    report.info(
+                        Check::Plugin,
+                        format!("it was built from source: {}", String::from_utf8_lossy(&why).trim()),
+                    );
+                }
             } else {
                 report.fail(
                     Check::Plugin,
@@ -88,10 +98,13 @@ pub fn check_rows(env: &Env, report: &mut Report) {
         }
         Ok(None) => report.pass(Check::Rows, "the sidebar's rows are in Herdr's config"),
         Ok(Some(_)) => {
-            let message = format!(
-                "the rows in {} are missing or out of date, as after a change to your general rows",
-                shown(&env.config_file)
-            );
+            let cause = match config_file::palette_of_new_theme(env) {
+                Some(palette) => {
+                    format!("lack the {} colours that Herdr's theme now calls for", as_typed(palette))
+                }
+                None => "are missing or out of date, as after a change to your general rows".to_owned(),
+            };
+            let message = format!("the rows in {} {cause}", shown(&env.config_file));
             report.warn(Check::Rows, message, "gentle-status configure --apply --reload");
         }
         Err(failed) => report.fail(
@@ -99,5 +112,20 @@ pub fn check_rows(env: &Env, report: &mut Report) {
             failed.message,
             "mend that line, then: gentle-status configure --apply --reload",
         ),
+    }
+}
+
+pub fn check_keys(env: &Env, report: &mut Report) {
+    for clash in config_keys::clashes(env).unwrap_or_default() {
+        let message = format!(
+            "you have bound {} to something else, so it may not run our `{}`",
+            clash.key, clash.action
+        );
+        let remedy = if clash.can_be_moved() {
+            "gentle-status setup --keys"
+        } else {
+            "give one of the two another key"
+        };
+        report.warn(Check::Keys, message, remedy);
     }
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::cmd::cli::{Command, Flag, Format, Group, Name};
 use crate::cmd::doctor::daemon::{check_daemon, check_ledger};
-use crate::cmd::doctor::herdr::{check_herdr, check_plugin, check_rows};
+use crate::cmd::doctor::herdr::{check_herdr, check_keys, check_plugin, check_rows};
 use crate::cmd::doctor::homes::check_homes;
 use crate::cmd::doctor::installed::is_anything_installed;
 use crate::cmd::doctor::notices::check_notices;
@@ -77,6 +77,7 @@ fn check_everything(env: &Env, report: &mut Report) {
         check_daemon(env, report);
     }
     check_rows(env, report);
+    check_keys(env, report);
     report.pass(
         Check::Preferences,
         format!("your preferences, which `configure` sets, are: {}", env.state.preferences()),

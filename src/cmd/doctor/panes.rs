@@ -2,6 +2,7 @@
 
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::env::Env;
+use crate::host::herdr::survey::survey;
 use crate::host::state::guests;
 use crate::stored::guest::{GuestNote, Silence};
 use crate::sys::clock;
@@ -28,6 +29,7 @@ pub fn check_panes(env: &Env, report: &mut Report, panes: &[Pane]) {
         check_tokens(report, pane);
     }
     check_silent_pis(report, &guests);
+    check_rivals(env, report);
     for pane in panes.iter().filter(|pane| pane.agent.as_deref() == Some("gentle-shell")) {
         let message = format!(
             "Gentle Shell reports {} to Herdr itself, and our extension is not reporting from it",
@@ -63,6 +65,30 @@ fn check_producer(env: &Env, report: &mut Report, pane: &Pane, guests: &[GuestNo
     } else if fresh.dropped.iter().any(|(_, refusal)| *refusal == TokenError::OtherSession) {
         let message = format!("another Pi session is also reporting to {id}");
         report.warn(Check::Producer, message, format!("gentle-status trace {id}"));
+    }
+}
+
+/// Gentle Shell's launcher names every loose extension when it takes over from another copy of Gentle Shell.
+fn check_rivals(env: &Env, report: &mut Report) {
+    for agent in survey(env).unwrap_or_default().agents(clock::now().wall) {
+        let rivals = agent.detail.and_then(|detail| detail.rivals).unwrap_or_default();
+        let mut warn = |whose: &str, file: &str| {
+            let message = format!(
+                "the Pi in {} was started with -e for {whose}, as `gentle-shell` can do, so that runs beside ours",
+                agent.pane.pane_id
+            );
+            report.warn(
+                Check::Publisher,
+                message,
+                format!("move {file} out of that Pi's folder of extensions, and start Pi again"),
+            );
+        };
+        if rivals.herdrs {
+            warn("Herdr's own Pi extension", "herdr-agent-state.ts");
+        }
+        if rivals.moshis && env.state.moshi().enabled {
+            warn("Moshi's own hook", "moshi-hooks.ts");
+        }
     }
 }
 

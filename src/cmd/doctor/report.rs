@@ -19,6 +19,7 @@ pub enum Check {
     Plugin,
     Daemon,
     Rows,
+    Keys,
     Preferences,
     Notices,
     Extension,

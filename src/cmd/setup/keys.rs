@@ -5,38 +5,61 @@ use crate::cmd::setup::plan::Plan;
 use crate::edit::config::keys::ACTIONS;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::install::config_keys::{Addition, plan_addition};
+use crate::host::install::config_file::Edit;
+use crate::host::install::config_keys::{Addition, Moves, plan_addition, plan_moves};
 
 pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
+    let name = shown(&env.config_file);
+    if let Some(Moves { moves, .. }) = plan_moves(env)? {
+        let moved: Vec<String> = moves
+            .iter()
+            .map(|(clash, key)| format!("{} from {} to {key}", clash.action, clash.key))
+            .collect();
+        plan_edit(env, plan, format!("move {} in {name}", moved.join(", ")), |env| {
+            Ok(plan_moves(env)?.map(|it| it.edit))
+        });
+    }
     let Addition { bindings, keyless, edit, by_hand } = plan_addition(env)?;
     if !keyless.is_empty() {
         plan.left.push(format!("We found no free key for {}; choose your own.", keyless.join(", ")));
     }
-    if bindings.is_empty() {
-        return Ok(());
-    }
-    if edit.is_none() {
+    if !bindings.is_empty() && edit.is_none() {
         plan.last_word = Some(format!("The keys cannot be added for you, so {by_hand}"));
-        return Ok(());
+    } else if !bindings.is_empty() {
+        let pairs: Vec<String> =
+            bindings.iter().map(|it| format!("{} to {}", it.key, it.action.name)).collect();
+        plan_edit(env, plan, format!("bind {} in {name}", pairs.join(", ")), |env| {
+            Ok(plan_addition(env)?.edit)
+        });
     }
-    let pairs: Vec<String> = bindings.iter().map(|it| format!("{} to {}", it.key, it.action.name)).collect();
-    let is_backed_up = plan.backs_up_config;
-    // The edit is worked out again, since the step for the rows changes the same file first.
-    plan.step(format!("bind {} in {}", pairs.join(", "), shown(&env.config_file)), move || {
-        let edit = plan_addition(env)?
-            .edit
-            .ok_or_else(|| CommandError::new("the file changed while setup was running"))?;
+    Ok(())
+}
+
+/// The edit is worked out again, since an earlier step may change the same file.
+fn plan_edit<'a>(
+    env: &'a Env,
+    plan: &mut Plan<'a>,
+    what: String,
+    work_out: fn(&Env) -> Result<Option<Edit>, CommandError>,
+) {
+    let is_backed_up = std::mem::replace(&mut plan.backs_up_config, true);
+    plan.step(what, move || {
+        let edit =
+            work_out(env)?.ok_or_else(|| CommandError::new("the file changed while setup was running"))?;
         let edit = if is_backed_up { edit.without_backup() } else { edit };
         edit.commit(env, warn_of_failed_backup)
     });
-    Ok(())
 }
 
 /// Someone who has bound any of our actions has made their choice.
 pub fn offer_keys(env: &Env, plan: &mut Plan<'_>) {
-    let Ok(Addition { bindings, edit, by_hand, .. }) = plan_addition(env) else { return };
+    let Ok(Addition { bindings, edit, .. }) = plan_addition(env) else { return };
     if bindings.len() == ACTIONS.len() {
-        let for_you = if edit.is_some() { " run `gentle-status setup --keys`.\nOr" } else { "" };
-        plan.last_word = Some(format!("For one key to the agent that needs you,{for_you} {by_hand}"));
+        let how = if edit.is_some() {
+            "run `gentle-status setup --keys`"
+        } else {
+            "see `gentle-status configure --print`"
+        };
+        plan.last_word = Some(format!("For one key to the agent that needs you, {how}."));
     }
 }

@@ -16,7 +16,7 @@ use crate::cmd::setup::keys::{offer_keys, plan_keys};
 use crate::cmd::setup::pi::{find_homes, plan_exclusions, plan_extensions};
 use crate::cmd::setup::plan::{Plan, Step};
 use crate::cmd::setup::plugin::{plan_command_link, plan_plugin};
-use crate::cmd::setup::units::{plan_unit_updates, plan_units};
+use crate::cmd::setup::units::{plan_unit_starts, plan_unit_updates, plan_units};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file;
@@ -68,9 +68,7 @@ fn setup(env: &Env, args: &Args) -> CommandResult {
         say(&format!("\n{last_word}"))?;
     }
     if env.state.preferences() == Preferences::default() {
-        say(
-            "\nFor plain words, the order of need and notices, run `gentle-status configure --recommended`.",
-        )?;
+        say("For plain words, the order of need and notices, run `gentle-status configure --recommended`.")?;
     }
     Ok(())
 }
@@ -105,6 +103,7 @@ fn plan<'a>(env: &'a Env, args: &Args) -> Result<Plan<'a>, CommandError> {
     } else {
         plan_unit_updates(env, &mut plan)?;
     }
+    plan_unit_starts(env, &mut plan);
     plan.up_to_date = plan.steps.is_empty();
     plan_daemons(env, &mut plan, &binary);
     Ok(plan)

@@ -1,18 +1,23 @@
 //! The steps that have systemd run the daemon.
 
+use std::path::PathBuf;
+
 use crate::cmd::setup::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::units::{self, Found, SERVICE, Unit, systemctl};
-use crate::sys::file;
+use crate::host::state::daemon_lock;
+use crate::sys::poll::wait_for;
+use crate::sys::{file, process};
 
-pub fn plan_units(env: &Env, plan: &mut Plan<'_>) -> CommandResult {
-    systemctl(&["show-environment"]).map_err(|failed| {
+pub fn plan_units<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
+    let variables = systemctl(&["show-environment"]).map_err(|failed| {
         CommandError::new(format!(
             "{}\nRun setup without --systemd; Herdr then starts the daemon.",
             failed.message
         ))
     })?;
+    check_environment(env, &variables)?;
     let units = units::all(env);
     let is_enabled = units.iter().any(|unit| unit.name == SERVICE && !unit.links().is_empty());
     for unit in units {
@@ -27,8 +32,57 @@ pub fn plan_units(env: &Env, plan: &mut Plan<'_>) -> CommandResult {
     if !is_enabled {
         plan.step(format!("enable and start {SERVICE}"), || {
             systemctl(&["daemon-reload"])?;
-            systemctl(&["enable", "--now", SERVICE])
+            start(env, &["enable", "--now", SERVICE])
         });
+    }
+    Ok(())
+}
+
+/// A unit has systemd's variables, and none that only the user's shell sets.
+fn check_environment(env: &Env, variables: &str) -> CommandResult {
+    let systemds = |name: &str| variables.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
+    let refusal = |problem: String, name: &str| {
+        let remedy = format!(
+            "Set {name} in a file in ~/.config/environment.d and run `systemctl --user daemon-reload`"
+        );
+        Err(CommandError::new(format!("{problem}.\n{remedy}, or run setup without --systemd.")))
+    };
+    for (name, default, ours) in env.base_folders() {
+        if systemds(name).map_or(default, PathBuf::from) != ours {
+            return refusal(format!("{name} is {} here, but not for systemd", shown(&ours)), name);
+        }
+    }
+    for program in ["herdr", "git"] {
+        let is_found = |folders: &str| process::find_on_path(folders.as_ref(), program).is_some();
+        if let Some(found) = env.find_program(program)
+            && systemds("PATH").is_some_and(|folders| !is_found(folders))
+            && env.users_program(program).is_none()
+        {
+            return refusal(format!("systemd would not find {}", shown(&found)), "PATH");
+        }
+    }
+    Ok(())
+}
+
+/// A unit that is enabled should be running, also after its first start has failed.
+pub fn plan_unit_starts<'a>(env: &'a Env, plan: &mut Plan<'a>) {
+    for name in units::enabled(env) {
+        let state = systemctl(&["show", "--property=ActiveState", "--value", &name]).unwrap_or_default();
+        if matches!(state.trim(), "inactive" | "failed") {
+            plan.step(format!("start {name}"), move || {
+                // Only a unit that has failed has anything to reset.
+                let _ = systemctl(&["reset-failed", &name]);
+                start(env, &["start", &name])
+            });
+        }
+    }
+}
+
+/// It waits for the unit's daemon, so that a later step starts no other beside it.
+fn start(env: &Env, args: &[&str]) -> CommandResult {
+    systemctl(args)?;
+    if env.herdr.is_running() {
+        wait_for(daemon_lock::START_WITHIN, || daemon_lock::holder(env));
     }
     Ok(())
 }

@@ -30,6 +30,13 @@ impl FreeKeys {
     }
 }
 
+/// Whether Herdr takes the two for one key.
+pub fn is_same_key(one: &str, other: &str) -> bool {
+    let has_prefix =
+        |binding: &str| binding.split('+').any(|part| part.trim().eq_ignore_ascii_case("prefix"));
+    has_prefix(one) == has_prefix(other) && our_spelling(one) == our_spelling(other)
+}
+
 fn binds(tree: &Json, key: &str) -> bool {
     match tree {
         Json::String(binding) => our_spelling(binding) == key,

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use toml_edit::Item;
 
 use crate::edit::config::document::{Document, Snippet};
-use crate::edit::config::free_keys::FreeKeys;
+use crate::edit::config::free_keys::{FreeKeys, is_same_key};
 use crate::edit::config::lines::{self, usual_newline};
 use crate::edit::config::markers::{self, KEYS};
 use crate::edit::config::meaning::prune;
@@ -15,7 +15,7 @@ use crate::edit::{EditError, utf8};
 use crate::wire::herdr::PLUGIN_ID;
 
 const COMMANDS: [&str; 2] = ["keys", "command"];
-const HEADER: &str = "[[keys.command]]";
+const HEADER: &str = KEYS.header;
 
 /// One of the plugin's actions that deserves a key.
 #[derive(Debug, PartialEq)]
@@ -38,6 +38,21 @@ pub const ACTIONS: [Action; 5] = [
 pub struct Binding {
     pub action: &'static Action,
     pub key: String,
+}
+
+/// A key of ours that the user has since bound to something else, so that Herdr disables one of the two.
+#[derive(Debug, PartialEq)]
+pub struct Clash {
+    pub action: String,
+    pub key: String,
+    /// Where its key is written, if that is in our block.
+    span: Option<Range<usize>>,
+}
+
+impl Clash {
+    pub fn can_be_moved(&self) -> bool {
+        self.span.is_some()
+    }
 }
 
 /// A config that is valid TOML, and has either no markers for our keys or one matching pair.
@@ -78,13 +93,46 @@ impl<'a> Keys<'a> {
     /// Each key that runs something of ours.
     pub fn bound_keys(&self) -> Vec<String> {
         let meaning = self.document.meaning();
-        let mut keys = Vec::new();
-        for command in commands(&meaning).filter(|command| our_action(command).is_some()) {
-            let one_or_more =
-                command["key"].as_array().map_or(std::slice::from_ref(&command["key"]), Vec::as_slice);
-            keys.extend(one_or_more.iter().filter_map(Json::as_str).map(str::to_owned));
+        let ours = commands(&meaning).filter(|command| our_action(command).is_some());
+        ours.flat_map(|command| one_or_more(&command["key"])).map(str::to_owned).collect()
+    }
+
+    pub fn clashes(&self) -> Vec<Clash> {
+        let meaning = self.document.meaning();
+        let (rest, other_commands) = self.everything_else();
+        let settings = rest["keys"].as_object().into_iter().flat_map(|keys| keys.values());
+        let theirs: Vec<&str> =
+            settings.chain(other_commands.iter().map(|it| &it["key"])).flat_map(one_or_more).collect();
+        let tables = self.document.item(&COMMANDS).and_then(Item::as_array_of_tables);
+        let is_in_block =
+            |span: &Range<usize>| self.block.as_ref().is_some_and(|block| block.contains(&span.start));
+        let clash = |(place, command): (usize, &Json)| {
+            let action = our_action(command)?.to_owned();
+            let key = one_or_more(&command["key"])
+                .find(|key| theirs.iter().any(|other| is_same_key(key, other)))?;
+            let span = tables.and_then(|tables| tables.get(place)?.get("key")?.span()).filter(is_in_block);
+            Some(Clash { action, key: key.to_owned(), span })
+        };
+        commands(&meaning).enumerate().filter_map(clash).collect()
+    }
+
+    /// The whole file with each of our block's keys that clashes moved to a free one, and which those are.
+    pub fn move_clashing(&self) -> (String, Vec<(Clash, String)>) {
+        let mut free = FreeKeys::beside(&self.document.meaning()["keys"]);
+        for binding in self.proposal() {
+            free.take(binding.key.trim_start_matches("prefix+"));
         }
-        keys
+        let mut text = self.document.text.to_owned();
+        let mut moves = Vec::new();
+        for clash in self.clashes().into_iter().rev() {
+            if let Some(span) = clash.span.clone()
+                && let Some(key) = free.take_any()
+            {
+                text.replace_range(span, &format!(r#""prefix+{key}""#));
+                moves.push((clash, format!("prefix+{key}")));
+            }
+        }
+        (text, moves)
     }
 
     /// A key for each action that has none, for as long as any is free.
@@ -124,6 +172,9 @@ impl<'a> Keys<'a> {
         let bindings = self.proposal();
         let edited = match &self.block {
             _ if bindings.is_empty() => return Some(text.to_owned()),
+            Some(block) if !text[block.clone()].contains(KEYS.end) => {
+                return Keys::parse(self.remove().ok()?.as_bytes()).ok()?.add();
+            }
             Some(block) => {
                 let newline = usual_newline(text);
                 let (before, after) = text.split_at(text[..block.end].rfind(KEYS.end)?);
@@ -171,6 +222,10 @@ impl<'a> Keys<'a> {
 fn tables(bindings: &[Binding]) -> Vec<String> {
     let table = |binding: &Binding| [&[HEADER.to_owned()][..], &binding.settings()].concat();
     bindings.iter().map(table).collect::<Vec<_>>().join(&String::new())
+}
+
+fn one_or_more(keys: &Json) -> impl Iterator<Item = &str> {
+    keys.as_array().map_or(std::slice::from_ref(keys), Vec::as_slice).iter().filter_map(Json::as_str)
 }
 
 fn commands(config: &Json) -> impl Iterator<Item = &Json> {

@@ -3,30 +3,41 @@
 use std::ops::Range;
 
 use crate::edit::EditError;
-use crate::edit::config::lines::{strip_newline, without_blank_line};
+use crate::edit::config::lines::{line_end, strip_newline, without_blank_line};
 
 /// The first and the last line of a block. A file may hold one block of each kind at most.
 pub struct Markers {
     pub begin: &'static str,
     pub end: &'static str,
+    /// The first line in the block that is no comment.
+    pub header: &'static str,
 }
 
-pub const ROWS: Markers =
-    Markers { begin: "# BEGIN herdr-gentle-agents (managed; do not edit)", end: "# END herdr-gentle-agents" };
+pub const ROWS: Markers = Markers {
+    begin: "# BEGIN herdr-gentle-agents (managed; do not edit)",
+    end: "# END herdr-gentle-agents",
+    header: "[ui.sidebar.agents.rows_by_agent]",
+};
 pub const KEYS: Markers = Markers {
     begin: "# BEGIN gentle-status keys (you may change each key; uninstall removes them)",
     end: "# END gentle-status keys",
+    header: "[[keys.command]]",
 };
 const RESTORE_MARKER: &str = "Restore the missing marker, or delete that block by hand";
 
 impl Markers {
     /// The whole lines from one marker to the other.
+    ///
+    /// `herdr config reset-keys` drops each table of keys, with all lines up to the next header. That can leave
+    /// a BEGIN with nothing of ours below it, or a header and its END with no comment above them.
     pub fn find(&self, text: &str) -> Result<Option<Range<usize>>, EditError> {
         let refuse = |offset, problem, way_out| Err(EditError::at(text.as_bytes(), offset, problem, way_out));
         let body = text.trim_start_matches('\u{feff}');
         let mut offset = text.len() - body.len();
         let mut begun_at = None;
         let mut block = None;
+        let mut bare_header_at = None;
+        let mut follows_comment = false;
         for line in body.split_inclusive('\n') {
             if line.trim_ascii() == self.begin {
                 if begun_at.is_some() {
@@ -37,14 +48,20 @@ impl Markers {
                 }
                 begun_at = Some(offset);
             } else if line.trim_ascii() == self.end {
-                let Some(start) = begun_at.take() else {
+                let Some(start) = begun_at.take().or(bare_header_at.filter(|_| block.is_none())) else {
                     return refuse(offset, "this END marker has no BEGIN", RESTORE_MARKER);
                 };
                 block = Some(start..offset + line.len());
+            } else if line.starts_with('[') {
+                bare_header_at = (line.trim_ascii() == self.header && !follows_comment).then_some(offset);
             }
+            follows_comment = line.starts_with('#') && line.trim_ascii() != KEYS.begin;
             offset += line.len();
         }
         match begun_at {
+            Some(start) if self.begin == KEYS.begin && !text[start..].contains(self.header) => {
+                Ok(Some(start..line_end(text, start)))
+            }
             Some(start) => refuse(start, "this BEGIN marker has no END", RESTORE_MARKER),
             None => Ok(block),
         }

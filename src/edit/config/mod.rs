@@ -34,7 +34,7 @@ use crate::text::hex;
 use crate::token::cell::{AGE, PLACE};
 
 const NOTE: &str = "# Sidebar rows for Pi panes, written by `gentle-status configure`.";
-const HEADER: &str = "[ui.sidebar.agents.rows_by_agent]";
+const HEADER: &str = ROWS.header;
 const GENERAL_ROWS: [&str; 4] = ["ui", "sidebar", "agents", "rows"];
 const PI_ROWS: [&str; 5] = ["ui", "sidebar", "agents", "rows_by_agent", "pi"];
 const TABLE: &[&str] = PI_ROWS.split_at(4).0;

@@ -12,6 +12,9 @@ use crate::wire::herdr::{PaneId, Request};
 
 /// As [`Target::find`], but an id also finds a pane that has no agent, or that has moved since.
 pub fn find(env: &Env, survey: &Survey, target: &Target, now: Wall) -> Result<Agent, TargetError> {
+    if let Some(pane) = survey.herdr.panes.iter().find(|pane| pane.pane_id.as_str() == target.as_str()) {
+        return Ok(survey.agent(pane, now));
+    }
     let not_found = match target.find(&survey.agents(now)) {
         Ok(agent) => return Ok(agent.clone()),
         Err(not_found @ TargetError::NotFound(_)) => not_found,

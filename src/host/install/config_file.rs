@@ -16,7 +16,7 @@ use crate::sys::child;
 use crate::sys::file::{self, Durability, Staged};
 use crate::wire::herdr::{Reply, Request, parse_version};
 
-const FIRST_WITH_MACHINE_CELL: [u64; 3] = [0, 9, 4];
+const FIRST_WITH_MACHINE_CELL: [u64; 3] = [0, 9, 0];
 const MAX_BYTES: u64 = 4 << 20;
 pub const BACKUP_SUFFIX: &str = ".herdr-gentle-agents.bak";
 const CHECK_WITHIN: Duration = Duration::from_secs(5);
@@ -101,7 +101,19 @@ pub fn terminal_palette(env: &Env) -> Palette {
     current_style(env).palette
 }
 
-/// The style that the rows have, or would get if they were applied.
+/// The style that the rows have, or would get if there were any.
+pub fn shown_style(env: &Env) -> Style {
+    let written = read(env).ok().and_then(|bytes| Config::parse(&bytes).ok()?.style());
+    written.unwrap_or_else(|| current_style(env))
+}
+
+/// `None` unless the rows follow Herdr's theme, and that has changed since they were written.
+pub fn palette_of_new_theme(env: &Env) -> Option<Palette> {
+    let wanted = current_style(env).palette;
+    (env.state.style().palette.is_none() && shown_style(env).palette != wanted).then_some(wanted)
+}
+
+/// The style that the rows would get if they were applied.
 pub fn current_style(env: &Env) -> Style {
     let Ok(bytes) = read(env) else { return Style::default() };
     match Config::parse(&bytes) {

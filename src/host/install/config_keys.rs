@@ -1,6 +1,6 @@
 //! The keys for our actions in Herdr's `config.toml`: planning to add or remove them.
 
-use crate::edit::config::keys::{Binding, Keys};
+use crate::edit::config::keys::{Binding, Clash, Keys};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, shown};
 use crate::host::install::config_file::{Edit, read, refused};
@@ -16,6 +16,12 @@ pub struct Addition {
     pub edit: Option<Edit>,
     /// It tells the user what to paste, and where.
     pub by_hand: String,
+}
+
+/// Each of our keys that clashes, with the free one that it moves to.
+pub struct Moves {
+    pub edit: Edit,
+    pub moves: Vec<(Clash, String)>,
 }
 
 /// What taking our keys out would come to.
@@ -44,6 +50,18 @@ pub fn plan_addition(env: &Env) -> Result<Addition, CommandError> {
     );
     let after = if file::is_replaceable(&env.config_file) { keys.add() } else { None };
     Ok(Addition { bindings, keyless, edit: after.map(|after| Edit::new(before, after)), by_hand })
+}
+
+pub fn clashes(env: &Env) -> Result<Vec<Clash>, CommandError> {
+    Ok(parse(env, &read(env)?)?.clashes())
+}
+
+/// `None` if there is none that we can move.
+pub fn plan_moves(env: &Env) -> Result<Option<Moves>, CommandError> {
+    let before = read(env)?;
+    let (after, moves) = parse(env, &before)?.move_clashing();
+    let is_possible = !moves.is_empty() && file::is_replaceable(&env.config_file);
+    Ok(is_possible.then(|| Moves { edit: Edit::new(before, after), moves }))
 }
 
 pub fn plan_removal(env: &Env) -> Result<KeyRemoval, CommandError> {

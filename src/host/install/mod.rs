@@ -1,5 +1,6 @@
 //! Putting the plugin, the extension and our rows in place, and taking them out again.
 
+pub mod build;
 pub mod config_file;
 pub mod config_keys;
 pub mod config_reload;

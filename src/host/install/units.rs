@@ -89,9 +89,16 @@ impl Unit {
     }
 }
 
-pub fn systemctl(args: &[&str]) -> CommandResult {
+/// The names of those of our units that systemd starts at login.
+pub fn enabled(env: &Env) -> Vec<String> {
+    let links = all(env).into_iter().filter(Unit::is_ours).flat_map(|unit| unit.links());
+    links.filter_map(|link| Some(link.file_name()?.to_str()?.to_owned())).collect()
+}
+
+/// Returns what it printed.
+pub fn systemctl(args: &[&str]) -> Result<String, CommandError> {
     let cause = match child::run(Command::new("systemctl").arg("--user").args(args), ANSWER_WITHIN) {
-        Ok(output) if output.success => return Ok(()),
+        Ok(output) if output.success => return Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => "systemctl was not found".to_owned(),
         Err(error) => error.to_string(),

@@ -6,7 +6,7 @@ use crate::producer::session::Session;
 use crate::stored::detail::{Detail, Work};
 use crate::text::ShortText;
 use crate::time::{Boot, Now, Wall};
-use crate::wire::fact::Host;
+use crate::wire::fact::{Host, Rivals};
 
 /// A run can start many tools a second. The board needs no more than this, and a word never waits for it.
 const WRITE_WITHIN: Duration = Duration::from_millis(100);
@@ -25,6 +25,7 @@ pub struct DetailWriter {
     model: Option<ShortText>,
     context_percent: Option<f64>,
     cost: Option<f64>,
+    pub rivals: Rivals,
     /// The last file, with its time of writing left out.
     written: Option<Detail>,
     renewal_due: bool,
@@ -87,6 +88,7 @@ impl DetailWriter {
             model: self.model.clone(),
             context_percent: self.context_percent,
             cost: self.cost,
+            rivals: (self.rivals != Rivals::default()).then_some(self.rivals),
             cause: session.cause_of_failure(),
             work: Some(session.work(now)),
         }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::daemon::{GIT_WITHIN, MAX_GIT_BYTES};
+use crate::host::env::Env;
 use crate::sys::child::Child;
 use crate::sys::file;
 use crate::sys::mounts::Mounts;
 
-pub fn spawn(folder: &str, args: &[&str]) -> Child {
-    let mut git = Command::new("git");
+pub fn spawn(env: &Env, folder: &str, args: &[&str]) -> Child {
+    let mut git = Command::new(env.git());
     // With `-C` rather than a working directory, it is the child that hangs on a dead mount.
     git.args(["--no-optional-locks", "-C", folder]).args(args);
     git.env("LC_ALL", "C").env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0");

@@ -268,7 +268,7 @@ impl Driver<'_> {
                 }
             },
             Action::Git { folder, args } => {
-                let child = git::spawn(&folder, args);
+                let child = git::spawn(self.env, &folder, args);
                 self.gits.push(folder, child);
             }
             Action::Stamp { folder, files } => {

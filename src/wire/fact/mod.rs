@@ -202,10 +202,20 @@ pub struct Start {
     /// The extension carries out the requests of the channel. A released one does not.
     #[serde(default)]
     pub takes_requests: bool,
+    #[serde(default)]
+    pub rivals: Rivals,
     /// The last checkpoint of this session, when its producer is being replaced.
     pub checkpoint: Option<String>,
     /// The last checkpoint of the session before, in the same Pi process.
     pub predecessor: Option<String>,
+}
+
+/// Which of the extensions that ours replaces are named on Pi's command line, where no exclusion reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rivals {
+    pub herdrs: bool,
+    pub moshis: bool,
 }
 
 /// What Pi says of itself when it is asked. Any part can be missing.

@@ -100,6 +100,8 @@ pub struct Pane {
     pub foreground_cwd: Option<String>,
     pub agent: Option<String>,
     pub display_agent: Option<String>,
+    /// From `herdr pane rename`, which fires no event.
+    pub label: Option<String>,
     #[serde(default)]
     pub agent_status: NativeStatus,
     agent_session: Option<Binding>,

@@ -22,7 +22,7 @@ const NEED_LABEL: &str = "need";
 pub enum View {
     #[default]
     All,
-    /// Idle Pis are hidden.
+    /// Idle Pis are hidden, unless they need the user.
     Active,
     /// The order is that of `next`.
     Need,
@@ -68,6 +68,7 @@ pub fn set(view: View) -> (&'static str, Json) {
             let idle_pi = json!({ "op": "all", "filters": [
                 { "op": "eq", "field": "agent", "value": "pi" },
                 { "op": "exists", "field": { "token": State::Idle.family().title } },
+                { "op": "not", "filter": { "op": "exists", "field": { "token": ORDER } } },
             ] });
             let filter = json!({ "op": "not", "filter": idle_pi });
             ("agent.view.set", json!({ "source": SOURCE, "label": ACTIVE_LABEL, "filter": filter }))

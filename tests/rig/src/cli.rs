@@ -27,6 +27,18 @@ pub fn main() -> ExitCode {
                 return ExitCode::FAILURE;
             }
         }
+        // Each table of keys goes, with every line up to the next header.
+        ["config", "reset-keys"] => {
+            let path = plugins::herdr_folder().join("config.toml");
+            let (mut kept, mut is_in_keys) = (String::new(), false);
+            for line in std::fs::read_to_string(&path).unwrap().split_inclusive('\n') {
+                if line.starts_with('[') {
+                    is_in_keys = line.trim_start_matches('[').starts_with("keys");
+                }
+                kept += if is_in_keys { "" } else { line };
+            }
+            std::fs::write(path, kept).unwrap();
+        }
         ["plugin", "list", "--json"] => {
             println!(
                 "{}",

@@ -28,6 +28,7 @@ pub struct Pane {
     terminal: String,
     pub cwd: String,
     pub name: Option<String>,
+    label: Option<String>,
     pub processes: Value,
     /// Its record has a field of a shape that no Herdr has sent so far.
     pub is_odd: bool,
@@ -69,7 +70,7 @@ impl Pane {
         let mut record = json!({
             "pane_id": self.id, "terminal_id": self.terminal, "workspace_id": self.workspace(),
             "tab_id": format!("{}:t1", self.workspace()), "focused": self.key == focused,
-            "cwd": self.cwd, "foreground_cwd": self.cwd, "agent": self.agent(), "agent_status": self.status(),
+            "label": self.label, "cwd": self.cwd, "foreground_cwd": self.cwd, "agent": self.agent(), "agent_status": self.status(),
             "display_agent": self.metadata.label(self.agent()), "agent_session": self.agent.session, "revision": self.revision,
             "scroll": { "offset_from_bottom": 0, "max_offset_from_bottom": 0, "viewport_rows": 39 },
         });
@@ -239,6 +240,7 @@ impl Model {
                 }
                 Ok(json!({ "type": "session_snapshot", "snapshot": snapshot }))
             }
+            "pane.rename" => self.rename_pane(params),
             "tab.rename" => self.rename_tab(params),
             "agent.rename" => self.rename_agent(params),
             "agent.view.set" => self.view.set(params),
@@ -316,6 +318,13 @@ impl Model {
             agent.resume = command;
         }
         Ok(())
+    }
+
+    /// It fires no event.
+    fn rename_pane(&mut self, params: &Value) -> Answer {
+        let key = self.find(&params["pane_id"])?;
+        self.pane_mut(key).label = params["label"].as_str().map(str::to_owned);
+        Ok(json!({ "type": "pane_info", "pane": self.record(key) }))
     }
 
     fn rename_tab(&mut self, params: &Value) -> Answer {
