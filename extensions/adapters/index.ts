@@ -2,7 +2,7 @@
 // once its extension is known to be there, since each module adds to Pi's start-up.
 
 import type { ExtensionAPI, ExtensionContext, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { guarded, listen, listenOnBus } from "../common/guard.ts";
+import { attempt, guarded, listen, listenOnBus } from "../common/guard.ts";
 import { type Fact, field, name, text } from "../common/values.ts";
 import { DELEGATES, delegatesFact } from "./delegates.ts";
 import { jobs, tasks } from "./gentle-shell.ts";
@@ -16,17 +16,32 @@ const ADAPTERS: Record<string, () => Promise<Adapter>> = {
 
 type QuietAdapter = (pi: ExtensionAPI, ctx: ExtensionContext, send: (fact: Fact) => void) => void;
 
-/** These extensions do not announce themselves. Each is known by the name of a tool, or by its folder. */
-const QUIET_ADAPTERS: { tool: string; folder: string; load: () => Promise<QuietAdapter> }[] = [
+/** These extensions do not announce themselves. Each is known by a tool or a command, or by its folder. */
+const QUIET_ADAPTERS: { offers: string; folder: string; load: () => Promise<QuietAdapter> }[] = [
   {
-    tool: "agent_message",
+    offers: "agent_message",
     folder: "collaborating-agents",
     load: async () => (await import("./collaborating-agents.ts")).adaptCollaboratingAgents,
   },
   {
-    tool: "web_search",
+    offers: "web_search",
     folder: "pi-web-access",
     load: async () => (await import("./web-access.ts")).adaptWebAccess,
+  },
+  {
+    offers: "mcp-auth",
+    folder: "pi-mcp-adapter",
+    load: async () => (await import("./mcp-adapter.ts")).adaptMcpAdapter,
+  },
+  {
+    offers: "chain-prompts",
+    folder: "pi-prompt-template-model",
+    load: async () => (await import("./prompt-templates.ts")).adaptPromptTemplates,
+  },
+  {
+    offers: "preview-clear-cache",
+    folder: "pi-markdown-preview",
+    load: async () => (await import("./markdown-preview.ts")).adaptMarkdownPreview,
   },
 ];
 
@@ -55,13 +70,15 @@ export function forwardBus(pi: ExtensionAPI, send: (fact: Fact | undefined) => v
       (await load())(pi);
     });
   }
-  // By then every extension has started, and registered its tools.
+  // By then every extension has started, and registered its tools and commands.
   listen(pi, "resources_discover", (_event, ctx) => {
     if (ctx.mode !== "tui") return;
     const tools = pi.getAllTools();
-    for (const { tool, folder, load } of QUIET_ADAPTERS) {
-      const isIts = (one: ToolInfo): boolean => one.name === tool || one.sourceInfo.path.includes(folder);
-      if (tools.some(isIts)) guarded("adapter", async () => (await load())(pi, ctx, send));
+    const commands = attempt(() => pi.getCommands()) ?? [];
+    for (const { offers, folder, load } of QUIET_ADAPTERS) {
+      const isIts = (one: ToolInfo): boolean => one.name === offers || one.sourceInfo.path.includes(folder);
+      const isThere = tools.some(isIts) || commands.some((command) => command.name === offers);
+      if (isThere) guarded("adapter", async () => (await load())(pi, ctx, send));
     }
   });
 }

@@ -15,6 +15,10 @@ const CHANGES = [
   "subagent:foreground-complete",
   "subagent:process-terminal",
   "pi-subagents:herdr:foreground-control-changed",
+  // A child that another extension asks for has only these.
+  "prompt-template:subagent:started",
+  "prompt-template:subagent:update",
+  "prompt-template:subagent:response",
 ];
 
 export function adaptPiSubagents(pi: ExtensionAPI): void {
