@@ -18,6 +18,7 @@ mod homes;
 mod inbox;
 mod leftovers;
 mod machines;
+mod more_extensions;
 mod notices;
 mod opener;
 mod own_config;
