@@ -214,7 +214,7 @@ impl Run {
         }
     }
 
-    /// This is a limit that docs/supervision.md states: the dead Pi's `seq` would outrank the next one's.
+    /// This is a limit that docs/commands.md states: the dead Pi's `seq` would outrank the next one's.
     fn avoid_the_limit_of_late_reports(&mut self, dying_pi: usize) {
         if self.clock_was_set_back {
             self.sim.lose_late_native_reports(dying_pi);
