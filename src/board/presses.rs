@@ -62,11 +62,11 @@ impl Board {
     /// A key that was meant for a dialog must not filter the list, or jump to another agent's question.
     fn is_doubled(&mut self, now: Boot, key: Option<Key>) -> bool {
         let is_doubled = now < self.is_wary_until
-            && match (&self.mode, key) {
-                (Mode::List | Mode::Answering(_), Some(Key::Enter)) => true,
-                (Mode::List, Some(Key::Char(_) | Key::Delete)) => true,
-                _ => false,
-            };
+            && matches!(
+                (&self.mode, key),
+                (Mode::List | Mode::Answering(_), Some(Key::Enter))
+                    | (Mode::List, Some(Key::Char(_) | Key::Delete))
+            );
         self.is_wary_until = if is_doubled { now + DOUBLED_WITHIN } else { Boot::default() };
         is_doubled
     }

@@ -71,7 +71,9 @@ fn add(env: &Env, args: &Args) -> CommandResult {
             settings::store(env, &settings)?;
         }
     }
-    say(&format!("added {}", machine.name))?;
+    if args.format() == Format::Text {
+        say(&format!("added {}", machine.name))?;
+    }
     report(env, args, &[machine], &[])
 }
 
@@ -86,7 +88,10 @@ fn remove(env: &Env, args: &Args) -> CommandResult {
     };
     let removed = settings.machines.remove(place);
     settings::store(env, &settings)?;
-    say(&format!("removed {}", removed.name))
+    match args.format() {
+        Format::Json => say_json(&json!({ "removed": removed })),
+        Format::Text => say(&format!("removed {}", removed.name)),
+    }
 }
 
 fn list(env: &Env, args: &Args) -> CommandResult {

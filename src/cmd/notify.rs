@@ -19,8 +19,8 @@ pub const COMMAND: Command = Command {
     group: Group::Diagnose,
     summary: "Try the notices out",
     about: "\
-Sends a notice in the way that `configure --notify` has chosen, and says what
-stands in its way.",
+With --test, sends a notice in the way that `configure --notify` has chosen,
+and says what stands in its way.",
     parameters: &[&WHICH],
     run: |env, args| match args.choice(&WHICH) {
         Some(run) => run(env),

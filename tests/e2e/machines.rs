@@ -196,8 +196,9 @@ fn machines_are_added_offered_and_removed_and_a_bad_host_is_refused() {
             .ok()
             .contains("gentle-status machines add me@gpu.invalid --name gpu")
     );
-    world.gentle(&["machines", "add", "me@gpu.invalid", "--name", "gpu"]).ok();
+    let added = world.gentle(&["machines", "add", "me@gpu.invalid", "--name", "gpu", "--json"]).json();
     let listed = world.gentle(&["machines", "list", "--json"]).json();
+    assert_eq!(added["machines"], listed["machines"]);
     assert_eq!(
         (&listed["machines"], &listed["offered"]),
         (&json!([{ "name": "gpu", "host": "me@gpu.invalid" }]), &json!([]))
@@ -205,7 +206,11 @@ fn machines_are_added_offered_and_removed_and_a_bad_host_is_refused() {
     assert_eq!(world.gentle(&["machines", "add", "other.invalid", "--name", "gpu"]).code, 1);
     assert_eq!(world.gentle(&["machines", "add", "--", "-oProxyCommand=x"]).code, 2);
     assert_eq!(world.sh("grep -rl gpu.invalid .local .config"), ".config/herdr-gentle-shell/settings.json\n");
-    assert_eq!([(); 2].map(|()| world.gentle(&["machines", "remove", "gpu"]).code), [0, 1]);
+    assert_eq!(
+        world.gentle(&["machines", "remove", "gpu", "--json"]).json()["removed"],
+        listed["machines"][0]
+    );
+    assert_eq!(world.gentle(&["machines", "remove", "gpu"]).code, 1);
 
     let broken = world.write(".config/herdr-gentle-shell/settings.json", "{\"machines\": [");
     assert!(world.gentle(&["machines", "add", "a.invalid"]).err.contains("settings.json"));

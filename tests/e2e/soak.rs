@@ -41,7 +41,11 @@ fn go_through_rounds(is_daemon_up: bool) {
     }
     let is_over = AtomicBool::new(false);
     scope(|threads| {
-        threads.spawn(|| while !is_over.load(Ordering::Relaxed) {});
+        threads.spawn(|| {
+            while !is_over.load(Ordering::Relaxed) {
+                std::hint::spin_loop();
+            }
+        });
         let rounds = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             (0..ROUNDS_UNDER_LOAD).for_each(|round| prompt_and_wait(&pane, &model, round));
         }));

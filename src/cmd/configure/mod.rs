@@ -61,7 +61,7 @@ const VERB: FlagChoice<Verb> = FlagChoice(&[
     (Flag::new("show", "Say what is chosen now"), Verb::Show),
 ]);
 const RECOMMENDED: Flag = Flag::new("recommended", "Plain words, ages, order of need, notices");
-const DEFAULTS: Flag = Flag::new("defaults", "Go back to the default of every choice");
+const DEFAULTS: Flag = Flag::new("defaults", "Reset every choice but the list of machines");
 const RELOAD: Flag = Flag::new("reload", "Have Herdr read its config afterwards");
 const LAYOUT: ValueOption<Layout> = ValueOption {
     name: "layout",

@@ -29,7 +29,8 @@ pub const COMMAND: Command = Command {
     about: "\
 Waits for the agent with the name or pane id TARGET, and prints one of: done,
 failed, ask, interrupted, gone, idle (its run was aborted, or none began within
-ten seconds) or timeout. Exits 0 for done or a state in --until, else 1.
+ten seconds), timeout, or working if --until has it. Exits 0 for done or a
+state in --until, else 1.
 With several targets, prints the name and the outcome of each as it ends, and
 exits 0 only if all of those succeeded.",
     parameters: &[&Repeated(&TARGET, Count::Many), &ANY, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
