@@ -2,7 +2,7 @@
 // slows Pi's start, so those that few starts need are loaded when their occasion comes.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { awaitGuarded, guarded, listen } from "./common/guard.ts";
+import { awaitGuarded, guarded, listen, loadInTurn } from "./common/guard.ts";
 import { isOlderPi } from "./common/values.ts";
 import { registerOpener } from "./opener/tool.ts";
 import { registerSession } from "./session/forward.ts";
@@ -34,7 +34,7 @@ export function register(pi: ExtensionAPI, piVersion: unknown): void {
 function registerTrustPrompt(pi: ExtensionAPI): void {
   pi.on("project_trust", async (_event, ctx) => {
     await awaitGuarded("project_trust", async () => {
-      const { observeTrustDialogs } = await import("./session/trust.ts");
+      const { observeTrustDialogs } = await loadInTurn(() => import("./session/trust.ts"));
       observeTrustDialogs(ctx);
     });
     // Any other result would take the decision away from the user.
@@ -47,7 +47,7 @@ function registerOtherHomeNotice(pi: ExtensionAPI): void {
     if (reason !== "startup" || ctx.mode !== "tui" || process.env.PI_CODING_AGENT_DIR) return;
     const file = ctx.sessionManager.getSessionFile();
     if (!file || file.startsWith(`${process.env.HOME}/.pi/agent/`)) return;
-    const { warnOfOtherHome } = await import("./session/other-home.ts");
+    const { warnOfOtherHome } = await loadInTurn(() => import("./session/other-home.ts"));
     warnOfOtherHome(ctx, file);
   });
 }
@@ -57,7 +57,7 @@ function registerCustomize(pi: ExtensionAPI): void {
     description: "Set up the Herdr sidebar and Moshi notifications; `status` only tells",
     handler: async (args, ctx) => {
       const worked = await awaitGuarded("customize", async () => {
-        const { customize } = await import("./customize/command.ts");
+        const { customize } = await loadInTurn(() => import("./customize/command.ts"));
         await customize(pi, args.trim(), ctx);
         return true;
       });

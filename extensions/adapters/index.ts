@@ -2,7 +2,7 @@
 // once its extension is known to be there, since each module adds to Pi's start-up.
 
 import type { ExtensionAPI, ExtensionContext, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { attempt, guarded, listen, listenOnBus } from "../common/guard.ts";
+import { attempt, guarded, listen, listenOnBus, loadInTurn } from "../common/guard.ts";
 import { type Fact, field, name, text } from "../common/values.ts";
 import { DELEGATES, delegatesFact } from "./delegates.ts";
 import { jobs, tasks } from "./gentle-shell.ts";
@@ -67,7 +67,7 @@ export function forwardBus(pi: ExtensionAPI, send: (fact: Fact | undefined) => v
     listenOnBus(pi, announcement, async () => {
       if (isLoaded) return;
       isLoaded = true;
-      (await load())(pi);
+      (await loadInTurn(load))(pi);
     });
   }
   // By then every extension has started, and registered its tools and commands.
@@ -78,7 +78,7 @@ export function forwardBus(pi: ExtensionAPI, send: (fact: Fact | undefined) => v
     for (const { offers, folder, load } of QUIET_ADAPTERS) {
       const isIts = (one: ToolInfo): boolean => one.name === offers || one.sourceInfo.path.includes(folder);
       const isThere = tools.some(isIts) || commands.some((command) => command.name === offers);
-      if (isThere) guarded("adapter", async () => (await load())(pi, ctx, send));
+      if (isThere) guarded("adapter", async () => (await loadInTurn(load))(pi, ctx, send));
     }
   });
 }

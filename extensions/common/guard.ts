@@ -93,3 +93,12 @@ export function later(site: string, delayMs: number, action: () => unknown): Nod
   letPiExitDespite(timer);
   return timer;
 }
+
+let lastLoad: Promise<unknown> = Promise.resolve();
+
+/** Pi's loader hands out a module that is still being loaded, half made. So lazy imports take turns. */
+export function loadInTurn<T>(load: () => Promise<T>): Promise<T> {
+  const loading = lastLoad.then(load);
+  lastLoad = loading.catch(() => undefined);
+  return loading;
+}

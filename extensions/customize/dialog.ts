@@ -1,7 +1,7 @@
 // Showing the settings, and changing those that the user chooses.
 
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { awaitGuarded } from "../common/guard.ts";
+import { awaitGuarded, loadInTurn } from "../common/guard.ts";
 import { field } from "../common/values.ts";
 import { type Picked, type Preference, readPreferences, setPreference } from "./preferences.ts";
 import { type Answer, ask, readSwitches, type Switch, type Verb } from "./switches.ts";
@@ -82,7 +82,7 @@ async function changeSettings(
 ): Promise<Answer | undefined> {
   const settings = await readSettings();
   const canDraw = ctx.mode === "tui" && typeof ctx.ui.custom === "function";
-  const panel = canDraw ? await import("./panel.ts").catch(() => undefined) : undefined;
+  const panel = canDraw ? await loadInTurn(() => import("./panel.ts")).catch(() => undefined) : undefined;
   announce();
   if (panel) return useThePanel(ctx, settings, panel);
   const choice = await chooseFromMenu(ctx, settings);

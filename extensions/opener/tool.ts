@@ -3,7 +3,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { inHerdr, printable } from "../common/binary.ts";
-import { guarded, later, listen } from "../common/guard.ts";
+import { guarded, later, listen, loadInTurn } from "../common/guard.ts";
 import { callerOf, type Details, flush, forgetCaller } from "./callers.ts";
 
 const NAME = "herdr_session_open";
@@ -75,7 +75,7 @@ function registerTool(pi: ExtensionAPI): void {
     parameters,
     async execute(_id, params, signal, update, ctx) {
       try {
-        const { open } = await import("./open.ts");
+        const { open } = await loadInTurn(() => import("./open.ts"));
         const progress = (text: string): void =>
           update?.({ content: [{ type: "text", text }], details: undefined });
         const opened = await open(params, ctx, signal, progress);

@@ -4,9 +4,9 @@
 // microtask, which does not come while a dialog runs a program with `spawnSync`. So the calls that open
 // dialogs are watched as well.
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, VERSION } from "@earendil-works/pi-coding-agent";
 import { guarded, listen, listenOnBus } from "../common/guard.ts";
-import { type Fact, field, USER_OPENS_DIALOG } from "../common/values.ts";
+import { type Fact, field, isOlderPi, USER_OPENS_DIALOG } from "../common/values.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { StartUp } from "./start-up.ts";
 
@@ -15,6 +15,9 @@ const STEPS = ["tool_execution_start", "tool_execution_end", "message_end", "age
 
 /** Bun keeps less than a page of output until its event loop turns, and a child's input has no `flush`. */
 const BUN_FLUSH_CHARS = 16 << 10;
+
+/** Before this, the end of any dialog gave the keyboard to the editor, and left the others open unseen. */
+const FIRST_TO_STACK_DIALOGS = "1.4.0";
 
 /** The dialog that has the keyboard. */
 export interface OpenDialog {
@@ -114,7 +117,8 @@ export class Dialogs {
       this.send({ type: "padding", spaces: " ".repeat(BUN_FLUSH_CHARS) });
     this.openCalls += 1;
     return () => {
-      this.restack(this.titles.filter((other) => other !== own));
+      const stacks = !isOlderPi(VERSION, FIRST_TO_STACK_DIALOGS) || takesNoKeys(options);
+      this.restack(stacks ? this.titles.filter((other) => other !== own) : []);
       this.openCalls -= 1;
       this.keyboard.note("closed");
       if (!isInner) return;

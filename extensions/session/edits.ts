@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { awaitGuarded, guarded, listen } from "../common/guard.ts";
+import { awaitGuarded, guarded, listen, loadInTurn } from "../common/guard.ts";
 import { type Fact, field, MAX_LISTED, text } from "../common/values.ts";
 
 const MAX_BYTES = 65_536;
@@ -96,7 +96,7 @@ async function describe(edit: Edit): Promise<Fact & { path: string }> {
 /** Returns nothing for a malformed URL, which Pi refuses too, or if the disk does not answer. */
 export async function resolveAsPiDoes(tool: string, path: string, cwd: string): Promise<string | undefined> {
   if (PLAIN_PATH.test(path)) return resolve(cwd, path);
-  const { fileOf } = await import("./tool-paths.ts");
+  const { fileOf } = await loadInTurn(() => import("./tool-paths.ts"));
   return inTime(fileOf(tool, path, cwd), undefined);
 }
 

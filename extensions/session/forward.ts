@@ -4,7 +4,15 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { DELEGATES_REQUEST } from "../adapters/delegates.ts";
 import { CHANGE_EVENTS, LISTS_REQUEST } from "../adapters/gentle-shell.ts";
 import { forwardBus } from "../adapters/index.ts";
-import { awaitGuarded, guarded, later, listen, listenOnBus, reportFaultsTo } from "../common/guard.ts";
+import {
+  awaitGuarded,
+  guarded,
+  later,
+  listen,
+  listenOnBus,
+  loadInTurn,
+  reportFaultsTo,
+} from "../common/guard.ts";
 import { type Fact, name } from "../common/values.ts";
 import { Dialogs } from "./dialogs.ts";
 import { forwardEdits } from "./edits.ts";
@@ -21,6 +29,8 @@ import { forwardTools } from "./tools.ts";
 interface Watched {
   dialogs: Dialogs;
   editedPaths: Set<string>;
+  /** The prompts that we have given Pi and that no run has taken yet, the latest last. */
+  sentPrompts: string[];
 }
 
 /** Pi loads an extension that its command line names, whatever its settings exclude. */
@@ -83,7 +93,7 @@ class Session implements Source {
   }
 
   async requested(request: unknown, asker: Asker): Promise<void> {
-    const { carryOut } = await import("./requests.ts");
+    const { carryOut } = await loadInTurn(() => import("./requests.ts"));
     const { pi, ctx, producer, watched } = this;
     await carryOut(request, asker, { pi, ctx, producer, ...watched });
   }
@@ -130,6 +140,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const startUp = new StartUp(pi, () => send({ type: "started_up" }));
   const dialogs = new Dialogs(keyboard, startUp, send);
   const editedPaths = new Set<string>();
+  const sentPrompts: string[] = [];
 
   const begin = (reason: string, ctx: ExtensionContext): void => {
     hasBegun = true;
@@ -141,7 +152,7 @@ export function registerSession(pi: ExtensionAPI): void {
     if (session?.id === ctx.sessionManager.getSessionId()) return;
     if (session) close(reason);
     if (producer.isClosed()) producer = new Producer();
-    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths });
+    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths, sentPrompts });
     // Delegates that outlive a `/reload` are listed only once their own extension has started again.
     // `open` takes a new Pi for ready once its session is bound, and another extension may yet ask something.
     const turn = reason === "reload" || reason === "startup" ? startUp.overOrPaused : Promise.resolve();
@@ -182,7 +193,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const isFollowed = (): boolean => session !== undefined;
   listen(pi, "session_info_changed", (event) => send({ type: "name", name: name(event.name) }));
   listen(pi, "model_select", () => session?.probed());
-  forwardRuns(pi, keyboard, () => session?.host(), send);
+  forwardRuns(pi, keyboard, sentPrompts, () => session?.host(), send);
   forwardSignsOfLife(pi, send);
   dialogs.forwardEvents(pi);
   forwardTools(pi, send);

@@ -13,6 +13,8 @@ const DRAWN_WITHIN_MS = 50;
 /** Each fits a line for the producer, even with every character escaped. */
 const PART_CHARS = 150_000;
 const PART_PATHS = 32;
+/** Only an extension that takes prompts for itself leaves any. */
+const MAX_UNTAKEN_PROMPTS = 8;
 
 export interface Surroundings {
   pi: ExtensionAPI;
@@ -20,6 +22,7 @@ export interface Surroundings {
   producer: Producer;
   dialogs: Dialogs;
   editedPaths: Set<string>;
+  sentPrompts: string[];
 }
 
 export async function carryOut(request: unknown, asker: Asker, around: Surroundings): Promise<void> {
@@ -32,14 +35,17 @@ export async function carryOut(request: unknown, asker: Asker, around: Surroundi
   else asker.reply({});
 }
 
-function prompt(request: unknown, asker: Asker, { pi, producer }: Surroundings): void {
+function prompt(request: unknown, asker: Asker, { pi, producer, sentPrompts }: Surroundings): void {
   if (asker.written() !== field(request, "lines")) {
     asker.reply({ declined: true });
     return;
   }
+  const words = String(field(request, "text"));
+  sentPrompts.push(words);
+  if (sentPrompts.length > MAX_UNTAKEN_PROMPTS) sentPrompts.shift();
   producer.send({ type: "sent", id: field(request, "id") });
   // Pi would throw if a run began before it has looked at this, unless it is told how to queue it.
-  pi.sendUserMessage(String(field(request, "text")), { deliverAs: "followUp" });
+  pi.sendUserMessage(words, { deliverAs: "followUp" });
 }
 
 /** The id is checked in the very tick in which Pi gets the key, so no other dialog and no editor can get it. */

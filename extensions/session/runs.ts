@@ -18,6 +18,7 @@ const NETWORK_ERROR =
 export function forwardRuns(
   pi: ExtensionAPI,
   keyboard: Keyboard,
+  sentPrompts: string[],
   host: () => object | undefined,
   send: (fact: Fact | undefined) => void,
 ): void {
@@ -49,7 +50,7 @@ export function forwardRuns(
   });
   listen(pi, "message_end", ({ message }) => {
     if (message.role === "custom") send(taskMessage(message));
-    if (message.role === "user") send({ type: "user_message" });
+    if (message.role === "user") send(userMessage(message.content, sentPrompts));
     if (message.role !== "assistant") return;
     lastAnswerFailed = message.stopReason === "error";
     send({
@@ -68,6 +69,14 @@ export function forwardRuns(
     send({ type: "settled", aborted: abortIsTold, host: host(), leaf });
     abortIsTold = false;
   });
+}
+
+/** A slow extension can hold a prompt back until we have sent the next. Only its text then tells them apart. */
+function userMessage(content: unknown, sentPrompts: string[]): Fact {
+  const place = sentPrompts.lastIndexOf(String(field(content, "0", "text")));
+  const isOfEarlierSend = place >= 0 && place < sentPrompts.length - 1;
+  if (place >= 0) sentPrompts.splice(place, 1);
+  return { type: "user_message", ...(isOfEarlierSend && { is_of_an_earlier_send: true }) };
 }
 
 /** Pi puts its terminal back before it shuts down, unless a signal is what ends it. */

@@ -28,6 +28,12 @@ pub enum End {
     Refused(String),
 }
 
+impl End {
+    pub fn no_more_keys(why: &str) -> End {
+        End::Refused(format!("No more keys: {why}"))
+    }
+}
+
 #[derive(Debug)]
 pub struct Answering {
     pub seat: Seat,
@@ -109,9 +115,7 @@ impl Answering {
             Outcome::Reply(Reply::Passed { .. } | Reply::Refused { why: Refusal::DialogClosed }) => {
                 Err(End::Replaced)
             }
-            other => {
-                other.complaint().map_or(Ok(None), |why| Err(End::Refused(format!("No more keys: {why}"))))
-            }
+            other => other.complaint().map_or(Ok(None), |why| Err(End::no_more_keys(&why))),
         }
     }
 }

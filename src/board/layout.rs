@@ -24,6 +24,9 @@ const PREVIEW_ROWS: usize = 14;
 /// A dialog that takes keys is worth more than the list.
 const ANSWERING_ROWS: usize = 30;
 
+/// One agent, the preview's title and facts, and a question with two choices and its hint.
+const MIN_ROWS_FOR_A_DIALOG: usize = 7;
+
 /// Each banner needs this much of the screen's height.
 const HEIGHT_FOR_A_BANNER: usize = 5;
 
@@ -99,6 +102,10 @@ impl Rows {
 
     pub fn most_banners(height: usize) -> usize {
         height / HEIGHT_FOR_A_BANNER
+    }
+
+    pub fn can_show_a_dialog(self) -> bool {
+        self.list + self.preview >= MIN_ROWS_FOR_A_DIALOG
     }
 
     pub fn above_list(self) -> usize {

@@ -67,7 +67,15 @@ impl Board {
                 (Mode::List | Mode::Answering(_), Some(Key::Enter))
                     | (Mode::List, Some(Key::Char(_) | Key::Delete))
             );
-        self.is_wary_until = if is_doubled { now + DOUBLED_WITHIN } else { Boot::default() };
+        let may_be_for_a_dialog = matches!(
+            (&self.mode, key),
+            (Mode::List, Some(Key::Up | Key::Down | Key::Left | Key::Right | Key::Backspace))
+        );
+        if is_doubled {
+            self.is_wary_until = now + DOUBLED_WITHIN;
+        } else if !may_be_for_a_dialog {
+            self.is_wary_until = Boot::default();
+        }
         is_doubled
     }
 

@@ -22,6 +22,9 @@ const MARGIN: &str = "│ ";
 /// The title, the facts and the files.
 const ROWS_ABOVE_ANSWER: usize = 3;
 
+/// The longest emoji need less. Without a limit, characters of no width would never fill a row.
+const MAX_BYTES_A_COLUMN: usize = 16;
+
 pub enum Body<'a> {
     Screen {
         lines: &'a [String],
@@ -170,7 +173,7 @@ fn wrap(line: &str, width: usize) -> Vec<String> {
         }
         for c in word.chars() {
             row.push(c);
-            if c != ' ' && columns(&row) > width {
+            if c != ' ' && (columns(&row) > width || row.len() > MAX_BYTES_A_COLUMN * width) {
                 row.pop();
                 rows.push(std::mem::replace(&mut row, c.to_string()));
             }

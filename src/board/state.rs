@@ -141,7 +141,10 @@ impl Board {
             Purpose::Screen(spell) if spell != self.screen.spell => {}
             Purpose::Screen(_) => {
                 self.screen.handle_outcome(now.boot, &outcome);
-                self.check_answering(now.boot);
+                match (&self.mode, outcome.complaint()) {
+                    (Mode::Answering(_), Some(why)) => self.stop_answering(now.boot, End::no_more_keys(&why)),
+                    _ => self.check_answering(now.boot),
+                }
             }
             Purpose::Reading(seat) => {
                 self.readings.handle_outcome(&seat, outcome);
@@ -169,6 +172,9 @@ impl Board {
     /// screen.
     pub fn poll(&mut self, now: Now) -> Vec<(Purpose, Order)> {
         let mut orders = std::mem::take(&mut self.orders);
+        if matches!(self.mode, Mode::Answering(_)) && !self.rows.can_show_a_dialog() {
+            self.stop_answering(now.boot, End::no_more_keys("the window is too low to show the dialog"));
+        }
         if let Mode::Answering(answering) = &mut self.mode
             && let Some(order) = self.list.find(&answering.seat).and_then(|card| answering.poll(card))
         {

@@ -22,7 +22,7 @@ pub enum Refusal {
     DialogClosed,
     RunForgotten,
     NotUnderstood,
-    /// The only one after which a prompt or a key may still have arrived. So is a word from a later release.
+    /// A prompt or a key may still have arrived. A word from a later release counts as this.
     #[serde(other)]
     CutOff,
 }

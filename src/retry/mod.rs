@@ -24,6 +24,9 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// Pi's own tries, each with its time limit, are over by then.
 const RESPONDS_WITHIN: Duration = Duration::from_secs(30 * 60);
 
+/// Without the record, nothing says which run a retry is for.
+const NO_RECORD: &str = "its record could not be written; `send` still reaches it";
+
 #[derive(Debug)]
 pub enum Action {
     /// Answer with [`Retry::handle_outcome`].
@@ -199,14 +202,16 @@ impl Retry {
             for member in group.members.iter_mut().filter(|member| member.responds_by.is_none()).take(count) {
                 member.responds_by = Some(now.boot + RESPONDS_WITHIN);
                 let untouched_for = self.keeps_trying_until.map(|_| now.boot.since(self.began));
-                match member.card.ask(Request::Retry { position: member.card.back.position, untouched_for }) {
+                let position = member.card.back.position;
+                match member.card.ask(Request::Retry { position, untouched_for }) {
+                    Ok(_) if position == 0 => refused.push((member.card.seat(), NO_RECORD.to_owned())),
                     Ok(order) => self.actions.push_back(Action::Order(order)),
-                    Err(why) => refused.push((member.card.seat(), why)),
+                    Err(why) => refused.push((member.card.seat(), why.to_string())),
                 }
             }
         }
         for (seat, why) in refused {
-            self.handle_outcome(now, &seat, Outcome::refusal(why));
+            self.handle_outcome(now, &seat, Outcome::Failed(why));
         }
     }
 }

@@ -149,6 +149,40 @@ fn a_dialog_that_replaces_another_gets_none_of_its_keys() {
 }
 
 #[test]
+fn an_arrow_and_an_enter_for_a_dialog_that_has_just_gone_do_not_jump() {
+    let mut sim = Sim::new();
+    let [api, _] = [("api", 1), ("web", 2)].map(|(name, dialog)| add_asking(&mut sim, name, dialog));
+    let mut console = Console::open(&mut sim, (80, 24));
+    console.press(&mut sim, "\x01");
+    close_dialog(&mut sim, api);
+    console.pass_ms(&mut sim, 100);
+    assert_eq!(console.press(&mut sim, "\x1b[B\r"), None);
+}
+
+#[test]
+fn a_pi_that_stops_answering_is_not_taken_for_answered() {
+    let mut sim = Sim::new();
+    let [api, _] = [("api", 1), ("web", 2)].map(|(name, dialog)| add_asking(&mut sim, name, dialog));
+    let mut console = Console::open(&mut sim, (80, 24));
+    console.press(&mut sim, "\x01");
+    sim.pis[api].extension.is_slow = true;
+    console.pass_ms(&mut sim, 4000);
+    assert!(console.shown(&sim).contains("No more keys: its Pi does not answer"));
+    assert!(console.selected(&sim).contains("api"));
+}
+
+#[test]
+fn a_window_too_low_for_the_dialog_passes_no_keys() {
+    let mut sim = Sim::new();
+    let api = add_asking(&mut sim, "api", 1);
+    let mut console = Console::open(&mut sim, (80, 6));
+    console.press(&mut sim, "\x01");
+    assert!(console.shown(&sim).contains("too low to show the dialog"));
+    console.press(&mut sim, "\r");
+    assert_eq!(keys(&sim, api), "");
+}
+
+#[test]
 fn a_question_with_no_dialog_takes_no_keys() {
     let mut sim = Sim::new();
     let api = add(&mut sim, "api", vec![turn(), asking(true)]);

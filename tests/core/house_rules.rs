@@ -209,6 +209,17 @@ fn only_one_file_reads_the_environment_and_none_starts_a_thread() {
     }
 }
 
+/// The entry file loads everything else, and the table of adapters holds loaders that are run in turn.
+#[test]
+fn the_extensions_lazy_imports_take_turns() {
+    let is_out_of_turn = |line: &&str| line.contains("await import(") && !line.contains("async () => (await");
+    let mut files = sources("extensions", "ts");
+    files.remove("index.ts");
+    assert_none(files.iter().flat_map(|(file, source)| {
+        source.lines().filter(is_out_of_turn).map(move |line| format!("{file}: {line}"))
+    }));
+}
+
 #[test]
 fn the_manual_names_every_variable_that_is_read() {
     let read = |name: &str| fs::read_to_string(repository().join(name)).unwrap();

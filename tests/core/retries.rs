@@ -172,3 +172,14 @@ fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
     let limited = json!(cards.iter().find(|card| card.called() == "limited"));
     assert_eq!(limited["retry_at"].as_u64(), limited["since"].as_u64().map(|since| since + 90_000));
 }
+
+#[test]
+fn a_failure_that_a_full_disk_kept_from_the_record_is_reported_and_not_left_to_the_user() {
+    let mut sim = Sim::new();
+    let api = add(&mut sim, "api", vec![turn()]);
+    sim.is_disk_full = true;
+    limited("one", None).into_iter().for_each(|fact| sim.tell(api, fact));
+    let mut command = Command::all(sim.pass_secs(2), None);
+    command.pass_secs(&mut sim, 1);
+    assert!(command.said.concat().contains("was not brought back: its record could not be written"));
+}

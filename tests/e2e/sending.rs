@@ -274,3 +274,66 @@ fn open_passes_arguments_on_to_pi_and_opens_a_tab_in_the_folders_workspace() {
         assert_eq!(world.gentle(&[&["open"], bad].concat()).code, 2, "{bad:?}");
     }
 }
+
+/// Holds each prompt back until the test releases its text, and says that it does.
+const SLOW_HOOK: &str = r#"import { existsSync, writeFileSync } from "node:fs";
+export default (pi) => pi.on("input", async ({ text }) => {
+  writeFileSync(`${process.env.HOME}/holds-${text}`, "");
+  while (!existsSync(`${process.env.HOME}/signals/${text}`)) await new Promise((go) => setTimeout(go, 20));
+});"#;
+
+fn send_into_the_slow_hook(world: &World, pane: &Pane<'_>, text: &str) -> Running {
+    let sending = world.spawn(&["send", &pane.id, text, "--print"]);
+    wait_for(true, || world.path(format!("holds-{text}")).exists());
+    sending
+}
+
+#[test]
+fn a_prompt_that_an_extension_holds_back_is_not_confused_with_a_paste_or_with_the_next_prompt() {
+    let (world, model) = with_pi(empty());
+    let pane = crate::pi::open_pi_with(&world, &[world.write("slow.ts", SLOW_HOOK).display().to_string()]);
+    let sending = send_into_the_slow_hook(&world, &pane, "pasted-over");
+    pane.send("\x1b[200~a draft\x1b[201~");
+    pane.wait_screen("a draft");
+    world.release("pasted-over");
+    model.asked().say("Its own.");
+    assert_eq!(sending.ended().ok(), "Its own.\n");
+
+    let given_up = send_into_the_slow_hook(&world, &pane, "late").ended();
+    assert!(given_up.code == 1 && given_up.err.contains("began no run"), "{given_up:?}");
+    let next = send_into_the_slow_hook(&world, &pane, "next");
+    world.release("late");
+    let asked = model.asked();
+    assert_eq!(asked.last_user_text(), "late");
+    asked.say("For the late one.");
+    let next = next.ended();
+    assert!(next.code == 1 && next.out.is_empty() && next.err.contains("began no run"), "{next:?}");
+}
+
+#[test]
+fn a_timeout_ends_a_send_that_a_question_of_an_extension_holds_up() {
+    let (world, _model) = with_pi(empty());
+    let asker = r#"export default (pi) => pi.on("input", async (_, ctx) => void (await ctx.ui.confirm("Sure?", "")));"#;
+    let pane = crate::pi::open_pi_with(&world, &[world.write("ask.ts", asker).display().to_string()]);
+    let sent = world.gentle(&["send", &pane.id, "go", "--timeout", "1", "--json"]);
+    assert_eq!((sent.code, &sent.json()["outcome"]), (1, &json!("unknown")));
+}
+
+#[test]
+fn a_question_that_an_older_pi_has_dropped_for_another_passes_no_key_to_the_editor() {
+    let (world, model) = with_pi(empty());
+    Build::Older("1.0.3").install(&world);
+    let asker = r#"export default (pi) => pi.on("agent_start", (_, ctx) => {
+      for (const title of ["Lower?", "Upper?"]) ctx.ui.confirm(title, "");
+    });"#;
+    let pane = crate::pi::open_pi_with(&world, &[world.write("ask.ts", asker).display().to_string()]);
+    pane.enter("go");
+    let _asked = model.asked();
+    pane.wait_screen("Upper?");
+    pane.send("\r");
+    wait_for(false, || pane.screen().contains("Upper?"));
+    let board = crate::board::open_board(&world);
+    board.wait_screen("1 needs you");
+    board.send("\x01");
+    board.wait_screen("no dialog that takes keys");
+}

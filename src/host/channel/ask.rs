@@ -1,11 +1,16 @@
 //! Requests for a command that has nothing else to do meanwhile.
 
+use std::time::Duration;
+
 use crate::channel::{Address, Prompt, Reading, Refusal, Reply, Request, Scope};
 use crate::host::channel::call::ChannelCall;
 use crate::host::herdr::Herdr;
 use crate::stored::record::RunId;
-use crate::sys::poll;
+use crate::sys::{clock, poll};
 use crate::time::Boot;
+
+/// A free Pi has the prompt by then, so even a timeout of zero sends it.
+const HANDED_OVER_WITHIN: Duration = Duration::from_secs(3);
 
 /// Returns once a run has taken the prompt. If it is still held at `withdraw_at`, it is taken back.
 pub fn send_prompt(
@@ -22,7 +27,10 @@ pub fn send_prompt(
                 call.withdraw_at(withdraw_at);
                 tell_held();
             }
-            Ok(Reply::Accepted { is_held: false }) => {}
+            // A run can still begin before it, and then it is held after all.
+            Ok(Reply::Accepted { is_held: false }) => {
+                call.withdraw_at(withdraw_at.map(|at| at.max(clock::boot() + HANDED_OVER_WITHIN)));
+            }
             Ok(Reply::Taken { run }) => return Ok(run),
             Ok(Reply::Refused { why }) => return Err(why),
             _ => return Err(Refusal::CutOff),

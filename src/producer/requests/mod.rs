@@ -86,6 +86,9 @@ impl Requests {
         match fact {
             Fact::Key { .. } => self.touched_at = at.now,
             Fact::Sent { id } => self.queue.handle_sent(Caller(*id)),
+            Fact::UserMessage { is_of_an_earlier_send: false } => self.queue.handle_taken(),
+            // It gets a run that fails at once, with no message.
+            Fact::PromptRefused if at.record.latest().running_since.is_none() => self.queue.handle_taken(),
             Fact::Reply(reply) => {
                 self.queue.handle_reply(at, Caller(reply.id), self.touched_at, out);
                 self.reads.handle_reply(at, reply, out);
@@ -101,23 +104,11 @@ impl Requests {
 
     /// Call whenever the record may have grown, and at the deadline.
     pub fn follow(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
+        self.tell_taken(at, out);
         for entry in at.record.entries_after(self.position) {
-            match (&entry.event, at.record.latest().run) {
-                (Event::Taken, Some(run)) => match self.queue.take_sent() {
-                    Some((caller, Some(retry))) => self.retries.begin(caller, retry, run, out),
-                    Some((caller, None)) => out.push(Action::Reply(caller, Reply::Taken { run })),
-                    None => {}
-                },
-                (Event::NotTaken, _) => {
-                    if let Some((caller, _)) = self.queue.take_sent() {
-                        out.push(Action::refusal(caller, Refusal::NotTaken));
-                    }
-                }
-                (Event::Ended(outcome), _) => {
-                    self.queue.handle_ending(*outcome, out);
-                    self.retries.handle_ending(entry, *outcome, out);
-                }
-                _ => {}
+            if let Event::Ended(outcome) = entry.event {
+                self.queue.handle_ending(outcome, out);
+                self.retries.handle_ending(entry, outcome, out);
             }
         }
         self.position = at.record.latest().position;
@@ -127,5 +118,14 @@ impl Requests {
 
     pub fn deadline(&self) -> Option<Boot> {
         earliest([self.queue.deadline(), self.reads.deadline()])
+    }
+
+    fn tell_taken(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
+        let Some(run) = at.record.latest().run else { return };
+        match self.queue.remove_taken() {
+            Some((caller, Some(retry))) => self.retries.begin(caller, retry, run, out),
+            Some((caller, None)) => out.push(Action::Reply(caller, Reply::Taken { run })),
+            None => {}
+        }
     }
 }

@@ -36,8 +36,9 @@ enum Stage {
     Handed {
         reply_by: Boot,
     },
-    /// Pi has it, and the record will say whether a run takes it.
+    /// Pi has it, and no run has taken it yet.
     Sent,
+    Taken,
 }
 
 #[derive(Debug, Default)]
@@ -111,9 +112,15 @@ impl Queue {
         }
     }
 
-    pub fn take_sent(&mut self) -> Option<(Caller, Option<Retry>)> {
-        let (sent, _) = self.going.take_if(|(_, stage)| *stage == Stage::Sent)?;
-        Some((sent.caller, sent.retry))
+    pub fn handle_taken(&mut self) {
+        if let Some((_, stage @ Stage::Sent)) = &mut self.going {
+            *stage = Stage::Taken;
+        }
+    }
+
+    pub fn remove_taken(&mut self) -> Option<(Caller, Option<Retry>)> {
+        let (taken, _) = self.going.take_if(|(_, stage)| *stage == Stage::Taken)?;
+        Some((taken.caller, taken.retry))
     }
 
     /// Whoever queued a prompt expected the work before it to be done.
@@ -129,8 +136,13 @@ impl Queue {
         if self.deadline().is_some_and(|by| by <= at.now) {
             return self.drop_all(Refusal::NoAnswer, out);
         }
+        if !at.is_free() {
+            return;
+        }
+        if let Some((lost, _)) = self.going.take_if(|(_, stage)| *stage == Stage::Sent) {
+            out.push(Action::refusal(lost.caller, Refusal::NotTaken));
+        }
         if self.going.is_none()
-            && at.is_free()
             && let Some(mut next) = self.held.pop_front()
         {
             next.knocks += 1;
@@ -142,7 +154,7 @@ impl Queue {
     pub fn deadline(&self) -> Option<Boot> {
         match self.going.as_ref()?.1 {
             Stage::Knocked { reply_by } | Stage::Handed { reply_by } => Some(reply_by),
-            Stage::Sent => None,
+            Stage::Sent | Stage::Taken => None,
         }
     }
 

@@ -136,7 +136,7 @@ impl Session {
                 }
             }
             Fact::PromptRefused => self.prompt_refused(),
-            Fact::UserMessage => self.prompts.taken(),
+            Fact::UserMessage { .. } => self.prompts.taken(),
             Fact::AgentStart { wake } => self.run_started(now, wake),
             Fact::Abort { timing } => self.turn.told_to_stop(self.stops.of_abort(timing)),
             Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),

@@ -65,7 +65,11 @@ pub enum Fact {
     /// Pi has no key for its model, and has turned the prompt down.
     PromptRefused,
     /// A prompt has reached the model's side of a run.
-    UserMessage,
+    UserMessage {
+        /// It is one that the channel sent before its latest.
+        #[serde(default)]
+        is_of_an_earlier_send: bool,
+    },
     AgentStart {
         /// The run began with no prompt. Only an extension that sends `Prompt` says so.
         wake: Option<bool>,
