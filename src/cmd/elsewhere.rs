@@ -30,7 +30,15 @@ pub fn locate<'a>(env: &Env, typed: &'a str) -> Result<Option<Elsewhere<'a>>, Co
     let (Some(server), Some(whole)) = (ServerName::parse(server), Target::parse(typed)) else {
         return Ok(None);
     };
-    let own = survey(env).map(|survey| survey.agents(clock::now().wall)).unwrap_or_default();
+    let own = match survey(env) {
+        Ok(survey) => survey.agents(clock::now().wall),
+        Err(failure) if failure.is_unreachable() => Vec::new(),
+        Err(failure) => {
+            return Err(CommandError::new(format!(
+                "cannot tell whether an agent here has that name: {failure}"
+            )));
+        }
+    };
     if !matches!(whole.find(&own), Err(TargetError::NotFound(_))) {
         return Ok(None);
     }
@@ -40,13 +48,22 @@ pub fn locate<'a>(env: &Env, typed: &'a str) -> Result<Option<Elsewhere<'a>>, Co
     Ok(location.filter(is_known).map(|location| Elsewhere { server, location, name }))
 }
 
+/// With no location, it runs for the command's own server.
 pub fn start(
-    location: &Location,
+    env: &Env,
+    location: Option<&Location>,
     word: &str,
     args: Vec<String>,
-    input: String,
 ) -> Result<Relay, CommandError> {
-    Relay::start(location, [vec![word.to_owned()], args].concat(), input)
+    let args = [vec![word.to_owned()], args].concat();
+    match location {
+        Some(location) => start_there(location, args, String::new()),
+        None => Ok(Relay::start_here(env, &args)?),
+    }
+}
+
+fn start_there(location: &Location, args: Vec<String>, input: String) -> Result<Relay, CommandError> {
+    Relay::start(location, args, input)
         .map_err(|error| CommandError::new(format!("ssh cannot be run: {error}")))
 }
 
@@ -61,7 +78,11 @@ pub fn run(word: &str, args: &Args, target: &Elsewhere<'_>) -> CommandResult {
     }
     let input = String::from_utf8(input)
         .map_err(|_| CommandError::new("nothing was sent: standard input is not UTF-8"))?;
-    let relay = start(&target.location, word, args.with_targets(&[target.name]), input)?;
+    let relay = start_there(
+        &target.location,
+        [vec![word.to_owned()], args.with_targets(&[target.name])].concat(),
+        input,
+    )?;
     let mut relays = Relays::new(vec![((), relay)])?;
     loop {
         for ((), relayed) in relays.next_words()? {

@@ -8,7 +8,7 @@ use crate::cmd::out::say;
 use crate::fleet::ssh::GREETS_WITHIN;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::fleet::{Fleet, gather};
+use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
 use crate::host::herdr::survey::survey_without_labels;
 use crate::host::state::machines;
 use crate::host::{daemon_control, settings};
@@ -33,6 +33,8 @@ const WHICH: FlagChoice<fn(&Env) -> CommandResult> =
 
 /// Herdr gives a command of its tab bar two seconds.
 const ANSWERS_WITHIN: Duration = Duration::from_millis(1500);
+/// A link that never greets has given up by then, and has stored that.
+const SETTLES_WITHIN: Duration = GREETS_WITHIN.saturating_add(ONE_LOOK_TAKES);
 
 fn print_here(env: &Env) -> CommandResult {
     let survey = survey_without_labels(env).map_err(CommandError::new)?;
@@ -84,6 +86,6 @@ fn ask_machines(env: &Env) -> CommandResult {
     process::leave_session()?;
     let Some(_turn) = machines::take_turn(&env.state) else { return Ok(()) };
     let due = due(env, &settings::read(env)?.machines);
-    gather(Fleet::new(env, None).with_machines(&due), GREETS_WITHIN)?;
+    gather(Fleet::new(env, None).with_machines(&due), SETTLES_WITHIN)?;
     Ok(())
 }

@@ -61,7 +61,7 @@ pub enum Action {
     /// Keep this record for the log alone.
     CloseRecord(SessionHash, RecordId),
     LogChanges(Vec<Change>),
-    /// Run `notify --due`. If that fails, call `handle_failed_notice`.
+    /// Run `notify --due`.
     Notify,
     /// The folder of the registered plugin, if it is enabled.
     Registered(Option<String>),

@@ -5,16 +5,20 @@ use std::time::Duration;
 use crate::daemon::config::Notices;
 use crate::time::{Boot, Now, Wall, earliest, take_due};
 
-/// The command may not have started, or may have found Herdr too busy to answer.
+/// The command may not have started, or may have found Herdr too busy to answer. When Herdr starts it for us,
+/// only its file tells.
 const TRY_AGAIN_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default)]
 pub struct Alarm {
     /// Something new calls the user, and the command has not seen it yet.
     news_at: Option<Boot>,
-    /// The time that the command has named, and when it is to be run for that.
-    named: Option<(Wall, Boot)>,
+    /// The time that the command named, with the run in which it did so.
+    named: (Option<Wall>, Option<Wall>),
+    named_at: Option<Boot>,
     is_owed_a_run: bool,
+    /// When it was last asked to run, and when to ask again unless its file shows that it has.
+    unconfirmed: Option<(Wall, Boot)>,
 }
 
 impl Alarm {
@@ -36,23 +40,25 @@ impl Alarm {
             *self = Alarm::default();
             return false;
         };
-        if self.named.map(|(time, _)| time) != notices.next_at {
-            self.named = notices.next_at.map(|time| (time, now.boot_at(time)));
+        if self.named != (notices.next_at, notices.ran_at) {
+            self.named = (notices.next_at, notices.ran_at);
+            self.named_at = notices.next_at.map(|time| now.boot_at(time));
         }
-        let mut is_due = take_due(&mut self.news_at, now.boot) | std::mem::take(&mut self.is_owed_a_run);
-        if let Some((_, at)) = self.named.as_mut().filter(|(_, at)| *at <= now.boot) {
-            *at = now.boot + TRY_AGAIN_AFTER;
-            is_due = true;
+        if self.unconfirmed.is_some_and(|(asked_at, _)| notices.ran_at >= Some(asked_at)) {
+            self.unconfirmed = None;
+        }
+        let is_overdue = self.unconfirmed.is_some_and(|(_, again_at)| again_at <= now.boot);
+        let is_due = take_due(&mut self.news_at, now.boot)
+            | take_due(&mut self.named_at, now.boot)
+            | std::mem::take(&mut self.is_owed_a_run)
+            | is_overdue;
+        if is_due {
+            self.unconfirmed = Some((now.wall, now.boot + TRY_AGAIN_AFTER));
         }
         is_due
     }
 
-    /// It was not started, or has failed before it could name a time.
-    pub fn handle_failure(&mut self, now: Boot) {
-        self.news_at = earliest([self.news_at, Some(now + TRY_AGAIN_AFTER)]);
-    }
-
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.news_at, self.named.map(|(_, at)| at)])
+        earliest([self.news_at, self.named_at, self.unconfirmed.map(|(_, again_at)| again_at)])
     }
 }

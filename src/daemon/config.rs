@@ -88,6 +88,8 @@ pub struct Notices {
     pub settings: u64,
     /// When `notify --due` has said that it is to be run again.
     pub next_at: Option<Wall>,
+    /// When it last ran to its end.
+    pub ran_at: Option<Wall>,
 }
 
 /// What the daemon is to show at this moment, from its settings and its phase.

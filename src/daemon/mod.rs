@@ -278,10 +278,6 @@ impl Daemon {
         }
     }
 
-    pub fn handle_failed_notice(&mut self, now: Now) {
-        self.alarm.handle_failure(now.boot);
-    }
-
     pub fn handle_stop(&mut self, now: Now) {
         if self.lifecycle.is_stopping() {
             return;

@@ -112,7 +112,7 @@ impl<Tag: Clone> Link<Tag> {
         LastWord {
             asked_at: now,
             counts: summary::count(self.sessions.values().flatten().flatten()),
-            is_complete: is_up && self.sessions.values().all(Option::is_some),
+            is_complete: is_up && !self.sessions.is_empty() && self.sessions.values().all(Option::is_some),
             heard_at: self.heard_at,
             has_refused: self.has_refused,
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::attention::card::Card;
 use crate::attention::order::Outcome;
@@ -26,7 +26,7 @@ pub enum News<Tag> {
 }
 
 /// Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Absence {
     pub server: Option<ServerName>,
     pub why: String,

@@ -13,6 +13,12 @@ pub const MAX_NOISE_BYTES: usize = 256 << 10;
 /// The shell prints this line for a release that has no `link`. Those of `board --json --watch` follow.
 pub const OLDER_MARK: &[u8] = b"gentle-status-older";
 
+/// That watch says this when its Herdr stops, and then falls silent.
+pub const OLDER_HAS_LOST_HERDR: &str = "board: still watching, but ";
+
+/// `link` exits with this for a command's bad usage, since 2 is how an older release turns `link` down.
+pub const RELAYED_USAGE_CODE: u8 = 3;
+
 pub const NO_ANSWER: &str = "no answer";
 pub const UNREADABLE: &str = "it sends what cannot be read";
 pub const OLDER: &str = "it has an older gentle-status, so it can only be looked at";

@@ -40,6 +40,7 @@ pub fn take_due(
     now: Wall,
     zone: Zone,
 ) -> Option<Notice> {
+    announced.ran_at = Some(now);
     let waiting = calls(cards, announced, settings, now);
     let mut notice = None;
     if next_at(&waiting).is_some_and(|at| at <= now) {

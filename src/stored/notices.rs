@@ -12,6 +12,8 @@ pub struct Announced {
     pub items: Vec<AnnouncedItem>,
     /// When the next notice is due if nothing changes.
     pub next_at: Option<Wall>,
+    /// When it was last worked out what is due.
+    pub ran_at: Option<Wall>,
     /// Why the last notice did not go out.
     pub failure: Option<String>,
 }

@@ -14,6 +14,8 @@ fn the_summary_fits_any_config_and_its_removal_gives_back_the_same_bytes() {
         "a = 1",
         "[ui] # mine",
         "[ui] \n",
+        "a = 1\n\n[ui]\n# sidebar_width = 30\n",
+        "[ui]\n",
         "[ui]\r\nmouse = true\r\n",
         "[ui.toast]\ndelivery = 'herdr'\n",
         "ui.mouse = true\n[keys]\n",

@@ -195,3 +195,12 @@ fn no_host_passes_for_an_option_and_a_machine_wins_over_a_session_of_its_name() 
     );
     assert_eq!(attach("other:work"), None);
 }
+
+#[test]
+fn the_count_lacks_a_machine_whose_herdr_is_not_running() {
+    let mut watcher = Watcher::greeted(&mut two_agents());
+    watcher.tell(&Told::Gone { session: SessionName::default() });
+    let mut tally = Tally::default();
+    tally.add_machine("box", &watcher.link.last_word(watcher.now.wall), watcher.now.wall);
+    assert_eq!(tally.line().unwrap(), "box ?");
+}

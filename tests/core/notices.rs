@@ -176,3 +176,13 @@ fn a_dismissed_failure_is_not_working_to_herdr_until_the_next_run() {
     sim.dismiss(0).unwrap();
     assert_eq!(status(sim.pass_secs(3).play([turn()])), "working");
 }
+
+#[test]
+fn a_notice_whose_command_fails_with_no_word_still_comes() {
+    let mut sim = with_notices();
+    add(&mut sim, "api", vec![turn(), asking(true)]);
+    sim.is_disk_full = true;
+    assert_eq!(heard(sim.pass_secs(40)), "");
+    sim.is_disk_full = false;
+    assert_eq!(heard(sim.pass_secs(60)), "api has a question");
+}

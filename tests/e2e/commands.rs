@@ -87,6 +87,6 @@ fn the_build_step_finds_cargo_off_the_path_and_says_what_to_install_without_it()
     build().ok();
     assert_eq!(
         world.sh("cd checkout/herdr-plugin; find . -type f | sort"),
-        "./bin/gentle-status\n./build.sh\n./herdr-plugin.toml\n./release-name.sh\n"
+        "./bin/gentle-status\n./bin/why-built\n./build.sh\n./herdr-plugin.toml\n./release-name.sh\n"
     );
 }

@@ -23,7 +23,7 @@ fn add(near: &World, name: &str, far: &World) -> Arc<Line> {
 }
 
 #[track_caller]
-fn read_until(watch: &mut Running, wanted: &str) {
+pub fn read_until(watch: &mut Running, wanted: &str) {
     wait_until(
         wanted,
         || describe(&serde_json::from_str(&watch.next_line()).unwrap()),
@@ -126,6 +126,11 @@ fn a_status_bar_does_not_log_in_each_time() {
     }
     assert_eq!(line.logins.load(SeqCst) - before, 1);
     near.gentle(&["snooze", "box:work/w2:p1", "1h"]).ok();
+    let misused = near.gentle(&["snooze", "box:work/w2:p1", "soon"]);
+    assert!(
+        misused.code == 2 && misused.out.is_empty() && misused.err.contains("expected a time"),
+        "{misused:?}"
+    );
     assert_eq!(near.gentle(&["summary", "--everywhere"]).code, 0);
 }
 
@@ -180,6 +185,10 @@ fn a_machine_with_the_second_release_is_listed_and_read_only() {
     near.gentle(&["configure", "--board", "everywhere"]).ok();
     let board = open_board(&near);
     board.wait_screen("Older release: read-only");
+    if release.exists() {
+        far.stop_herdr();
+        board.wait_screen("last heard <1m ago");
+    }
     board.send("\x03");
     wait_for(0, || far.running("board").len());
 }

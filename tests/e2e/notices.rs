@@ -117,9 +117,13 @@ fn a_toast_names_the_agent_on_a_real_client() {
 #[test]
 fn the_desktop_shows_a_notice_and_is_the_recommended_way_where_it_works() {
     let world = empty();
+    // The usual bus would start a second dunst for a notice that comes before ours is up.
+    let policy = r#"<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>"#;
+    let listen = format!("<listen>unix:path={}</listen>", world.path("bus.sock").display());
+    world.write("bus.conf", format!("<busconfig><type>session</type>{listen}{policy}</busconfig>"));
     let desktop = r#"Xvfb -displayfd 3 -nolisten tcp 3>display & echo $! >xvfb
         until [ -s display ]; do sleep 0.05; done
-        DISPLAY=:$(cat display) dbus-run-session -- sh -c 'echo "$DBUS_SESSION_BUS_ADDRESS" >bus; exec dunst -print >shown'"#;
+        DISPLAY=:$(cat display) dbus-run-session --config-file=bus.conf -- sh -c 'echo "$DBUS_SESSION_BUS_ADDRESS" >bus; exec dunst -print >shown'"#;
     let mut desktop = world.command("sh").args(["-c", desktop]).stderr(Stdio::null()).spawn().unwrap();
     let bus = wait_until("the bus", || world.read("bus"), |bus| bus.ends_with('\n'));
     world.set("DBUS_SESSION_BUS_ADDRESS", bus.trim_end());

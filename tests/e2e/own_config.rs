@@ -202,8 +202,10 @@ fn setup_and_uninstall_work_after_herdr_has_reset_the_keys() {
         world.gentle(&["setup", "--keys"]).ok();
         assert_eq!(world.read(CONFIG).matches("keys.command").count(), 5);
         world.herdr(&["config", "reset-keys"]).ok();
+        let users_key = "[[keys.command]]\nkey = 'prefix+m'\ncommand = 'true'\n";
+        world.write(CONFIG, format!("{}\n{users_key}", world.read(CONFIG)));
         world.gentle(&["uninstall"]).ok();
-        assert_eq!(world.read(CONFIG).trim_end(), BASE_CONFIG.trim_end());
+        assert_eq!(world.read(CONFIG).strip_suffix(users_key).unwrap().trim_end(), BASE_CONFIG.trim_end());
     }
 }
 

@@ -1,10 +1,13 @@
 //! The other Herdr sessions of this machine.
 
+use nix::sys::signal::Signal;
 use rig::facts::*;
-use rig::world::{World, wait_for};
+use rig::procs::Proc;
+use rig::world::{Ran, World, wait_for};
 use serde_json::Value;
 
 use crate::inbox::pi_that;
+use crate::machines::read_until;
 use crate::*;
 
 /// The server, workspace and state of each agent, and then why each absent server is so.
@@ -70,4 +73,37 @@ fn the_snooze_key_puts_the_focused_agent_off_and_goes_to_the_next() {
         (world.gentle(&["summary"]).ok().as_str(), world.gentle(&["snooze", &first.id, "soon"]).code),
         ("2 ask\n", 2)
     );
+}
+
+#[test]
+fn a_session_that_hangs_says_so_hides_no_other_and_takes_no_command_that_might_be_its_own() {
+    let world = installed();
+    let work = world.named_session("work");
+    work.start_herdr().pane("shell");
+    let _busy = pi_that(&work, "migrate", vec![turn()], "gentle");
+    let asks = pi_that(&world, "api", vec![turn(), asking(true)], "ask");
+    let mut watch = world.spawn(&["board", "--everywhere", "--json", "--watch"]);
+    read_until(&mut watch, "null/api=ask work/migrate=orchestrating");
+
+    Proc::of(work.herdr_pid()).unwrap().signal(Signal::SIGSTOP);
+    let log = world.gentle(&["log", "--everywhere", "--waiting"]).ok();
+    assert!(log.contains("asked (waiting for you)") && log.contains("work: no answer"), "{log}");
+    let unsure = work.gentle(&["snooze", &format!("default/{}", asks.id), "1h"]);
+    assert!(unsure.code == 1 && unsure.err.contains("cannot tell whether"), "{unsure:?}");
+    read_until(&mut watch, "null/api=ask work: ");
+}
+
+#[test]
+fn a_wait_on_several_servers_takes_a_plain_target_from_a_server_on_any_socket() {
+    let world = installed();
+    let _fails = pi_that(&world, "api", vec![turn(), failed_with(401), settle()], "blocked");
+    let work = world.named_session("work");
+    work.start_herdr().pane("shell");
+    let asks = pi_that(&work, "migrate", vec![turn(), asking(true)], "ask");
+    let elsewhere = world.path("other.sock");
+    std::fs::hard_link(work.socket(), &elsewhere).unwrap();
+    let mut wait = world.command(PRODUCT);
+    wait.env("HERDR_SOCKET_PATH", elsewhere).args(["wait", &asks.id, &format!("default/{}", asks.id)]);
+    let told = Ran::of(&mut wait).out;
+    assert!(told.contains("w2:p1 ask\n") && told.contains("default/w2:p1 failed\n"), "{told}");
 }

@@ -37,7 +37,7 @@ fn setup_installs_into_every_pi_home_is_safe_to_repeat_and_uninstall_gives_every
     );
     let said = world.gentle(&["setup"]).ok();
     assert_eq!(said.replace("done: ", "would "), dry);
-    assert!(said.contains("/reload") && said.contains("herdr-gentle-shell.next"), "{said}");
+    assert!(said.contains("/reload") && said.contains("setup --keys"), "{said}");
     assert!(!world.read(CONFIG).contains("keys.command"));
     for home in [".pi/agent", ".gentle-shell/agent"] {
         assert!(world.path(home).join("extensions/herdr-gentle-shell/index.ts").exists());

@@ -73,7 +73,7 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     let terms = Terms { wanted, until, timeout: args.option(&TIMEOUT)?, ..Terms::default() };
     let count = if args.has(&ANY) { 1 } else { targets.len() };
     if let Some(scattered) = scattered::Targets::of(env, args)? {
-        return scattered.wait(args, count, &terms);
+        return scattered.wait(env, args, count, &terms);
     }
     let survey = survey(env).map_err(CommandError::new)?;
     let mut waits = Vec::new();

@@ -13,7 +13,8 @@ use crate::wire::server::Location;
 
 /// The targets of one server, each as it was typed and as it is called there.
 struct Group<'a> {
-    location: Location,
+    /// `None` for the command's own.
+    location: Option<Location>,
     targets: Vec<(&'a str, &'a str)>,
 }
 
@@ -22,14 +23,13 @@ pub struct Targets<'a>(Vec<Group<'a>>);
 impl<'a> Targets<'a> {
     /// `None` if they are all on the command's own server.
     pub fn of(env: &Env, args: &'a Args) -> Result<Option<Targets<'a>>, CommandError> {
-        let own = Location { machine: None, session: env.session_name().unwrap_or_default() };
         let mut groups: Vec<Group<'a>> = Vec::new();
         let mut is_scattered = false;
         for typed in args.targets() {
             let found = elsewhere::locate(env, typed)?;
             is_scattered |= found.is_some();
             let (location, name) =
-                found.map_or((own.clone(), typed), |Elsewhere { location, name, .. }| (location, name));
+                found.map_or((None, typed), |Elsewhere { location, name, .. }| (Some(location), name));
             match groups.iter_mut().find(|group| group.location == location) {
                 Some(group) => group.targets.push((typed, name)),
                 None => groups.push(Group { location, targets: vec![(typed, name)] }),
@@ -39,12 +39,12 @@ impl<'a> Targets<'a> {
     }
 
     /// Tells of the first `count` that end.
-    pub fn wait(mut self, args: &Args, mut count: usize, terms: &Terms) -> CommandResult {
+    pub fn wait(mut self, env: &Env, args: &Args, mut count: usize, terms: &Terms) -> CommandResult {
         let mut relays = Vec::new();
         for (place, group) in self.0.iter().enumerate() {
             let names: Vec<&str> = group.targets.iter().map(|(_, name)| *name).collect();
             let words = [vec!["--json".to_owned()], args.with_targets(&names)].concat();
-            relays.push((place, elsewhere::start(&group.location, "wait", words, String::new())?));
+            relays.push((place, elsewhere::start(env, group.location.as_ref(), "wait", words)?));
         }
         let mut relays = Relays::new(relays)?;
         let mut has_failed = false;

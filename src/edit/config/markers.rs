@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::edit::EditError;
 use crate::edit::config::lines::{line_end, strip_newline, without_blank_line};
+use crate::wire::herdr::PLUGIN_ID;
 
 /// The first and the last line of a block. A file may hold one block of each kind at most.
 pub struct Markers {
@@ -59,7 +60,7 @@ impl Markers {
             offset += line.len();
         }
         match begun_at {
-            Some(start) if self.begin == KEYS.begin && !text[start..].contains(self.header) => {
+            Some(start) if self.begin == KEYS.begin && !text[start..].contains(&format!("{PLUGIN_ID}.")) => {
                 Ok(Some(start..line_end(text, start)))
             }
             Some(start) => refuse(start, "this BEGIN marker has no END", RESTORE_MARKER),

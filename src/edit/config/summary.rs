@@ -12,6 +12,8 @@ use crate::edit::{EditError, utf8};
 
 const PATH: [&str; 2] = ["ui", "tab_bar_right"];
 const MARK: &str = "# added by gentle-status configure";
+/// The header itself takes no comment, because Herdr looks for that exact line when it edits the file.
+const WITH_HEADER: &str = " # with its header";
 /// Herdr runs it in a login shell, whose `PATH` may not be the user's.
 pub const ENTRY: &str = concat!(
     r#"{ type = "command", command = "~/.local/bin/gentle-status summary "#,
@@ -48,7 +50,7 @@ impl<'a> TabBar<'a> {
                 .and_then(Item::span)
                 .and_then(|list| insert(list.start + 1, &format!("{ENTRY}, "))),
             header_end.and_then(|at| insert(at, &format!("{newline}{line}"))),
-            Some(lines::insert(text, text.len(), &["[ui]".to_owned(), line.clone()])),
+            Some(lines::insert(text, text.len(), &["[ui]".to_owned(), format!("{line}{WITH_HEADER}")])),
             insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
         ];
         ways.into_iter().flatten().find(|edited| self.is_sound(edited, true))
@@ -60,11 +62,12 @@ impl<'a> TabBar<'a> {
         let (newline, line) = (usual_newline(text), own_line());
         let without = |part: &str| text.contains(part).then(|| text.replacen(part, "", 1));
         let with_header = text
-            .find(&format!("[ui]{newline}{line}"))
+            .find(&format!("[ui]{newline}{line}{WITH_HEADER}"))
             .map(|start| without_block(text, &(start..line_end(text, start + "[ui]".len() + newline.len()))));
         let ways = [
             with_header,
             without(&format!("ui.{line}{newline}")),
+            without(&format!("{newline}{line}{WITH_HEADER}")),
             without(&format!("{newline}{line}")),
             without(&format!("{ENTRY}, ")),
             without(ENTRY),

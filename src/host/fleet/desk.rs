@@ -1,5 +1,7 @@
 //! One Herdr server as the board and `retry` see it: cards come out, and orders go in. It never blocks.
 
+use std::time::Duration;
+
 use crate::attention::agent::Agent;
 use crate::attention::card::Card;
 use crate::attention::changes::{Concern, unannounced_change_in};
@@ -18,6 +20,9 @@ use crate::sys::poll::{Interest, Pending, Ready};
 use crate::time::{Boot, Due, Now, Wall, take_due};
 use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
 use crate::wire::server::ServerName;
+
+/// A Herdr that hangs announces nothing, and unlike the user's own it does so unseen.
+const LOOK_AT_ANOTHER_EVERY: Duration = Duration::from_secs(20);
 
 /// An order on its way.
 enum Errand {
@@ -39,6 +44,7 @@ pub struct Desk<Tag> {
     pub trouble: Option<HerdrError>,
     /// When the cards change although nothing announces it, as when an agent goes quiet.
     deal_at: Option<Boot>,
+    look_at: Option<Boot>,
     errands: Vec<(Tag, Errand)>,
 }
 
@@ -50,7 +56,16 @@ impl<Tag: Clone> Desk<Tag> {
         if heard_at.is_none() {
             feed.read_again(Boot::default());
         }
-        Desk { env: env.clone(), server, feed, heard_at, trouble: None, deal_at: None, errands: Vec::new() }
+        Desk {
+            env: env.clone(),
+            server,
+            feed,
+            heard_at,
+            trouble: None,
+            deal_at: None,
+            look_at: None,
+            errands: Vec::new(),
+        }
     }
 
     pub fn is_settled(&self) -> bool {
@@ -77,12 +92,16 @@ impl<Tag: Clone> Desk<Tag> {
     }
 
     pub fn start_requests(&mut self, now: Boot) {
+        if take_due(&mut self.look_at, now) {
+            self.feed.read_again(now);
+        }
         self.feed.start_requests(now);
     }
 
     pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         self.feed.interest(interest);
         interest.until(self.deal_at);
+        interest.until(self.look_at);
         for (_, errand) in &self.errands {
             match errand {
                 Errand::Over(_) => interest.until(Some(Due::Now.deadline())),
@@ -117,6 +136,7 @@ impl<Tag: Clone> Desk<Tag> {
             Some(Update::All) => {
                 self.trouble = None;
                 self.heard_at = Some(now.wall);
+                self.look_at = self.server.is_some().then_some(now.boot + LOOK_AT_ANOTHER_EVERY);
                 news.push(self.deal(now));
             }
             Some(Update::Files) if is_believed => news.push(self.deal(now)),

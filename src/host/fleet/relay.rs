@@ -6,6 +6,8 @@ use std::process::Command;
 use crate::channel::MAX_REPLY_BYTES;
 use crate::fleet::protocol::{Asked, Told};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, OLDER, OLDER_MARK, UNREADABLE};
+use crate::host::daemon_control;
+use crate::host::env::Env;
 use crate::host::fleet::remote::ssh_command;
 use crate::sys::peer::{Peer, Said};
 use crate::sys::poll::{Interest, Poller, Ready};
@@ -16,8 +18,6 @@ use crate::wire::server::Location;
 
 /// The longest answer fits twice.
 const MAX_OUTPUT_BYTES: usize = 2 * MAX_REPLY_BYTES;
-/// Ours are 0 to 2. Any other is `ssh`'s, or a signal's.
-const LAST_OWN_CODE: i32 = 2;
 
 /// Its text is not yet safe for a terminal.
 pub enum Relayed {
@@ -50,9 +50,18 @@ impl Relay {
                 own
             }
         };
+        Relay::spawn(&mut command, Some(Asked::Run { session: location.session.clone(), args, input }))
+    }
+
+    /// For the command's own server, which may be on a socket that no session's name leads to.
+    pub fn start_here(env: &Env, args: &[String]) -> io::Result<Relay> {
+        Relay::spawn(daemon_control::command(env, process::own_image()).args(args), None)
+    }
+
+    fn spawn(command: &mut Command, order: Option<Asked>) -> io::Result<Relay> {
         Ok(Relay {
-            peer: Peer::spawn(&mut command, MAX_REPLY_BYTES)?,
-            order: Some(Asked::Run { session: location.session.clone(), args, input }),
+            peer: Peer::spawn(command, MAX_REPLY_BYTES)?,
+            order,
             greets_by: clock::boot() + GREETS_WITHIN,
             bytes: 0,
             complaint: String::new(),
@@ -98,7 +107,11 @@ impl Relay {
                 self.complaint = line;
                 None
             }
-            Said::Ended(Some(code @ 0..=LAST_OWN_CODE)) if has_begun => Some(Relayed::Ended(code as u8)),
+            Said::Ended(Some(code)) if has_begun && code == i32::from(ssh::RELAYED_USAGE_CODE) => {
+                Some(Relayed::Ended(2))
+            }
+            // Any other code is `ssh`'s, or a signal's.
+            Said::Ended(Some(code @ 0..=2)) if has_begun => Some(Relayed::Ended(code as u8)),
             Said::Ended(code) => Some(self.lost(&ssh::explain(code, &self.complaint))),
         }
     }

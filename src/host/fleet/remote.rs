@@ -66,7 +66,10 @@ impl<Tag: Clone> Remote<Tag> {
                 Said::Line(line) => self.link.handle_line(now, line.as_deref().ok()),
                 // That is how an older release turns `link` down.
                 Said::Complaint(line) if line.starts_with("Try 'gentle-status") => self.complaint.clear(),
-                Said::Complaint(line) => self.complaint = line,
+                Said::Complaint(line) => match line.split_once(ssh::OLDER_HAS_LOST_HERDR) {
+                    Some((_, why)) => self.link.handle_end(now, &ssh::explain(None, why)),
+                    None => self.complaint = line,
+                },
                 Said::Ended(code) => self.link.handle_end(now, &ssh::explain(code, &self.complaint)),
             }
         }
@@ -80,6 +83,9 @@ impl<Tag: Clone> Remote<Tag> {
 
 impl<Tag: Clone> Drop for Remote<Tag> {
     fn drop(&mut self) {
-        self.remember();
+        // A login that was left unfinished says nothing of the machine.
+        if self.link.is_settled() {
+            self.remember();
+        }
     }
 }

@@ -87,10 +87,12 @@ impl ConditionsReader {
                     Settings::default()
                 }
             };
+            let announced = notices::read(&env.state);
             self.notices = settings.notify_after().map(|after| Notices {
                 after,
                 settings: file::stamp([env.settings_file()]),
-                next_at: notices::read(&env.state).next_at,
+                next_at: announced.next_at,
+                ran_at: announced.ran_at,
             });
         }
         self.notices

@@ -215,7 +215,6 @@ impl Driver<'_> {
         }
         for why in self.notices.advance(ready, now.boot) {
             self.log.once(&format!("cannot look for notices that are due: {why}"));
-            self.daemon.handle_failed_notice(now);
         }
         if let Some(events) = &mut self.events
             && let Err(failure) =

@@ -57,12 +57,19 @@ impl Sim {
 
     pub fn switch_notices_on(&mut self) {
         self.settings.notify = Notifier::Toast;
-        self.conditions.notices =
-            self.settings.notify_after().map(|after| Notices { after, settings: 1, next_at: None });
+        self.conditions.notices = self.settings.notify_after().map(|after| Notices {
+            after,
+            settings: 1,
+            next_at: None,
+            ran_at: None,
+        });
     }
 
     /// What `notify --due` does.
     pub(super) fn notify(&mut self) {
+        if self.is_disk_full {
+            return;
+        }
         let cards = self.survey().cards(self.now.wall);
         let due = notice::take_due(
             &cards,
@@ -72,7 +79,8 @@ impl Sim {
             Zone::parse("+0000"),
         );
         self.notices.extend(due.map(|notice| (self.now.boot, notice)));
-        self.conditions.notices.as_mut().unwrap().next_at = self.announced.next_at;
+        let notices = self.conditions.notices.as_mut().unwrap();
+        (notices.next_at, notices.ran_at) = (self.announced.next_at, self.announced.ran_at);
         self.daemon.as_mut().unwrap().handle_conditions(self.conditions.clone());
     }
 
