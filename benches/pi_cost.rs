@@ -29,7 +29,8 @@ fn main() {
     };
     let rounds =
         std::env::var("BENCH_ROUNDS").map_or(41, |text| text.parse().expect("BENCH_ROUNDS is a number"));
-    let product = std::env::var("BENCH_BIN").unwrap_or_else(|_| PRODUCT.to_owned());
+    let product = fs::canonicalize(std::env::var("BENCH_BIN").unwrap_or_else(|_| PRODUCT.to_owned()))
+        .expect("BENCH_BIN names a file");
     let world = World::new(product, &herdr).with_default_polling();
     let model = Model::install(&world);
     world.start_herdr().herdr(&["integration", "install", "pi"]).ok();

@@ -1,61 +1,96 @@
-//! What the daemon costs Herdr, and what it uses itself, with 50 working panes.
+//! What 50 working agents cost Herdr, with our producers and our daemon and with its stock extension.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rig::world::{ScriptedPi, World};
+use rig::world::Pane;
+use serde_json::json;
 
-use crate::{Binaries, fleet};
+use crate::{Binaries, fleet, stock};
 
 const PANES: usize = 50;
 
-/// Three renewals of each row, eight beats and twelve polls.
-const WINDOW: Duration = Duration::from_secs(120);
+/// Every timer of ours comes round in this time.
+const WINDOW: Duration = Duration::from_secs(180);
 
 /// For Herdr to send the events that it has queued while the agents started.
 const SETTLE: Duration = Duration::from_secs(15);
 
-/// The servers run side by side, so that a drift in the machine's speed touches all alike. One has the
-/// daemon and one has none. The third has none either, but its panes keep the daemon's tokens.
-pub fn measure(binaries: &Binaries) {
-    let worlds = [(); 3].map(|()| fleet::new_world(binaries));
-    let fleets = worlds.each_ref().map(|world| fleet::populate(world, PANES));
-    fleet::set_to_work(&fleets.each_ref().map(Vec::as_slice));
-    sleep(Duration::from_secs(1));
-    let [with, without, frozen] = &worlds;
-    without.gentle(&["--stop", "--purge"]).ok();
-    freeze_rows(frozen, &fleets[2]);
-    sleep(SETTLE);
+/// A Pi that waits for its model redraws one line this often.
+const SPINNER_STEP: Duration = Duration::from_millis(80);
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
-    let pids = [with.herdr_pid(), without.herdr_pid(), frozen.herdr_pid(), with.daemons()[0].pid];
+pub fn with_silent_panes(binaries: &Binaries) {
+    measure(binaries, 2.0, |_| sleep);
+}
+
+pub fn with_printing_panes(binaries: &Binaries) {
+    measure(binaries, 1.15, |fleets| {
+        let clients = fleets.each_ref().map(|panes| fleet::attach(panes[0].world));
+        for panes in &fleets {
+            panes[0].focus();
+        }
+        let terminals: Vec<File> =
+            (0..PANES).flat_map(|at| fleets.each_ref().map(|panes| terminal_of(panes[at]))).collect();
+        move |span| {
+            spin(&terminals, span);
+            assert!(
+                clients.iter().all(|client| client.text().contains("Working")),
+                "a client shows no spinner"
+            );
+        }
+    });
+}
+
+/// The two servers run side by side, so that a drift in the machine's speed touches both alike. `prepare`
+/// returns what passes the time.
+fn measure<T: Fn(Duration)>(binaries: &Binaries, target: f64, prepare: impl Fn([Vec<&Pane<'_>>; 2]) -> T) {
+    let (with, without) = (fleet::new_world(binaries), fleet::new_world(binaries));
+    let pis = fleet::populate(&with, PANES);
+    let panes = fleet::open_panes(&without, PANES);
+    stock::start_agents(&without, &panes, "working");
+    fleet::set_to_work(&pis);
+    let pass = prepare([pis.iter().map(|pi| &pi.pane).collect(), panes.iter().collect()]);
+    pass(SETTLE);
+
+    let pids = [with.herdr_pid(), without.herdr_pid(), with.daemons()[0].pid];
     let before = pids.map(cpu_ms);
-    sleep(WINDOW);
-    let [herdr_with, herdr_without, herdr_frozen, daemon] =
-        [0, 1, 2, 3].map(|at| (cpu_ms(pids[at]) - before[at]) * 60.0 / WINDOW.as_secs_f64());
-    assert!(without.daemons().is_empty() && frozen.daemons().is_empty(), "a stopped daemon has come back");
-    assert!(fleets[0].iter().chain(&fleets[2]).all(|pi| pi.row() == "gentle"), "a row has lapsed");
-    println!("  Herdr's CPU a minute: {herdr_with:.0} ms with the daemon, {herdr_without:.0} ms without");
-    println!("  {:.2} times (target 1.15)", herdr_with / herdr_without);
-    println!(
-        "  with its tokens and no daemon: {herdr_frozen:.0} ms, {:.2} times",
-        herdr_frozen / herdr_without
-    );
+    pass(WINDOW);
+    let [ours, stock, daemon] =
+        [0, 1, 2].map(|at| (cpu_ms(pids[at]) - before[at]) * 60.0 / WINDOW.as_secs_f64());
+    assert!(pis.iter().all(|pi| pi.row() == "gentle"), "a row has lapsed");
+    assert!(panes.iter().all(|pane| pane.record()["agent_status"] == "working"), "a state has lapsed");
+    println!("  Herdr's CPU a minute: {ours:.0} ms with ours, {stock:.0} ms with the stock extension");
+    println!("  {:.2} times (target {target})", ours / stock);
     println!("  the daemon's own CPU a minute: {daemon:.0} ms");
 }
 
-/// Stops the daemon, and writes its tokens once more with no expiry.
-fn freeze_rows(world: &World, pis: &[ScriptedPi<'_>]) {
-    world.gentle(&["--stop"]).ok();
-    for pi in pis {
-        let mut tokens = pi.record()["tokens"].take();
-        tokens.as_object_mut().unwrap().retain(|name, _| !name.ends_with("_v1") && !name.ends_with("_v2"));
-        pi.set_tokens("bench", tokens);
+fn terminal_of(pane: &Pane<'_>) -> File {
+    let info = pane.world.call("pane.process_info", json!({ "pane_id": pane.id }));
+    File::options().write(true).open(format!("/proc/{}/fd/1", info["process_info"]["shell_pid"])).unwrap()
+}
+
+/// The terminals take turns, since real agents are not in step.
+fn spin(terminals: &[File], span: Duration) {
+    let began = Instant::now();
+    let between = SPINNER_STEP / terminals.len() as u32;
+    for (count, mut terminal) in terminals.iter().cycle().enumerate() {
+        let due = between * count as u32;
+        if due >= span {
+            return;
+        }
+        sleep(due.saturating_sub(began.elapsed()));
+        let glyph = SPINNER[count / terminals.len() % SPINNER.len()];
+        let frame =
+            format!("\x1b[?2026h\r\x1b[2K \x1b[36m{glyph}\x1b[39m Working{:70}\x1b[0m\x1b[?2026l", "");
+        terminal.write_all(frame.as_bytes()).unwrap();
     }
 }
 
 /// Of all threads, and of the children that have been waited for.
-fn cpu_ms(pid: i32) -> f64 {
+pub fn cpu_ms(pid: i32) -> f64 {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
     let children_ticks: f64 = fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum();

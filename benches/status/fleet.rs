@@ -5,7 +5,8 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use rig::facts::turn;
-use rig::world::{ScriptedPi, World};
+use rig::terminal::Terminal;
+use rig::world::{Pane, ScriptedPi, World};
 
 use crate::Binaries;
 
@@ -15,15 +16,20 @@ pub fn new_world(binaries: &Binaries) -> World {
     World::new(&binaries.product, &binaries.herdr).with_default_polling()
 }
 
-/// Starts Herdr, runs `setup`, and opens `count` idle agents beside a shell that has the focus.
-pub fn populate(world: &World, count: usize) -> Vec<ScriptedPi<'_>> {
+/// Starts Herdr, and opens a shell that has the focus and then `count` panes.
+pub fn open_panes(world: &World, count: usize) -> Vec<Pane<'_>> {
     world.sh(&format!(
         "git init -q origin; git -C origin commit -q --allow-empty -m one; git clone -q origin clone; cd clone
          for n in $(seq {count}); do git worktree add -q -b t$n ../t$n; git branch -qu origin/main t$n; done"
     ));
-    world.start_herdr().gentle(&["setup"]).ok();
-    world.pane("shell");
-    let pis: Vec<_> = (1..=count).map(|number| world.pane(&format!("t{number}")).start_scripted()).collect();
+    world.start_herdr().pane("shell");
+    (1..=count).map(|number| world.pane(&format!("t{number}"))).collect()
+}
+
+/// Runs `setup`, and starts an idle agent in each pane.
+pub fn start_agents<'a>(world: &World, panes: Vec<Pane<'a>>) -> Vec<ScriptedPi<'a>> {
+    world.gentle(&["setup"]).ok();
+    let pis: Vec<_> = panes.into_iter().map(Pane::start_scripted).collect();
     for pi in &pis {
         pi.wait_bound();
         pi.wait_row("idle");
@@ -31,17 +37,24 @@ pub fn populate(world: &World, count: usize) -> Vec<ScriptedPi<'_>> {
     pis
 }
 
-/// Real agents do not start together, so their beats are spread out. That matters, because Herdr draws
-/// once for writes that come together. The fleets are all of one size.
-pub fn set_to_work(fleets: &[&[ScriptedPi<'_>]]) {
-    let count = fleets[0].len();
-    for number in 0..count {
-        for fleet in fleets {
-            fleet[number].say([turn()]);
-            sleep(BEAT / (count * fleets.len()) as u32);
-        }
+pub fn populate(world: &World, count: usize) -> Vec<ScriptedPi<'_>> {
+    start_agents(world, open_panes(world, count))
+}
+
+/// Real agents do not start together. That matters, because Herdr draws once for writes that come together.
+pub fn set_to_work(pis: &[ScriptedPi<'_>]) {
+    for pi in pis {
+        pi.say([turn()]);
+        sleep(BEAT / pis.len() as u32);
     }
-    for pi in fleets.iter().copied().flatten() {
+    for pi in pis {
         pi.wait_row("gentle");
     }
+}
+
+/// Herdr's own client. Unlike one under tmux, it can be watched with no delay.
+pub fn attach(world: &World) -> Terminal {
+    let client = Terminal::open(world.command("herdr").env("TERM", "xterm-256color"));
+    client.wait_screen(|screen| screen.contains("spaces"));
+    client
 }

@@ -1,13 +1,19 @@
 //! The real binaries against the real Herdr that `HERDR_BIN` names. docs/performance.md explains each
 //! figure, and lists the variables.
 
+mod acting;
+mod burst;
 mod commands;
 mod cpu;
 mod figures;
 mod fleet;
 mod latency;
+mod machines;
 mod memory;
+mod painted;
 mod probe;
+mod stock;
+mod timed_pi;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -23,10 +29,16 @@ struct Binaries {
 /// Its name in `BENCH_ONLY`, and what runs it.
 type Measure = (&'static str, fn(&Binaries));
 
-const MEASURES: [Measure; 6] = [
+const MEASURES: [Measure; 12] = [
     ("word", latency::to_word),
     ("state", latency::to_native_state),
-    ("cpu", cpu::measure),
+    ("painted", painted::measure),
+    ("cpu", cpu::with_silent_panes),
+    ("printing", cpu::with_printing_panes),
+    ("burst", burst::measure),
+    ("send", acting::send_and_wait),
+    ("key", acting::passed_key),
+    ("machines", machines::measure),
     ("memory", memory::of_daemon),
     ("producer", memory::of_producer),
     ("commands", commands::measure),

@@ -19,7 +19,7 @@ const PANES: usize = 100;
 /// Each frame reads every pane and every detail file, which is when the daemon needs most.
 const FRAMES: usize = 10;
 
-fn kib(pid: i32, field: &str) -> u64 {
+pub fn kib(pid: i32, field: &str) -> u64 {
     let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap();
     rollup
         .lines()
@@ -64,7 +64,7 @@ fn in_full_use<'a>(world: &'a World, build: &str) -> Vec<ScriptedPi<'a>> {
         most = most.max(kib(daemon, "Rss:"));
     }
     let private = kib(daemon, "Anonymous:");
-    println!("  daemon, {PANES} panes, {build}: {most} KiB resident, {private} KiB private (target 4096)");
+    println!("  daemon, {PANES} panes, {build}: {most} KiB resident, {private} KiB private (target 5120)");
     pis
 }
 

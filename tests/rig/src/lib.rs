@@ -12,4 +12,5 @@ pub mod pi;
 pub mod procs;
 mod server;
 pub mod ssh;
+pub mod terminal;
 pub mod world;

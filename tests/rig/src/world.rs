@@ -29,7 +29,7 @@ pub const BASE_CONFIG: &str =
     "onboarding = false\n\n[update]\nversion_check = false\nmanifest_check = false\n";
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(45);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(45);
 
 const POLL_VARIABLES: [&str; 2] = ["GENTLE_STATUS_POLL_MS", "GENTLE_STATUS_FAST_POLL_MS"];
 const AN_HOUR_MS: &str = "3600000";

@@ -6,7 +6,6 @@ pub mod installs;
 mod panels;
 pub mod plugins;
 mod restore;
-mod terminal;
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -18,10 +17,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use self::terminal::Terminal;
 use crate::model::release::Release;
 use crate::model::{self, Answer, Model, envelope};
 use crate::procs;
+use crate::terminal::Terminal;
 
 const TICK: Duration = Duration::from_millis(100);
 /// Herdr answers a prompt once it has pasted it, and presses Enter this much later.

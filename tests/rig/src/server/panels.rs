@@ -5,9 +5,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::terminal::Terminal;
 use super::{State, plugins};
 use crate::model::Answer;
+use crate::terminal::Terminal;
 
 impl State {
     pub(super) fn create_workspace(&mut self, params: &Value) -> Answer {

@@ -1,10 +1,10 @@
-//! A pane's pseudo-terminal, with a shell on it and a screen that can be read.
+//! A pseudo-terminal, with a program on it and a screen that can be read.
 
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::pty::{Winsize, openpty};
@@ -13,13 +13,19 @@ use nix::unistd::{Pid, setsid, tcgetpgrp};
 use serde_json::{Value, json};
 
 use crate::procs::Proc;
+use crate::world::PATIENCE;
 
 const SIZE: Winsize = Winsize { ws_row: 39, ws_col: 93, ws_xpixel: 0, ws_ypixel: 0 };
 
 pub struct Terminal {
     master: File,
     shell: Child,
-    screen: Arc<Mutex<vt100::Parser>>,
+    screen: Arc<Screen>,
+}
+
+struct Screen {
+    parser: Mutex<vt100::Parser>,
+    changed: Condvar,
 }
 
 impl Terminal {
@@ -38,13 +44,15 @@ impl Terminal {
                 Ok(())
             });
         }
-        let (master, screen) =
-            (File::from(pty.master), Arc::new(Mutex::new(vt100::Parser::new(SIZE.ws_row, SIZE.ws_col, 0))));
+        let master = File::from(pty.master);
+        let parser = Mutex::new(vt100::Parser::new(SIZE.ws_row, SIZE.ws_col, 0));
+        let screen = Arc::new(Screen { parser, changed: Condvar::new() });
         let (mut output, drawn) = (master.try_clone().unwrap(), screen.clone());
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
-                drawn.lock().unwrap().process(&bytes[..count]);
+                drawn.parser.lock().unwrap().process(&bytes[..count]);
+                drawn.changed.notify_all();
             }
         });
         Terminal { master, shell: shell.spawn().unwrap(), screen }
@@ -55,7 +63,16 @@ impl Terminal {
     }
 
     pub fn text(&self) -> String {
-        self.screen.lock().unwrap().screen().contents()
+        self.screen.parser.lock().unwrap().screen().contents()
+    }
+
+    /// It returns as soon as the bytes have come, so a benchmark can time it.
+    #[track_caller]
+    pub fn wait_screen(&self, accept: impl Fn(&str) -> bool) {
+        let is_unwanted = |parser: &mut vt100::Parser| !accept(&parser.screen().contents());
+        let parser = self.screen.parser.lock().unwrap();
+        let (parser, waited) = self.screen.changed.wait_timeout_while(parser, PATIENCE, is_unwanted).unwrap();
+        assert!(!waited.timed_out(), "waited in vain on this screen:\n{}", parser.screen().contents());
     }
 
     pub fn has_exited(&mut self) -> bool {
