@@ -77,7 +77,7 @@ pub fn passed_key(binaries: &Binaries) {
         client.wait_screen(|screen| screen.contains("Your keys go to this dialog"));
         move_the_choice(&mut client, &mut on_board);
         client.send("\x1b");
-        client.wait_screen(|screen| screen.contains("type to filter"));
+        client.wait_screen(|screen| !screen.contains("Your keys go to this dialog"));
         client.send("\x03");
         client.wait_screen(|screen| !screen.contains("type to filter"));
     }

@@ -1,17 +1,21 @@
 //! From an event in a real Pi to the word on the screen of Herdr's real client, among 50 panes.
 
-use rig::terminal::Terminal;
-use rig::world::BASE_CONFIG;
+use std::thread::sleep;
 
-use crate::figures::now_ms;
-use crate::timed_pi::{EDGES, Edge, EdgeSamples, RUNS, TimedPi, install_pi};
+use rig::terminal::Terminal;
+use rig::world::{BASE_CONFIG, Pane};
+use serde_json::json;
+
+use crate::figures::{Samples, now_ms, timed};
+use crate::timed_pi::{EDGES, Edge, EdgeSamples, GAP, RUNS, TimedPi, install_pi};
 use crate::{Binaries, fleet, stock};
 
 const PANES: usize = 50;
 
 /// By default Herdr shows its state only as a colour.
-const ROWS_WITH_A_WORD: &str =
-    "[ui.sidebar.agents]\nrows = [[\"state_icon\", \"workspace\", \"tab\"], [\"agent\", \"state_text\"]]\n";
+const ROWS_WITH_A_WORD: &str = r#"[ui.sidebar.agents]
+rows = [["state_icon", "workspace", "tab"], ["agent", "state_text", "$word"]]
+"#;
 
 /// Two servers take turns, and one of them has nothing of ours.
 pub fn measure(binaries: &Binaries) {
@@ -32,7 +36,9 @@ pub fn measure(binaries: &Binaries) {
 
     let (our_client, stock_client) = (fleet::attach(&with), fleet::attach(&without));
     let (mut ours, mut stock) = (EdgeSamples::default(), EdgeSamples::default());
-    for _ in 0..RUNS {
+    let mut floors = Samples::default();
+    for run in 0..RUNS {
+        floors.add(floor(&panes[0], &stock_client, &format!("r{run}.")));
         for edge in EDGES {
             ours.add(edge, time(&our_pi, &our_client, edge));
             stock.add(edge, time(&stock_pi, &stock_client, edge));
@@ -40,7 +46,19 @@ pub fn measure(binaries: &Binaries) {
     }
     ours.print("event to the painted word, ours");
     stock.print("event to the painted word, stock");
+    println!("  a plain client's write, read and write, to the painted word: {floors}");
     println!("  {:.2} times the stock extension (target 0.2)", ours.both.median() / stock.both.median());
+}
+
+/// Herdr draws after the first write, and then not again for 16 ms.
+fn floor(pane: &Pane<'_>, client: &Terminal, word: &str) -> f64 {
+    sleep(GAP);
+    timed(|| {
+        pane.set_tokens("producer", json!({ "unseen": word }));
+        pane.record();
+        pane.set_tokens("daemon", json!({ "word": word }));
+        client.wait_screen(|screen| screen.contains(word));
+    })
 }
 
 /// No other agent is ever `done`.
