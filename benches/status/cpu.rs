@@ -44,26 +44,38 @@ pub fn with_printing_panes(binaries: &Binaries) {
     });
 }
 
-/// The two servers run side by side, so that a drift in the machine's speed touches both alike. `prepare`
-/// returns what passes the time.
-fn measure<T: Fn(Duration)>(binaries: &Binaries, target: f64, prepare: impl Fn([Vec<&Pane<'_>>; 2]) -> T) {
-    let (with, without) = (fleet::new_world(binaries), fleet::new_world(binaries));
+/// The servers run side by side, so that a drift in the machine's speed touches all alike. The third has our
+/// tokens and gets no request, which tells what holding them costs. `prepare` returns what passes the time.
+fn measure<T: Fn(Duration)>(binaries: &Binaries, target: f64, prepare: impl Fn([Vec<&Pane<'_>>; 3]) -> T) {
+    let [with, without, holding] = [(); 3].map(|()| fleet::new_world(binaries));
     let pis = fleet::populate(&with, PANES);
-    let panes = fleet::open_panes(&without, PANES);
+    let [panes, held] = [&without, &holding].map(|world| fleet::open_panes(world, PANES));
     stock::start_agents(&without, &panes, "working");
+    stock::start_agents(&holding, &held, "working");
     fleet::set_to_work(&pis);
-    let pass = prepare([pis.iter().map(|pi| &pi.pane).collect(), panes.iter().collect()]);
+    for (pi, pane) in pis.iter().zip(&held) {
+        let tokens = pi.pane.record()["tokens"].clone();
+        holding
+            .call("pane.report_metadata", json!({ "pane_id": pane.id, "source": "copy", "tokens": tokens }));
+    }
+    let pass =
+        prepare([pis.iter().map(|pi| &pi.pane).collect(), panes.iter().collect(), held.iter().collect()]);
     pass(SETTLE);
 
-    let pids = [with.herdr_pid(), without.herdr_pid(), with.daemons()[0].pid];
+    let pids = [with.herdr_pid(), without.herdr_pid(), holding.herdr_pid(), with.daemons()[0].pid];
     let before = pids.map(cpu_ms);
     pass(WINDOW);
-    let [ours, stock, daemon] =
-        [0, 1, 2].map(|at| (cpu_ms(pids[at]) - before[at]) * 60.0 / WINDOW.as_secs_f64());
+    let [ours, stock, tokens_alone, daemon] =
+        [0, 1, 2, 3].map(|at| (cpu_ms(pids[at]) - before[at]) * 60.0 / WINDOW.as_secs_f64());
     assert!(pis.iter().all(|pi| pi.row() == "gentle"), "a row has lapsed");
+    assert!(held.iter().all(|pane| pane.row() == "gentle"), "a copied row has lapsed");
     assert!(panes.iter().all(|pane| pane.record()["agent_status"] == "working"), "a state has lapsed");
     println!("  Herdr's CPU a minute: {ours:.0} ms with ours, {stock:.0} ms with the stock extension");
     println!("  {:.2} times (target {target})", ours / stock);
+    println!(
+        "  holding our tokens, with no request: {tokens_alone:.0} ms, {:.2} times",
+        tokens_alone / stock
+    );
     println!("  the daemon's own CPU a minute: {daemon:.0} ms");
 }
 
