@@ -99,3 +99,10 @@ fn a_lane_adds_nothing_to_the_queue_of_an_overloaded_herdr() {
     delivery.handle_not_sent(HerdrError::NoReply("it accepts no more connections".to_owned()));
     assert!(matches!(delivery.poll(Boot(0)), Some(Step::Finish(Err(_)))));
 }
+
+#[test]
+fn a_herdr_that_is_stopping_has_not_refused_the_request() {
+    let stopping = br#"{"id":"","error":{"code":"server_unavailable","message":"server is shutting down"}}"#;
+    let failure = read().read_reply(stopping).unwrap_err();
+    assert_eq!(failure, HerdrError::NoReply("server is shutting down".to_owned()));
+}

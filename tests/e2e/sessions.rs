@@ -91,6 +91,9 @@ fn a_session_that_hangs_says_so_hides_no_other_and_takes_no_command_that_might_b
     let unsure = work.gentle(&["snooze", &format!("default/{}", asks.id), "1h"]);
     assert!(unsure.code == 1 && unsure.err.contains("cannot tell whether"), "{unsure:?}");
     read_until(&mut watch, "null/api=ask work: ");
+
+    Proc::of(work.herdr_pid()).unwrap().signal(Signal::SIGKILL);
+    wait_for("null/api=ask", || describe(&serde_json::from_str(&watch.next_line()).unwrap()));
 }
 
 #[test]

@@ -124,7 +124,7 @@ impl<Tag: Clone> Desk<Tag> {
         let is_believed = self.heard_at.is_some() && self.trouble.is_none();
         let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
         match self.feed.advance(ready, now.boot, &Concern::Everything, matters) {
-            Some(Update::Failed(cause)) if self.trouble.is_none() => {
+            Some(Update::Failed(cause)) if self.trouble.as_ref() != Some(&cause) => {
                 let absence = Absence {
                     server: self.server.clone(),
                     why: cause.to_string(),

@@ -88,6 +88,10 @@ pub fn read_acceptance(line: &[u8]) -> Outcome {
 
 fn result<T: DeserializeOwned>(line: &[u8]) -> Result<T, HerdrError> {
     match serde_json::from_slice(line) {
+        // This says that Herdr is stopping or stuck, and is no verdict on the request.
+        Ok(Envelope { error: Some(ErrorBody { code, message }), .. }) if code == "server_unavailable" => {
+            Err(HerdrError::NoReply(text::plain(&message, 300)))
+        }
         Ok(Envelope { error: Some(ErrorBody { code, message }), .. }) => {
             Err(HerdrError::Refused { code: text::plain(&code, 64), message: text::plain(&message, 300) })
         }
