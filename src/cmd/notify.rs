@@ -34,6 +34,10 @@ const WHICH: FlagChoice<fn(&Env) -> CommandResult> =
 fn test(env: &Env) -> CommandResult {
     let chosen = settings::read(env)?.notify;
     match send(env, &chosen, &Notice::for_a_test()) {
+        // Herdr says that it has shown a toast in its own window even when no client is there to see it.
+        Ok(()) if chosen == Notifier::Toast => {
+            say("Herdr has taken a toast. It shows only in an attached client.")?
+        }
         Ok(()) => say(&format!("A notice went out through {chosen}."))?,
         Err(Unsent::NoClient) => {
             return Err(CommandError::new("no notice: a toast needs a client that is attached"));

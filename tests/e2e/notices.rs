@@ -103,11 +103,14 @@ fn a_toast_names_the_agent_on_a_real_client() {
         return;
     }
     let world = empty();
-    world.write(CONFIG, format!("{BASE_CONFIG}[ui.toast]\ndelivery = \"herdr\"\n"));
+    world.write(CONFIG, format!("{BASE_CONFIG}[ui.toast]\ndelivery = \"terminal\"\n"));
     let world = set_up(world);
     world.gentle(&["configure", "--recommended"]).ok();
     notify_through(&world, "toast");
     assert!(world.gentle(&["notify", "--test"]).err.contains("needs a client"));
+    world.write(CONFIG, world.read(CONFIG).replace("delivery = \"terminal\"", "delivery = \"herdr\""));
+    world.herdr(&["server", "reload-config"]).ok();
+    assert!(world.gentle(&["notify", "--test"]).ok().contains("only in an attached client"));
     let client = world.attach((120, 32));
     let _failed = pi_that(&world, "login", failed_login(), "failed");
     client.wait_screen("login failed: 401");
