@@ -39,6 +39,8 @@ pub struct Outgoing {
     retries: Vec<Retry>,
     /// The first thing that went wrong in the latest retry.
     setback: Option<String>,
+    /// How many agents the latest retry has not tried, because their outage goes on.
+    left_alone: usize,
 }
 
 impl Outgoing {
@@ -83,6 +85,7 @@ impl Outgoing {
 
     pub fn retry(&mut self, now: Boot, cards: &[&Card]) {
         self.setback = None;
+        self.left_alone = 0;
         self.retries.push(Retry::new(now, cards, None));
     }
 
@@ -108,9 +111,8 @@ impl Outgoing {
             while let Some(action) = retry.poll(now) {
                 match action {
                     retry::Action::Order(order) => orders.push(order),
-                    retry::Action::Tell(report)
-                        if report.fate.is_failure() && report.fate != Fate::LeftAlone =>
-                    {
+                    retry::Action::Tell(report) if report.fate == Fate::LeftAlone => self.left_alone += 1,
+                    retry::Action::Tell(report) if report.fate.is_failure() => {
                         self.setback.get_or_insert(report.to_string());
                     }
                     retry::Action::Tell(_) => {}
@@ -145,8 +147,11 @@ impl Outgoing {
     }
 
     pub fn banners(&self) -> Vec<Banner> {
-        let setbacks =
-            self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(self.setback.clone());
+        let of_retry = self.setback.as_ref().map(|setback| match self.left_alone {
+            0 => setback.clone(),
+            others => format!("{setback}; {others} not tried"),
+        });
+        let setbacks = self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(of_retry);
         let mut banners: Vec<Banner> = setbacks.map(|setback| (Hue::Red, setback)).collect();
         let held: Vec<&str> =
             self.sending.values().filter(|it| it.is_held).map(|it| it.called.as_str()).collect();

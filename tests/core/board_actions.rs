@@ -263,6 +263,18 @@ fn an_outage_reads_as_one_thing_and_two_keys_bring_its_six_agents_back() {
 }
 
 #[test]
+fn a_retry_that_fails_again_says_how_many_it_has_not_tried() {
+    let mut sim = Sim::new();
+    let pis = ["a", "b", "c"].map(|name| add_limited(&mut sim, name, "provider", None));
+    let mut console = Console::open(&mut sim, (50, 24));
+    console.press(&mut sim, "\x14\r");
+    limited("provider", None).into_iter().for_each(|fact| sim.tell(pis[0], fact));
+    console.pass_ms(&mut sim, 2000);
+    let shown = console.shown(&sim);
+    assert!(shown.contains("a (w2:p1) failed again: 429; 2 not tried"), "{shown}");
+}
+
+#[test]
 fn an_agent_that_pi_is_retrying_says_so_with_the_status() {
     let mut sim = Sim::new();
     add(&mut sim, "api", vec![turn(), failed_with(503)]);
