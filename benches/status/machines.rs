@@ -56,7 +56,7 @@ fn open_board(near: &World) -> Terminal {
 }
 
 fn watch(near: &World, [here, there]: [&ScriptedPi<'_>; 2], lines: &[Arc<Line>]) {
-    let board = open_board(near);
+    let mut board = open_board(near);
     let first_screen = timed(|| board.wait_screen(|screen| screen.contains("gentle")));
     let wait_for_questions =
         |count: usize| board.wait_screen(|screen| screen.contains(&format!(" {count} need")));
@@ -84,6 +84,8 @@ fn watch(near: &World, [here, there]: [&ScriptedPi<'_>; 2], lines: &[Arc<Line>])
 
     let pid = near.running("board")[0].pid;
     let traffic = || lines.iter().map(|line| line.bytes.load(SeqCst)).sum::<usize>();
+    // The selected agent's preview is read over its link, so a filter leaves nobody selected.
+    board.send("no such agent");
     sleep(GAP * 2);
     let before = (traffic(), cpu_ms(pid));
     sleep(QUIET);
