@@ -101,9 +101,14 @@ pub struct Model {
 
 pub fn envelope(id: &Value, answer: Answer) -> Value {
     match answer {
-        Ok(result) => json!({ "id": id, "result": result }),
+        Ok(result) => Value::from_iter([("id", id.clone()), ("result", result)]),
         Err(code) => json!({ "id": id, "error": { "code": code, "message": code.replace('_', " ") } }),
     }
+}
+
+/// `json!` would copy the whole of `value`, which takes much of a simulation's time.
+fn typed(kind: &str, field: &str, value: Value) -> Value {
+    Value::from_iter([("type", Value::from(kind)), (field, value)])
 }
 
 impl Model {
@@ -205,12 +210,12 @@ impl Model {
             "ping" => Ok(
                 json!({ "type": "pong", "version": self.release.version(), "protocol": self.release.protocol() }),
             ),
-            "pane.list" => Ok(
-                json!({ "type": "pane_list", "panes": all(self).map(|key| self.record(key)).collect::<Vec<_>>() }),
-            ),
-            "agent.list" => Ok(
-                json!({ "type": "agent_list", "agents": all(self).filter_map(|key| self.agent_record(key)).collect::<Vec<_>>() }),
-            ),
+            "pane.list" => Ok(typed("pane_list", "panes", all(self).map(|key| self.record(key)).collect())),
+            "agent.list" => Ok(typed(
+                "agent_list",
+                "agents",
+                all(self).filter_map(|key| self.agent_record(key)).collect(),
+            )),
             "agent.get" => {
                 let agent = self.find(&params["target"]).ok().and_then(|key| self.agent_record(key));
                 Ok(json!({ "type": "agent_info", "agent": agent.ok_or("agent_not_found")? }))
@@ -221,7 +226,7 @@ impl Model {
                     .iter()
                     .map(|(id, label)| json!({ "workspace_id": id, "label": label }))
                     .collect();
-                Ok(json!({ "type": "workspace_list", "workspaces": listed }))
+                Ok(typed("workspace_list", "workspaces", listed.into()))
             }
             "tab.list" => {
                 let tab = |(workspace, _): &(String, String)| {
@@ -229,7 +234,7 @@ impl Model {
                     let label = self.tab_labels.get(&id).map_or("1", String::as_str);
                     json!({ "tab_id": id, "workspace_id": workspace, "label": label })
                 };
-                Ok(json!({ "type": "tab_list", "tabs": self.workspaces.iter().map(tab).collect::<Vec<_>>() }))
+                Ok(typed("tab_list", "tabs", self.workspaces.iter().map(tab).collect()))
             }
             "session.snapshot" => {
                 let mut snapshot = json!({});
@@ -238,7 +243,7 @@ impl Model {
                 {
                     snapshot[list] = self.answer(&format!("{kind}.list"), params, now_ms)?[list].take();
                 }
-                Ok(json!({ "type": "session_snapshot", "snapshot": snapshot }))
+                Ok(typed("session_snapshot", "snapshot", snapshot))
             }
             "pane.rename" => self.rename_pane(params),
             "tab.rename" => self.rename_tab(params),
@@ -258,7 +263,7 @@ impl Model {
             return Err("invalid_agent");
         }
         match method {
-            "pane.get" => return Ok(json!({ "type": "pane_info", "pane": self.record(key) })),
+            "pane.get" => return Ok(typed("pane_info", "pane", self.record(key))),
             "pane.process_info" => {
                 return Ok(json!({ "type": "pane_process_info", "process_info": self.pane(key).processes }));
             }
@@ -324,7 +329,7 @@ impl Model {
     fn rename_pane(&mut self, params: &Value) -> Answer {
         let key = self.find(&params["pane_id"])?;
         self.pane_mut(key).label = params["label"].as_str().map(str::to_owned);
-        Ok(json!({ "type": "pane_info", "pane": self.record(key) }))
+        Ok(typed("pane_info", "pane", self.record(key)))
     }
 
     fn rename_tab(&mut self, params: &Value) -> Answer {
