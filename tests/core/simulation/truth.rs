@@ -64,7 +64,7 @@ pub struct Truth {
     pub questions: usize,
     work: Work,
     /// Whether the last run of an earlier Pi failed, which stays on an idle row. It is `None` if that Pi went
-    /// while it had no producer to write its last runs down.
+    /// while it had no producer to write its last runs down, or while it still asked.
     old_failure: Option<bool>,
     added: usize,
     serial: u64,
@@ -173,7 +173,8 @@ impl Truth {
 
     /// Pi's work is lost; its session and totals are not.
     pub fn start_over(&mut self, was_witnessed: bool) {
-        if !was_witnessed {
+        // A question that is cut off leaves an interruption, which comes after the failure.
+        if !was_witnessed || (self.work.failed && self.work.asking) {
             self.old_failure = None;
         } else if self.work.failed {
             self.old_failure = Some(true);
