@@ -112,6 +112,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
                     failures: Default::default(),
                     dismissed_at: None,
                     server: 0,
+                    moves: 0,
                 },
             ) {
                 match action {
@@ -404,6 +405,7 @@ pub fn channel_lines(input: &[u8]) {
         failures: Default::default(),
         dismissed_at: None,
         server: 0,
+        moves: 0,
     };
     let mut producer = Producer::new(NOW, config);
     let opening = json!({ "type": "start", "protocol": 1, "session_id": "s", "takes_requests": true });

@@ -206,6 +206,10 @@ impl Env {
         refresh::hook_pane(&text("HERDR_PLUGIN_EVENT_JSON")?)
     }
 
+    pub fn is_hook_of_a_move(&self) -> bool {
+        text("HERDR_PLUGIN_EVENT").as_deref() == Some("pane.moved")
+    }
+
     /// An action's output goes only to Herdr's plugin log.
     pub fn is_plugin_action(&self) -> bool {
         var("HERDR_PLUGIN_ACTION_ID").is_some()

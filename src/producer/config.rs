@@ -57,4 +57,6 @@ pub struct Conditions {
     pub dismissed_at: Option<u64>,
     /// Changes when Herdr's socket is made anew.
     pub server: u64,
+    /// Changes when any pane has been moved, which gives it a new id.
+    pub moves: u64,
 }

@@ -297,6 +297,11 @@ impl Producer {
         {
             self.say_everything_again(now.boot);
         }
+        if self.conditions.is_some_and(|before| before.moves != conditions.moves)
+            && let Some(publisher) = &mut self.publisher
+        {
+            publisher.read_pane_again();
+        }
         self.conditions = Some(conditions);
         match self.phase {
             Phase::Unstarted | Phase::CatchingUp => {}

@@ -11,14 +11,14 @@ const QUIET_BEAT: Duration = Duration::from_secs(45);
 /// In each beat. With fewer, a word could find the beats of too many agents before it.
 const SHARED_MOMENTS: u32 = 3;
 
-/// How soon a handoff, a clock step or a flipped switch is noticed while there is something to say.
+/// How soon a handoff, a move, a clock step or a flipped switch is noticed.
 const GLANCE_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Timer {
     /// Renew the tokens, and check that Herdr and the daemon are still there.
     Beat,
-    /// Wake up to notice a handoff, a clock step or a flipped switch.
+    /// Wake up to notice a handoff, a move, a clock step or a flipped switch.
     Glance,
     /// Read Gentle Shell's presence files.
     Presence,
@@ -39,7 +39,8 @@ impl Timers {
         self.0[timer as usize] = earliest([self.0[timer as usize], Some(now + span)]);
     }
 
-    /// An idle session with no finish and no totals sets no timer, and costs nothing.
+    /// An idle session with no finish and no totals does not beat. It still glances, which asks nothing of
+    /// Herdr, since its record is found by a place that must stay true.
     pub fn pace_in_herdr(&mut self, now: Boot, beat: Duration, status: &TokensToWrite) {
         if status.is_active() {
             self.set_within(Timer::Beat, now, until_shared_beat(now, beat));
@@ -47,8 +48,6 @@ impl Timers {
             self.set_within(Timer::Beat, now, until_shared_beat(now, QUIET_BEAT.min(beat * 3)));
         } else {
             self.stop(Timer::Beat);
-            self.stop(Timer::Glance);
-            return;
         }
         self.set(Timer::Glance, now + GLANCE_EVERY);
     }

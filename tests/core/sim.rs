@@ -144,6 +144,7 @@ pub struct Sim {
     subscriber: Option<Subscriber>,
     tick_at: Option<Boot>,
     server: u64,
+    moves: u64,
     queue: BTreeMap<(Boot, u64), Arrival>,
     calls: BTreeMap<u64, Call>,
     answer_times: BTreeMap<Process, AnswerTimes>,
@@ -184,6 +185,7 @@ impl Sim {
             subscriber: None,
             tick_at: None,
             server: 0,
+            moves: 0,
             queue: BTreeMap::new(),
             calls: BTreeMap::new(),
             answer_times: BTreeMap::new(),
@@ -532,6 +534,7 @@ impl Sim {
             self.deliver(arrival);
         }
         self.advance_calls();
+        self.moves += self.herdr.hookable.iter().filter(|(kind, _)| *kind == "pane.moved").count() as u64;
         for (_, data) in std::mem::take(&mut self.herdr.hookable)
             .into_iter()
             .filter(|(kind, _)| kind.starts_with("pane.agent_"))
@@ -599,6 +602,7 @@ impl Sim {
             phone_on: self.phone_on,
             dismissed_at: self.marks.iter().find_map(|mark| mark.dismisses(producer.record_id()?)),
             server: self.server,
+            moves: self.moves,
         };
         let actions = producer.poll(now, conditions);
         it.wakes_at = producer.deadline(now);

@@ -14,7 +14,7 @@ use crate::seeds::for_each_seed;
 use crate::sim::Sim;
 use crate::witness::known::{Known, Left};
 
-/// A producer notices a new server or a new clock within two seconds.
+/// A producer notices a new server, a move or a new clock within two seconds.
 const CATCHES_UP_MS: u64 = 3000;
 
 /// The day of one seed. `pis` is in the order of the simulator's own.

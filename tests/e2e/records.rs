@@ -148,3 +148,23 @@ fn an_inbox_of_a_later_version_is_kept_aside_and_an_unknown_preference_costs_onl
     assert_eq!(choices, ["plain", "timed", "announce", "need"]);
     pi_that(&world, "api", failure(401), "failed");
 }
+
+#[test]
+fn the_record_of_a_pi_at_rest_follows_its_pane_through_a_move_and_a_handoff() {
+    let world = installed();
+    let mut pi = world.pane("project").scripted();
+    let wait_for_place = |pi: &ScriptedPi<'_>| {
+        let pane = pi.record();
+        let place = json!({ "pane": pane["pane_id"], "terminal": pane["terminal_id"] });
+        wait_for(place, || {
+            let record = fs::read_to_string(record_of(pi)).unwrap();
+            serde_json::from_str::<Value>(record.lines().next().unwrap()).unwrap()["place"].take()
+        });
+    };
+    wait_for_place(&pi);
+    pi.pane.move_beside(&world.pane("other"));
+    wait_for_place(&pi);
+    world.hand_off();
+    wait_until("the new server", || world.try_call("ping", json!({})), Option::is_some);
+    wait_for_place(&pi);
+}

@@ -51,6 +51,7 @@ pub const LOCK: &str = "gentle-status.lock";
 pub const START_LOCK: &str = "gentle-status.start";
 pub const PID: &str = "gentle-status.pid";
 pub const REFRESH: &str = "gentle-status.refresh";
+pub const MOVED: &str = "gentle-status.moved";
 pub const GS_SCAN: &str = "gentle-status.gs-scan";
 pub const LOG: &str = "gentle-status.err";
 pub const LEDGER: &str = "gentle-interruptions.json";

@@ -6,7 +6,7 @@
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use crate::host::state::{self, GS_SCAN, REFRESH, StateDir};
+use crate::host::state::{self, GS_SCAN, MOVED, REFRESH, StateDir};
 use crate::stored::refresh::{MAX_BYTES, Refresh, pane_line};
 use crate::sys::{clock, file};
 use crate::wire::herdr::PaneId;
@@ -22,6 +22,16 @@ pub fn request_everything(state: &StateDir) -> io::Result<()> {
     let now = format!("{}\n", clock::now().wall.0);
     append(&state.own(GS_SCAN), &now)?;
     append(&state.own(REFRESH), &now)
+}
+
+/// Producers look at this file, since a Pi is told nothing when its pane is moved.
+pub fn note_move(state: &StateDir) -> io::Result<()> {
+    let path = state.own(MOVED);
+    state::in_folder(&path, || std::fs::write(&path, format!("{}\n", clock::now().wall.0)))
+}
+
+pub fn stamp_of_moves(state: &StateDir) -> u64 {
+    file::stamp([state.own(MOVED)])
 }
 
 fn append(path: &Path, line: &str) -> io::Result<()> {

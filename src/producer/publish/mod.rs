@@ -133,6 +133,10 @@ impl Publisher {
         self.native.send_again(now);
     }
 
+    pub fn read_pane_again(&mut self) {
+        self.native.read_again();
+    }
+
     pub fn deadline(&self) -> Option<Boot> {
         match (self.finder.pane(), &self.trust_prompt) {
             (None, _) => self.finder.deadline(),

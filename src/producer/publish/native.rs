@@ -149,6 +149,10 @@ impl NativePublisher {
         self.retry.nudge();
     }
 
+    pub fn read_again(&mut self) {
+        self.read_back_due = true;
+    }
+
     /// Herdr may have lost the state or the binding.
     pub fn send_again(&mut self, now: Boot) {
         self.read_back_due = true;

@@ -155,6 +155,7 @@ impl Driver<'_> {
             failures: self.env.state.preferences().failures,
             dismissed_at: failed_record.and_then(|record| marks::dismissed_at(&self.env.state, record)),
             server: file::stamp([&self.env.herdr.socket]),
+            moves: refresh::stamp_of_moves(&self.env.state),
         }
     }
 

@@ -278,6 +278,7 @@ impl Day {
     fn move_the_pane(&mut self, pi: usize) {
         let workspace = self.sim.herdr.add_workspace("elsewhere");
         self.sim.ask_about(pi, "pane.move", json!({ "destination": { "workspace_id": workspace } }));
+        self.sim.pass_ms(CATCHES_UP_MS);
     }
 
     fn hand_off(&mut self) {

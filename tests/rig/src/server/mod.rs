@@ -271,7 +271,10 @@ impl State {
 
     fn run_hooks(&mut self) {
         for (kind, data) in std::mem::take(&mut self.model.hookable) {
-            let event = vec![("HERDR_PLUGIN_EVENT_JSON", model::events::line(kind, data).to_string())];
+            let event = vec![
+                ("HERDR_PLUGIN_EVENT", kind.to_owned()),
+                ("HERDR_PLUGIN_EVENT_JSON", model::events::line(kind, data).to_string()),
+            ];
             let variables = [self.variables.clone(), event].concat();
             thread::spawn(move || plugins::run("events", |hook| hook["on"] == kind, &variables));
         }
