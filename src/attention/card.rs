@@ -175,6 +175,11 @@ impl Card {
         self.needs.filter(|_| self.snoozed_until.is_none())
     }
 
+    /// Work between runs hides a need too, and so do the tokens of a run that has only just ended.
+    pub fn is_at_rest_with_no_need(&self) -> bool {
+        self.needs.is_none() && !self.back.is_working
+    }
+
     pub fn is_at(&self, seat: &Seat) -> bool {
         self.pane_id == seat.pane && self.server == seat.server
     }

@@ -98,7 +98,8 @@ impl Retry {
     /// An agent whose record has grown, or that has been dismissed, is the user's again.
     pub fn handle_cards(&mut self, cards: &[Card]) {
         let is_touched = |known: &Card, card: &Card| {
-            let is_dismissed = known.waits_for().is_some() && card.waits_for().is_none();
+            let is_put_off = card.is_at_rest_with_no_need() || card.snoozed_until.is_some();
+            let is_dismissed = known.waits_for().is_some() && is_put_off;
             card.seat() == known.seat()
                 && card.back.channel == known.back.channel
                 && (card.back.position > known.back.position

@@ -127,6 +127,23 @@ fn an_agent_that_the_user_has_touched_meanwhile_is_dropped() {
 }
 
 #[test]
+fn an_agent_whose_tokens_lag_behind_its_failure_is_not_taken_for_dismissed() {
+    let mut sim = Sim::new();
+    let pi = add(&mut sim, "a", vec![turn()]);
+    let panes_at_work = sim.survey().herdr;
+    limited("provider", None).into_iter().for_each(|fact| sim.tell(pi, fact));
+    let mut survey = sim.pass_secs(1).survey();
+    let cards = survey.cards(sim.now.wall);
+    survey.herdr = panes_at_work;
+    let lagging = survey.cards(sim.now.wall);
+    assert_eq!(retry::choose_all(&lagging, false).0.len(), 1);
+
+    let mut retry = Retry::new(sim.now.boot, &[&cards[0]], Some(Duration::from_secs(60)));
+    retry.handle_cards(&lagging);
+    assert!(matches!(retry.poll(sim.now), Some(Action::Order(_))));
+}
+
+#[test]
 fn after_a_broken_stream_only_a_whole_answer_lets_the_others_follow() {
     let mut sim = Sim::new();
     for name in ["a", "b"] {

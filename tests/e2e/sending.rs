@@ -252,6 +252,8 @@ fn a_retry_sends_one_agent_first_and_keeps_trying_at_the_providers_time() {
     let patient = world.spawn(&["retry", "--all", "--keep-trying", "10m"]);
     model.asked().limit(1);
     for _ in &panes {
+        wait_for(true, || model.has_been_asked() || world.running("retry").is_empty());
+        assert!(model.has_been_asked(), "{:?}", patient.ended());
         model.asked().say("Back.");
     }
     let said = patient.ended().ok();
