@@ -79,6 +79,7 @@ pub struct Back {
     pub retrying: Option<Cause>,
     /// What its last run has left, whether or not that is still unread.
     pub left: Option<Left>,
+    pub is_unread: bool,
     pub provider: Option<IdHash>,
     /// The last entry of its record.
     pub position: u64,
@@ -149,6 +150,7 @@ impl Card {
                 alive_at: work.and_then(|work| work.alive_at),
                 retrying: work.and_then(|work| work.retrying),
                 left: agent.standing.item.map(|item| item.left),
+                is_unread: agent.standing.item.is_some_and(|item| !item.is_read),
                 provider: latest.and_then(|latest| latest.failure()?.provider),
                 position: latest.map_or(0, |latest| latest.position),
                 channel: agent.standing.channel,
@@ -175,9 +177,9 @@ impl Card {
         self.needs.filter(|_| self.snoozed_until.is_none())
     }
 
-    /// Work between runs hides a need too, and so do the tokens of a run that has only just ended.
-    pub fn is_at_rest_with_no_need(&self) -> bool {
-        self.needs.is_none() && !self.back.is_working
+    /// `needs` cannot tell, since work and questions cover what is unread.
+    pub fn is_dismissed(&self) -> bool {
+        self.was_cut_short() && !self.back.is_unread
     }
 
     pub fn is_at(&self, seat: &Seat) -> bool {

@@ -15,6 +15,8 @@ const MAX_ROLES: usize = 32;
 pub fn admit(mut card: Card, back: Back, server: &ServerName, skew: ClockStep) -> Card {
     card.server = Some(server.clone());
     card.back = back;
+    // Some releases do not send this.
+    card.back.is_unread |= matches!(card.needs, Some(Need::Failure | Need::Finish));
     card.roles.truncate(MAX_ROLES);
     card.roles.shrink_to_fit();
     let words = [&mut card.label, &mut card.workspace, &mut card.workspace_id, &mut card.back.shown_name];

@@ -31,7 +31,7 @@ pub fn choose_all(cards: &[Card], takes_interruptions: bool) -> (Vec<&Card>, Vec
     let mut skipped = Vec::new();
     for card in cards.iter().filter(|card| card.was_cut_short()) {
         let why = match card.back.left {
-            _ if card.is_at_rest_with_no_need() => Some("it was dismissed"),
+            _ if card.is_dismissed() => Some("it was dismissed"),
             _ if card.snoozed_until.is_some() => Some("it is snoozed"),
             Some(Left::Failure(Some(Cause::Stopped))) => Some("an extension stopped it"),
             Some(Left::Failure(Some(Cause::NoKey))) => Some("it has no key"),

@@ -98,12 +98,11 @@ impl Retry {
     /// An agent whose record has grown, or that has been dismissed, is the user's again.
     pub fn handle_cards(&mut self, cards: &[Card]) {
         let is_touched = |known: &Card, card: &Card| {
-            let is_put_off = card.is_at_rest_with_no_need() || card.snoozed_until.is_some();
-            let is_dismissed = known.waits_for().is_some() && is_put_off;
+            let is_newly_put_off = is_put_off(card) && !is_put_off(known);
             card.seat() == known.seat()
                 && card.back.channel == known.back.channel
                 && (card.back.position > known.back.position
-                    || (card.back.position == known.back.position && is_dismissed))
+                    || (card.back.position == known.back.position && is_newly_put_off))
         };
         for group in &mut self.groups {
             let has_moved_on = |member: &mut Member| {
@@ -215,6 +214,10 @@ impl Retry {
             self.handle_outcome(now, &seat, Outcome::Failed(why));
         }
     }
+}
+
+fn is_put_off(card: &Card) -> bool {
+    card.is_dismissed() || card.snoozed_until.is_some()
 }
 
 fn find<'a>(groups: &'a mut [Group], seat: &Seat) -> Option<(&'a mut Group, usize)> {

@@ -144,6 +144,18 @@ fn an_agent_whose_tokens_lag_behind_its_failure_is_not_taken_for_dismissed() {
 }
 
 #[test]
+fn a_dismissed_failure_is_passed_over_while_its_session_is_compacted() {
+    let mut sim = Sim::new();
+    add_limited(&mut sim, "a", "provider", None);
+    sim.pass_secs(1).dismiss(0).unwrap();
+    sim.pass_secs(3).tell(0, json!({ "type": "compact_start", "reason": "manual" }));
+    let cards = sim.pass_secs(1).survey().cards(sim.now.wall);
+    assert!(cards[0].back.is_working);
+    let (chosen, skipped) = retry::choose_all(&cards, false);
+    assert_eq!((chosen.len(), skipped[0].why), (0, "it was dismissed"));
+}
+
+#[test]
 fn after_a_broken_stream_only_a_whole_answer_lets_the_others_follow() {
     let mut sim = Sim::new();
     for name in ["a", "b"] {
