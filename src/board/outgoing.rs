@@ -31,16 +31,21 @@ struct Draft {
     complaint: Option<String>,
 }
 
+/// What went wrong in the latest retry.
+#[derive(Debug)]
+struct Setback {
+    first_failure: String,
+    /// How many agents were not tried, because their outage goes on.
+    left_alone: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct Outgoing {
     sending: BTreeMap<u64, Sending>,
     sent: u64,
     drafts: BTreeMap<Seat, Draft>,
     retries: Vec<Retry>,
-    /// The first thing that went wrong in the latest retry.
-    setback: Option<String>,
-    /// How many agents the latest retry has not tried, because their outage goes on.
-    left_alone: usize,
+    setback: Option<Setback>,
 }
 
 impl Outgoing {
@@ -85,7 +90,6 @@ impl Outgoing {
 
     pub fn retry(&mut self, now: Boot, cards: &[&Card]) {
         self.setback = None;
-        self.left_alone = 0;
         self.retries.push(Retry::new(now, cards, None));
     }
 
@@ -111,9 +115,14 @@ impl Outgoing {
             while let Some(action) = retry.poll(now) {
                 match action {
                     retry::Action::Order(order) => orders.push(order),
-                    retry::Action::Tell(report) if report.fate == Fate::LeftAlone => self.left_alone += 1,
+                    retry::Action::Tell(report) if report.fate == Fate::LeftAlone => {
+                        if let Some(setback) = &mut self.setback {
+                            setback.left_alone += 1;
+                        }
+                    }
                     retry::Action::Tell(report) if report.fate.is_failure() => {
-                        self.setback.get_or_insert(report.to_string());
+                        self.setback
+                            .get_or_insert(Setback { first_failure: report.to_string(), left_alone: 0 });
                     }
                     retry::Action::Tell(_) => {}
                 }
@@ -147,9 +156,9 @@ impl Outgoing {
     }
 
     pub fn banners(&self) -> Vec<Banner> {
-        let of_retry = self.setback.as_ref().map(|setback| match self.left_alone {
-            0 => setback.clone(),
-            others => format!("{setback}; {others} not tried"),
+        let of_retry = self.setback.as_ref().map(|setback| match setback.left_alone {
+            0 => setback.first_failure.clone(),
+            others => format!("{}; {others} not tried", setback.first_failure),
         });
         let setbacks = self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(of_retry);
         let mut banners: Vec<Banner> = setbacks.map(|setback| (Hue::Red, setback)).collect();
