@@ -64,7 +64,7 @@ pub struct Truth {
     pub questions: usize,
     work: Work,
     /// Whether the last run of an earlier Pi failed, which stays on an idle row. It is `None` if that Pi went
-    /// while it had no producer to write its last runs down, or while it still asked.
+    /// while it had no producer to write its last runs down.
     old_failure: Option<bool>,
     added: usize,
     serial: u64,
@@ -174,10 +174,10 @@ impl Truth {
     /// Pi's work is lost; its session and totals are not.
     pub fn start_over(&mut self, was_witnessed: bool) {
         // A question that is cut off leaves an interruption, which comes after the failure.
-        if !was_witnessed || (self.work.failed && self.work.asking) {
+        if !was_witnessed {
             self.old_failure = None;
         } else if self.work.failed {
-            self.old_failure = Some(true);
+            self.old_failure = Some(!self.work.asking);
         }
         self.work = Work::default();
     }
