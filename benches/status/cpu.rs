@@ -54,9 +54,7 @@ fn measure<T: Fn(Duration)>(binaries: &Binaries, target: f64, prepare: impl Fn([
     stock::start_agents(&holding, &held, "working");
     fleet::set_to_work(&pis);
     for (pi, pane) in pis.iter().zip(&held) {
-        let tokens = pi.pane.record()["tokens"].clone();
-        holding
-            .call("pane.report_metadata", json!({ "pane_id": pane.id, "source": "copy", "tokens": tokens }));
+        pane.set_tokens("copy", pi.pane.record()["tokens"].clone());
     }
     let pass =
         prepare([pis.iter().map(|pi| &pi.pane).collect(), panes.iter().collect(), held.iter().collect()]);

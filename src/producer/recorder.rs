@@ -27,7 +27,7 @@ pub struct WantedRecord {
 impl WantedRecord {
     /// Our own, else this pane's, else the latest that the session has left behind in another.
     ///
-    /// An idle producer does not notice that its pane has moved. So among several others, one whose pane
+    /// A producer can end before it notices that its pane has moved. So among several others, one whose pane
     /// is not among the `open_panes` comes first: that pane may be ours, under a new id.
     pub fn choose(
         &self,

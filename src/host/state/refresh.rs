@@ -8,7 +8,8 @@ use std::path::Path;
 
 use crate::host::state::{self, GS_SCAN, MOVED, REFRESH, StateDir};
 use crate::stored::refresh::{MAX_BYTES, Refresh, pane_line};
-use crate::sys::{clock, file};
+use crate::sys::clock;
+use crate::sys::file::{self, Durability};
 use crate::wire::herdr::PaneId;
 
 /// Each further try needs the daemon to have unlinked the file again within microseconds.
@@ -24,10 +25,12 @@ pub fn request_everything(state: &StateDir) -> io::Result<()> {
     append(&state.own(REFRESH), &now)
 }
 
-/// Producers look at this file, since a Pi is told nothing when its pane is moved.
+/// Producers look at this file, since a Pi is told nothing when its pane is moved. Moves are rare, so each
+/// producer then reads its own pane, and no list of moves has to be kept.
 pub fn note_move(state: &StateDir) -> io::Result<()> {
     let path = state.own(MOVED);
-    state::in_folder(&path, || std::fs::write(&path, format!("{}\n", clock::now().wall.0)))
+    let now = format!("{}\n", clock::now().wall.0);
+    state::in_folder(&path, || file::replace(&path, now.as_bytes(), Durability::Cached))
 }
 
 pub fn stamp_of_moves(state: &StateDir) -> u64 {
