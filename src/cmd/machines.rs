@@ -101,8 +101,9 @@ fn list(env: &Env, args: &Args) -> CommandResult {
     let machines = settings::read(env)?.machines;
     // A Herdr before 0.9 has no such command.
     let saved = run_herdr(env, &["machine", "list", "--json"].map(OsStr::new)).unwrap_or_default();
-    let mut offered =
-        serde_json::from_str::<List<SavedMachine>>(&saved).map(|list| list.readable).unwrap_or_default();
+    let mut offered = serde_json::from_slice::<List<SavedMachine>>(saved.as_bytes())
+        .map(|list| list.readable)
+        .unwrap_or_default();
     offered.retain(|saved| machines.iter().all(|machine| machine.host != saved.target));
     if machines.is_empty() && args.format() == Format::Text {
         say("No machine is listed; `gentle-status machines add HOST` adds one.")?;

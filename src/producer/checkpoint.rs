@@ -35,6 +35,6 @@ impl Saving<'_> {
 impl Saved {
     /// `None` for another build's checkpoint; the producer then starts afresh.
     pub fn parse(text: &str) -> Option<Saved> {
-        serde_json::from_str(text).ok()
+        serde_json::from_slice(text.as_bytes()).ok()
     }
 }

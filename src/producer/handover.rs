@@ -39,13 +39,13 @@ pub struct Survivors {
 
 impl Handover {
     pub fn parse(checkpoint: Option<&str>) -> Handover {
-        checkpoint.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+        checkpoint.and_then(|text| serde_json::from_slice(text.as_bytes()).ok()).unwrap_or_default()
     }
 
     /// The first release's checkpoint names no session, and tells of a failure only among its own state.
     pub fn take_first_releases_failure(&mut self, checkpoint: &str, session: SessionHash) {
         if self.sessions.is_empty()
-            && let Ok(saved) = serde_json::from_str::<serde_json::Value>(checkpoint)
+            && let Ok(saved) = serde_json::from_slice::<serde_json::Value>(checkpoint.as_bytes())
         {
             self.sessions.push(session);
             self.failed = saved["session"]["turn"]["failed"] == true;

@@ -29,6 +29,6 @@ impl Refresh {
 
 /// The pane that an event hook was run for, from `HERDR_PLUGIN_EVENT_JSON`.
 pub fn hook_pane(event_json: &str) -> Option<PaneId> {
-    let event: serde_json::Value = serde_json::from_str(event_json).ok()?;
+    let event: serde_json::Value = serde_json::from_slice(event_json.as_bytes()).ok()?;
     PaneId::parse(event.get("data")?.get("pane_id")?.as_str()?)
 }

@@ -1,7 +1,6 @@
 //! What Herdr holds for one pane, from all plugins, and the limits on changing it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use serde::Deserialize;
 
@@ -24,8 +23,16 @@ pub const REPORT_SLOTS: usize = 16;
 #[serde(from = "BTreeMap<String, String>")]
 pub struct Tokens {
     text: String,
-    /// Where each name and its value are, in order of name.
-    places: Vec<[Range<usize>; 2]>,
+    /// In order of name.
+    places: Vec<Place>,
+}
+
+/// A name and then its value lie between these three offsets of the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Place {
+    name_start: u32,
+    value_start: u32,
+    end: u32,
 }
 
 impl From<BTreeMap<String, String>> for Tokens {
@@ -33,11 +40,12 @@ impl From<BTreeMap<String, String>> for Tokens {
         let mut text = String::with_capacity(map.iter().map(|(name, value)| name.len() + value.len()).sum());
         let mut places = Vec::with_capacity(map.len());
         for (name, value) in map {
-            let name_start = text.len();
+            // The limit on a line from Herdr keeps these far from overflowing.
+            let name_start = text.len() as u32;
             text.push_str(&name);
-            let value_start = text.len();
+            let value_start = text.len() as u32;
             text.push_str(&value);
-            places.push([name_start..value_start, value_start..text.len()]);
+            places.push(Place { name_start, value_start, end: text.len() as u32 });
         }
         Tokens { text, places }
     }
@@ -45,13 +53,13 @@ impl From<BTreeMap<String, String>> for Tokens {
 
 impl Tokens {
     pub fn get(&self, wanted: &str) -> Option<&str> {
-        let found = self.places.binary_search_by_key(&wanted, |[name, _]| self.part(name)).ok()?;
-        let [_, value] = &self.places[found];
-        Some(self.part(value))
+        let found = self.places.binary_search_by_key(&wanted, |place| self.name_at(place)).ok()?;
+        let Place { value_start, end, .. } = self.places[found];
+        Some(&self.text[value_start as usize..end as usize])
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.places.iter().map(|[name, _]| self.part(name))
+        self.places.iter().map(|place| self.name_at(place))
     }
 
     pub fn slots_used(&self) -> usize {
@@ -69,7 +77,7 @@ impl Tokens {
         self.slots_of_others() + ProducerToken::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS
     }
 
-    fn part(&self, place: &Range<usize>) -> &str {
-        &self.text[place.clone()]
+    fn name_at(&self, place: &Place) -> &str {
+        &self.text[place.name_start as usize..place.value_start as usize]
     }
 }

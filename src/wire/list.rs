@@ -31,7 +31,8 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for ListVisitor<T> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut records: A) -> Result<List<T>, A::Error> {
         let mut list = List { readable: Vec::new(), unreadable: 0 };
         while let Some(record) = records.next_element::<Box<RawValue>>()? {
-            match serde_json::from_str(record.get()) {
+            // Everything is read as bytes, or the binary would hold two readers for one type.
+            match serde_json::from_slice(record.get().as_bytes()) {
                 Ok(record) => list.readable.push(record),
                 Err(_) => list.unreadable += 1,
             }

@@ -121,7 +121,7 @@ impl Source {
             Source::Session(_, name) => Some(Some(name.clone())),
             Source::Machine(machine) => Some(Some(machine.server(&SessionName::parse(server?.as_str())?))),
         };
-        let LogJson { changes, absent } = serde_json::from_str(line).ok()?;
+        let LogJson { changes, absent } = serde_json::from_slice(line.as_bytes()).ok()?;
         let changes = changes.into_iter().map(|row| Some(Row { server: rename(row.server)?, ..row }));
         let absent = absent.into_iter().flatten().map(|absence| {
             Some(Absence {

@@ -89,7 +89,7 @@ impl Group<'_> {
     }
 
     fn take_report(&mut self, line: &str) -> Option<Json> {
-        let mut report: serde_json::Map<String, Json> = serde_json::from_str(line).ok()?;
+        let mut report: serde_json::Map<String, Json> = serde_json::from_slice(line.as_bytes()).ok()?;
         // The report of a lone target does not name it.
         let place =
             self.targets.iter().position(|(_, name)| report.get("target").is_none_or(|told| told == name))?;
