@@ -7,6 +7,7 @@ use fastrand::Rng;
 use gentle_status::channel::{Prompt, Refusal, Reply, Request};
 use gentle_status::producer::Caller;
 use gentle_status::stored::record::RunId;
+use gentle_status::wire::notice::Notice;
 use rig::facts::*;
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ struct Send {
     arrivals: u32,
     /// It was sent during the run that is still going on.
     waits_for_this_run: bool,
-    /// It was withdrawn while it waited, or the run that it waited for did not finish.
+    /// It was withdrawn in time, or the run that it waited for did not finish.
     must_not_arrive: bool,
     /// Pi has hung, or the producer has ended, before its last reply.
     may_be_cut_off: bool,
@@ -134,9 +135,13 @@ impl Scene {
     }
 
     fn withdraw(&mut self) {
+        self.hear_replies();
+        let unread = &self.sim.pis[0].extension.unread;
+        let is_pi_about_to_take_one =
+            !self.is_running && unread.iter().any(|request| matches!(request, Notice::Prompt { .. }));
         let open = self.sends.iter_mut().filter(|send| send.last_reply.is_none());
         let Some(send) = self.rng.choice(open.collect::<Vec<_>>()) else { return };
-        send.must_not_arrive |= self.is_running && send.arrivals == 0;
+        send.must_not_arrive |= !is_pi_about_to_take_one;
         self.sim.hang_up_on(0, send.caller);
     }
 
