@@ -71,11 +71,12 @@ fn a_detail_file_that_is_missing_stale_corrupt_or_too_large_costs_only_its_detai
     let shown = || ["label", "name", "activity"].map(|field| first_agent(&world)[field].take());
     let without_detail = [json!("working"), Value::Null, Value::Null];
     wait_for(without_detail.clone(), shown);
+    // The bad files come first, since the daemon keeps a name that it has once seen.
     for (content, expected) in [
-        (file(0, 0), [json!("working"), json!("fix[2J"), json!("bash")]),
-        (file(120_000, 0), [json!("working"), json!("fix[2J"), Value::Null]),
         (file(0, 0).replace('}', ""), without_detail.clone()),
         (file(0, 1 << 20), without_detail),
+        (file(0, 0), [json!("working"), json!("fix[2J"), json!("bash")]),
+        (file(120_000, 0), [json!("working"), json!("fix[2J"), Value::Null]),
     ] {
         world.write(&path, content);
         assert_eq!(shown(), expected);
