@@ -159,7 +159,7 @@ pub fn is_worth_reading(
     let may_have_started_gs = switches.gs_label && pane.agent.is_none();
     let history = &tracked.history;
     let mut assessment = Assessment::of(pane, history.period(), history.viewed(), None, now.wall);
-    follow_inbox(&mut assessment, pane, tracked.item, switches.done);
+    follow_inbox(&mut assessment, tracked.item, switches.done);
     let drawing = Drawing { now, pane, assessment: &assessment, history, switches };
     let row = drawing.tokens(upstream, tracked, tracked.name.is_shown());
     may_have_started_gs || !row.is_shown(&pane.tokens) || row.must_free_slots(&pane.tokens)

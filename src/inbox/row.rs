@@ -7,15 +7,15 @@ use crate::row::{Assessment, Row, Rule};
 use crate::stored::preferences::DoneLasts;
 use crate::token::FreshTokens;
 use crate::token::cell::State;
-use crate::wire::herdr::{NativeStatus, Pane};
+use crate::wire::herdr::NativeStatus;
 
-pub fn follow_inbox(assessment: &mut Assessment, pane: &Pane, item: Option<Item>, done: DoneLasts) {
+pub fn follow_inbox(assessment: &mut Assessment, item: Option<Item>, done: DoneLasts) {
     let (Some(item), Some(row)) = (item, &assessment.row) else { return };
     let is_failure = matches!(item.left, Left::Failure(_));
     let keeps_finish = item.left == Left::Finish && done == DoneLasts::Kept;
     let row = if is_failure && item.is_read && row.state == State::Error {
         let rest = FreshTokens { error: None, ..assessment.fresh.clone() };
-        let row = reduce(&rest, pane.agent_status, DoneWord::Dismissed);
+        let row = reduce(&rest, assessment.native, DoneWord::Dismissed);
         if row.state == State::Idle { plain(State::Idle, Rule::FailureDismissed) } else { row }
     } else if is_failure && !item.is_read && row.state == State::Idle {
         plain(State::Error, Rule::FailureKept)
@@ -39,8 +39,11 @@ pub fn inbox_word(row: &mut Row, item: Option<Item>, is_quiet: bool) {
 
 /// Herdr's own `blocked` lags behind an answer, and can be left over from a Pi that was killed.
 pub fn overrule_herdrs_question(assessment: &mut Assessment) {
+    if assessment.native == NativeStatus::Blocked {
+        assessment.native = NativeStatus::Unknown;
+    }
     if assessment.row.as_ref().is_some_and(|row| row.rule == Rule::NativeBlocked) {
-        let row = reduce(&assessment.fresh, NativeStatus::Unknown, DoneWord::Shown);
+        let row = reduce(&assessment.fresh, assessment.native, DoneWord::Shown);
         assessment.state = Some(row.state);
         assessment.row = Some(row);
     }

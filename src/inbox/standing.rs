@@ -223,7 +223,7 @@ impl Standing {
 
     fn take_item(&mut self, evidence: &Evidence<'_>, item: Option<Item>) {
         self.item = item;
-        follow_inbox(&mut self.assessment, evidence.pane, item, evidence.done_lasts);
+        follow_inbox(&mut self.assessment, item, evidence.done_lasts);
     }
 
     /// A question comes first, because it alone keeps someone waiting. Then comes the work that is going on,

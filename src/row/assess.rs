@@ -14,6 +14,8 @@ use crate::wire::herdr::{NativeStatus, Pane};
 pub struct Assessment {
     pub session: Option<SessionHash>,
     pub fresh: FreshTokens,
+    /// Herdr's own state, as far as that is believed.
+    pub native: NativeStatus,
     /// The latest run in the pane's record.
     pub run: Option<RunId>,
     /// Only Pi panes, and panes with fresh producer tokens, get one. A Pi that works with no producer
@@ -38,7 +40,7 @@ impl Assessment {
         let works_unreported = pane.agent_status == NativeStatus::Working && !fresh.any_fresh();
         let has_row = fresh.any_fresh() || (pane.is_pi() && !works_unreported);
         let row = has_row.then(|| reduce(&fresh, pane.agent_status, finish));
-        let native = match pane.agent_status {
+        let herdrs_word = match pane.agent_status {
             NativeStatus::Blocked => State::Ask,
             NativeStatus::Done if herdrs_done_is_a_finish(&fresh, session, earlier) => State::Done,
             _ if works_unreported => State::Working,
@@ -47,9 +49,9 @@ impl Assessment {
         let state = match &row {
             Some(row) if row.state != State::Idle => Some(row.state),
             None if pane.agent.is_none() => None,
-            _ => Some(native),
+            _ => Some(herdrs_word),
         };
-        Assessment { session, fresh, run, row, state }
+        Assessment { session, fresh, native: pane.agent_status, run, row, state }
     }
 
     pub fn shows(&self, state: State) -> bool {

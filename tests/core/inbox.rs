@@ -119,6 +119,20 @@ fn a_dismissed_failure_leaves_the_row_at_once_and_the_next_one_shows() {
 }
 
 #[test]
+fn a_dismissed_failure_does_not_uncover_the_question_of_a_pi_that_was_killed() {
+    let mut sim = Sim::open();
+    sim.tell(0, asking(true));
+    // With the clock set back, Herdr takes none of the next Pi's states, and stays `blocked`.
+    sim.pass_secs(2).kill_producer(0);
+    sim.step_clock(-3_600_000);
+    sim.relaunch_unseen(0, start("s", "startup"));
+    failure().into_iter().for_each(|fact| sim.pass_secs(1).tell(0, fact));
+    assert_eq!(board(sim.pass_secs(1)), "error failure");
+    dismiss(&mut sim);
+    assert_eq!(board(sim.pass_secs(1)), "idle -");
+}
+
+#[test]
 fn a_second_failure_while_the_daemon_is_down_is_not_taken_for_the_dismissed_one() {
     let mut sim = Sim::after(failure());
     dismiss(&mut sim);

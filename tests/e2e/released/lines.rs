@@ -39,7 +39,7 @@ fn replay(release: Release, recording: &str) {
 
 /// By the producer's latest checkpoint, if it has written one.
 fn knows_of_a_failure(pi: &ScriptedPi<'_>) -> Option<bool> {
-    let output = std::fs::read_to_string(pi.world.path(&format!("scripted/{}.out", pi.session))).ok()?;
+    let output = std::fs::read_to_string(pi.world.path(format!("scripted/{}.out", pi.session))).ok()?;
     let latest: Value =
         serde_json::from_str(output.lines().rfind(|line| line.contains("checkpoint"))?).ok()?;
     serde_json::from_str::<Value>(latest["state"].as_str()?).ok()?["failed"].as_bool()
