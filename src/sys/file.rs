@@ -123,6 +123,10 @@ pub fn stamp<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> u64 {
     hasher.finish()
 }
 
+/// Linux caches a file in pieces as large as the writes that made it, and maps a whole piece at once. So a
+/// binary that was written in one go is all resident when it runs.
+const LONGEST_WRITE: usize = 64 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
     /// On the disk before it takes the old content's place.
@@ -149,7 +153,9 @@ impl Staged {
         let existing = staged.target.metadata().ok();
         let mode = if existing.is_some() { 0o600 } else { new_mode };
         let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&staged.temporary)?;
-        file.write_all(content)?;
+        for piece in content.chunks(LONGEST_WRITE) {
+            file.write_all(piece)?;
+        }
         if let Some(existing) = existing {
             // Only root may give a file away, and only root needs to.
             let _ = fchown(&file, Some(existing.uid()), Some(existing.gid()));
