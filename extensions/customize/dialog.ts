@@ -70,7 +70,8 @@ async function useThePanel(
       });
       return guardedPanel(panel, () => close(undefined));
     },
-    { overlay: true, overlayOptions: { width: 78, margin: 1 } },
+    // Its height follows its text, so in the middle of the screen its rows would move under the pointer.
+    { overlay: true, overlayOptions: { anchor: "top-center", width: 78, margin: 1 } },
   );
   await changing;
   return toTell;

@@ -115,7 +115,8 @@ fn the_board_updates_live_filters_jumps_and_gives_the_terminal_back_however_it_e
     viewer.wait_screen("restored-2");
     open(3);
     world.running("board")[0].signal(Signal::SIGTERM);
-    assert!(!viewer.wait_screen("restored-3").contains("WORKSPACE"));
+    viewer.wait_screen("restored-3");
+    viewer.wait_gone("WORKSPACE");
 
     let printed = world.gentle(&["board"]).ok();
     assert_eq!(

@@ -33,9 +33,11 @@ fn a_real_pis_failure_can_be_read_dismissed_and_marked_unread_on_the_board() {
     viewer.wait_screen("Rotate the keys");
     model.asked().fail(401);
     viewer.wait_screen("blocked");
-    let shown = viewer.wait_screen("status 401");
-    let mut previewed = shown.lines().filter(|line| line.starts_with('│'));
-    assert!(!previewed.any(|line| line.contains("──") || line.contains("scripted")), "{shown}");
+    viewer.wait_screen_with("the failure in a preview without Pi's editor and footer", |screen| {
+        let mut previewed = screen.lines().filter(|line| line.starts_with('│'));
+        screen.contains("status 401")
+            && !previewed.any(|line| line.contains("──") || line.contains("scripted"))
+    });
 
     viewer.send("\x18");
     pi.wait_row("idle");

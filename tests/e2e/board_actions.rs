@@ -34,7 +34,7 @@ impl<'a> Terminal<'a> {
     }
 
     #[track_caller]
-    fn wait_screen(&self, text: &str) -> String {
+    fn wait_screen(&self, text: &str) {
         match self {
             Terminal::Popup(client) => client.wait_screen(text),
             Terminal::Pane(pane) => pane.wait_screen(text),

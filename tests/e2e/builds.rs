@@ -66,7 +66,7 @@ fn every_ending_has_its_word(build: Build) {
     pane.enter("/herdr-gentle:customize ");
     pane.wait_screen("Sidebar agent rows  ● On  ○ Off");
     pane.send("\x1b");
-    wait_until("the panel to close", || pane.screen(), |screen| !screen.contains("CATEGORIES"));
+    pane.wait_gone("CATEGORIES");
 
     assert!(world.gentle(&["doctor"]).ok().contains("starts with our extension"));
     pane.send("\x04");
@@ -130,7 +130,8 @@ fn a_pi_that_is_too_old_gets_one_notice_and_herdrs_own_extension_back() {
     pane.start_pi("pi");
     pane.enter("hello");
     model.asked().say("Still here.");
-    assert_eq!(pane.wait_screen("Still here.").matches("needs Pi 0.84.4 or later").count(), 1);
+    pane.wait_screen("Still here.");
+    wait_for(1, || pane.screen().matches("needs Pi 0.84.4 or later").count());
     assert!(world.running("produce").is_empty());
 }
 
@@ -224,13 +225,13 @@ fn a_sandbox_that_hides_the_binary_earns_a_notice_that_says_what_to_make_visible
     let (world, _model) = with_pi(empty());
     let pane = world.pane("project");
     pane.start_pi("HERDR_AGENT=pi bwrap --dev-bind / / --tmpfs ~/.local pi");
-    let words = pane.wait_screen("/reload").split_whitespace().collect::<Vec<_>>().join(" ");
+    pane.wait_screen("/reload");
     let binary = world.path(".local/share/herdr-gentle-shell/bin/gentle-status");
     let notice = format!(
         "not found at {}. If Pi runs in a sandbox, make that program and Herdr's socket visible",
         binary.display()
     );
-    assert!(words.contains(&notice), "{words}");
+    pane.wait_words(&notice);
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn what_the_user_opens_is_never_ask(build: Build) {
         pane.enter(&format!("{command} "));
         pane.wait_screen(shown);
         pane.send("\x1b");
-        wait_until("the menu to close", || pane.screen(), |screen| !screen.contains(shown));
+        pane.wait_gone(shown);
     }
     // Text that is being typed explains no dialog, and none of it is lost.
     world.write("project/go", "");
@@ -272,7 +272,7 @@ fn a_full_screen_program_reads_ask_if_a_tool_runs_it_and_not_if_the_user_does() 
         pane.enter("/pager ");
         pane.wait_screen("The pager");
         pane.send("\r");
-        wait_until("Pi to come back", || pane.screen(), |screen| !screen.contains("The pager"));
+        pane.wait_gone("The pager");
 
         pane.enter("work");
         model.asked().call(&[("a", "rebase", json!({}))]);

@@ -207,7 +207,6 @@ fn a_session_that_comes_back_in_a_bare_pi_says_how_to_return_to_its_home() {
 
     // This is what Herdr 0.8.2 types.
     let restored = start(&world, &format!("pi --session {file}"));
-    let screen = restored.wait_screen("This session belongs");
-    let words: Vec<&str> = screen.split_whitespace().collect();
-    assert!(words.join(" ").contains("gentle-shell --isolated --session"), "{screen}");
+    restored.wait_screen("This session belongs");
+    restored.wait_words("gentle-shell --isolated --session");
 }

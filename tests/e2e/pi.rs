@@ -317,7 +317,7 @@ fn a_killed_or_hung_producer_is_replaced_with_one_notice_and_the_question_stays_
     pane.wait_screen("Pi went on regardless.");
     pane.wait_row("done · +1");
     wait_for("SessionStart PermissionRequest PermissionResolved AgentEnd", || moshi.events());
-    assert_eq!(pane.screen().matches("stopped following").count(), 1);
+    wait_for(1, || pane.screen().matches("stopped following").count());
 }
 
 #[test]
@@ -345,8 +345,8 @@ fn pi_works_quietly_outside_herdr_and_with_a_dead_socket_and_names_a_missing_bin
         pane.start_pi(&format!("clear; {variables} pi"));
         pane.enter("hello");
         model.asked().say("Still here.");
-        let screen = pane.wait_screen("Still here.");
-        assert_eq!(screen.matches("Warning: gentle-status was not found").count(), notices, "{screen}");
+        pane.wait_screen("Still here.");
+        wait_for(notices, || pane.screen().matches("Warning: gentle-status was not found").count());
         assert!(session(&pane).is_null());
     }
 }
@@ -369,38 +369,45 @@ fn the_customize_panel_stays_open_while_switches_and_preferences_change_by_key_a
     pane.start_pi("env -u HERDR_ENV pi");
     pane.enter("/herdr-gentle:customize status");
     pane.wait_screen("customize status: sidebar=on moshi=off");
-    let open_panel = |showing: &str| {
-        pane.enter("/herdr-gentle:customize ");
-        pane.wait_screen(showing)
-    };
 
-    let screen = open_panel("Sidebar agent rows  ● On  ○ Off");
-    assert!(
-        screen.contains("Herdr Sidebar · 1/1")
-            && screen.contains("←/→ or Tab panes · ↑/↓ move · Enter apply · Esc close")
-    );
+    pane.enter("/herdr-gentle:customize ");
+    pane.wait_screen("Sidebar agent rows  ● On  ○ Off");
+    pane.wait_screen("Herdr Sidebar · 1/1");
+    pane.wait_screen("←/→ or Tab panes · ↑/↓ move · Enter apply · Esc close");
+    let place_of = |text: &str| {
+        let find = || {
+            let screen = pane.screen();
+            let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text))?;
+            Some((line[..line.find(text)?].chars().count() + 2, row + 1))
+        };
+        wait_until(&format!("{text:?} on the screen"), find, Option::is_some).unwrap()
+    };
+    let first_place = place_of("CATEGORIES");
     pane.send("\x1b");
-    wait_until("the panel to close", || pane.screen(), |screen| !screen.contains("CATEGORIES"));
+    pane.wait_gone("CATEGORIES");
     assert!(!world.state("gentle-sidebar-mode.json").exists());
 
-    open_panel("CATEGORIES");
+    pane.enter("/herdr-gentle:customize ");
+    pane.wait_screen("CATEGORIES");
     pane.send("\t");
     pane.wait_screen("▸ Sidebar agent rows");
     pane.send("\r");
     pane.wait_screen("Gentle sidebar disabled");
     assert_eq!(world.read(CONFIG), rig::world::BASE_CONFIG);
 
-    let click = |screen: String, text: &str| {
-        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
-        let (x, y) = (line[..line.find(text).unwrap()].chars().count() + 2, row + 1);
+    for (shown, clicked) in [
+        ("○ On  ● Off", "Palette"),
+        ("● auto", "○ light"),
+        ("● light", "Notice after"),
+        ("● 30s", "○ 2m"),
+        ("● 2m", "Moshi notifications"),
+        ("Moshi notifications · 1/1", "○ On"),
+    ] {
+        pane.wait_screen(shown);
+        assert_eq!(place_of("CATEGORIES"), first_place, "the panel has moved under the pointer");
+        let (x, y) = place_of(clicked);
         pane.send(&format!("\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m"));
-    };
-    click(pane.wait_screen("○ On  ● Off"), "Palette");
-    click(pane.wait_screen("● auto"), "○ light");
-    click(pane.wait_screen("● light"), "Notice after");
-    click(pane.wait_screen("● 30s"), "○ 2m");
-    click(pane.wait_screen("● 2m"), "Moshi notifications");
-    click(pane.wait_screen("Moshi notifications · 1/1"), "○ On");
+    }
     pane.wait_screen("● On  ○ Off");
     pane.send("\x1b");
     pane.wait_screen("Reload Pi now?");

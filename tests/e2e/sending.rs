@@ -333,7 +333,7 @@ fn a_question_that_an_older_pi_has_dropped_for_another_passes_no_key_to_the_edit
     let _asked = model.asked();
     pane.wait_screen("Upper?");
     pane.send("\r");
-    wait_for(false, || pane.screen().contains("Upper?"));
+    pane.wait_gone("Upper?");
     let board = crate::board::open_board(&world);
     board.wait_screen("1 needs you");
     board.send("\x01");

@@ -56,7 +56,7 @@ fn a_question_in_another_session_is_counted_listed_and_named_by_next() {
         (String::new(), "ask".to_owned())
     );
     work.stop_herdr();
-    wait_for(false, || board.screen().contains("migrate"));
+    board.wait_gone("migrate");
     assert_eq!(everywhere(&world), "null/api=orchestrating");
 }
 

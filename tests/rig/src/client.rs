@@ -26,8 +26,8 @@ impl Client<'_> {
     }
 
     #[track_caller]
-    pub fn wait_screen(&self, text: &str) -> String {
-        wait_until(&format!("{text:?} on the client"), || self.screen(), |screen| screen.contains(text))
+    pub fn wait_screen(&self, text: &str) {
+        wait_until(&format!("{text:?} on the client"), || self.screen(), |screen| screen.contains(text));
     }
 
     fn tmux(&self, args: &[&str]) -> Ran {

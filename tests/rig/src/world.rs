@@ -465,9 +465,27 @@ impl<'a> Pane<'a> {
             .to_owned()
     }
 
+    /// A screen can be read while it is half drawn, so this says nothing of the rest of it.
     #[track_caller]
-    pub fn wait_screen(&self, text: &str) -> String {
-        wait_until(&format!("{text:?} on the screen"), || self.screen(), |screen| screen.contains(text))
+    pub fn wait_screen(&self, text: &str) {
+        self.wait_screen_with(&format!("{text:?} on the screen"), |screen| screen.contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_screen_with(&self, what: &str, accept: impl Fn(&str) -> bool) {
+        wait_until(what, || self.screen(), |screen| accept(screen));
+    }
+
+    /// Finds `text` however the terminal has wrapped it between its words.
+    #[track_caller]
+    pub fn wait_words(&self, text: &str) {
+        let words = || self.screen().split_whitespace().collect::<Vec<_>>().join(" ");
+        wait_until(&format!("{text:?} on the screen"), words, |words| words.contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_gone(&self, text: &str) {
+        self.wait_screen_with(&format!("{text:?} to leave the screen"), |screen| !screen.contains(text));
     }
 
     pub fn focus(&self) {
