@@ -80,8 +80,7 @@ fn ensure_command(env: &Env) -> CommandResult {
 
 fn refresh_command(env: &Env) -> CommandResult {
     if env.is_hook_of_a_move() {
-        refresh::note_move(&env.state)
-            .map_err(|error| CommandError::new(format!("cannot note a move: {error}")))?;
+        refresh::note_move(&env.state)?;
     }
     announce(&ensure(env)?)?;
     let requested = match env.hook_pane() {

@@ -6,6 +6,7 @@
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use crate::host::error::CommandResult;
 use crate::host::state::{self, GS_SCAN, MOVED, REFRESH, StateDir};
 use crate::stored::refresh::{MAX_BYTES, Refresh, pane_line};
 use crate::sys::clock;
@@ -27,10 +28,9 @@ pub fn request_everything(state: &StateDir) -> io::Result<()> {
 
 /// Producers look at this file, since a Pi is told nothing when its pane is moved. Moves are rare, so each
 /// producer then reads its own pane, and no list of moves has to be kept.
-pub fn note_move(state: &StateDir) -> io::Result<()> {
-    let path = state.own(MOVED);
+pub fn note_move(state: &StateDir) -> CommandResult {
     let now = format!("{}\n", clock::now().wall.0);
-    state::in_folder(&path, || file::replace(&path, now.as_bytes(), Durability::Cached))
+    state::store(&state.own(MOVED), now.as_bytes(), Durability::Cached)
 }
 
 pub fn stamp_of_moves(state: &StateDir) -> u64 {
