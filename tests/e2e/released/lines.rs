@@ -12,7 +12,7 @@ fn replay(release: Release, recording: &str) {
     let mut pi = world.pane("project").start_silent();
     let mut rows_checked = 0;
     for (number, text) in release.text(recording).lines().enumerate() {
-        let mut line: Value = serde_json::from_str(text).unwrap();
+        let line: Value = serde_json::from_str(text).unwrap();
         if let Some(row) = line["expect_row"].as_str() {
             // Until a new producer has spoken, the row and the state are those that the last one left.
             wait_for(Some(row.starts_with("blocked")), || knows_of_a_failure(&pi));
@@ -28,9 +28,10 @@ fn replay(release: Release, recording: &str) {
             pi = pane.start_silent();
         }
         if line["type"] == "start" && line["reason"] == "reload" {
-            follow_the_moved_home(&mut line);
+            pi.say([in_the_moved_home(line)]);
+        } else {
+            pi.write(format!("{text}\n").as_bytes());
         }
-        pi.say([line]);
     }
     assert!(rows_checked >= 5, "{recording} checks too little");
     wait_for(Vec::<String>::new(), || pi.token_names());
@@ -46,12 +47,13 @@ fn knows_of_a_failure(pi: &ScriptedPi<'_>) -> Option<bool> {
 }
 
 /// A checkpoint names its session by a hash of the file's path, which it had before `HOME` was put in.
-fn follow_the_moved_home(start: &mut Value) {
+fn in_the_moved_home(mut start: Value) -> Value {
     let mut checkpoint: Value = serde_json::from_str(start["predecessor"].as_str().unwrap()).unwrap();
     if let Some(latest) = checkpoint["sessions"].as_array_mut().and_then(|sessions| sessions.last_mut()) {
         *latest = json!(SessionHash::of(start["session_file"].as_str().unwrap()).to_string());
         start["predecessor"] = json!(checkpoint.to_string());
     }
+    start
 }
 
 #[test]
