@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use crate::edit::{EditError, utf8};
+use crate::wire::from_json_text;
 
 const KEY: &str = "extensions";
 
@@ -39,13 +40,12 @@ impl<'a> Settings<'a> {
         let text = utf8(bytes)?;
         let text = if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() { "{}" } else { text };
         let body = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let Members(members) =
-            serde_json::from_slice(body.as_bytes()).map_err(|error| not_json(body, &error))?;
+        let Members(members) = from_json_text(body).map_err(|error| not_json(body, &error))?;
         let span = |part: &RawValue| {
             let start = part.get().as_ptr().addr() - text.as_ptr().addr();
             start..start + part.get().len()
         };
-        let value = |part: &RawValue| serde_json::from_slice(part.get().as_bytes()).unwrap_or(Json::Null);
+        let value = |part: &RawValue| from_json_text(part.get()).unwrap_or(Json::Null);
         // Of two equal keys, JavaScript takes the last.
         let find = |name: &str| members.iter().rposition(|(key, _)| value(key) == name);
 
@@ -56,7 +56,7 @@ impl<'a> Settings<'a> {
         if let Some(at) = find(KEY) {
             let list = members[at].1;
             let open = span(list).start;
-            let items: Vec<&RawValue> = serde_json::from_slice(list.get().as_bytes()).map_err(|_| {
+            let items: Vec<&RawValue> = from_json_text(list.get()).map_err(|_| {
                 EditError::at(bytes, open, "\"extensions\" is not a list", "Make it a list of paths")
             })?;
             settings.entries = items.iter().copied().map(value).collect();

@@ -6,6 +6,7 @@ use crate::producer::handover::Handover;
 use crate::producer::publish::phone::Phone;
 use crate::producer::session::Session;
 use crate::time::ClockWatch;
+use crate::wire::from_json_text;
 
 #[derive(Serialize)]
 pub struct Saving<'a> {
@@ -35,6 +36,6 @@ impl Saving<'_> {
 impl Saved {
     /// `None` for another build's checkpoint; the producer then starts afresh.
     pub fn parse(text: &str) -> Option<Saved> {
-        serde_json::from_slice(text.as_bytes()).ok()
+        from_json_text(text).ok()
     }
 }

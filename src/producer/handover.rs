@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::stored::record::{RecordId, RunId};
 use crate::token::{Role, SessionHash};
 use crate::wire::cause::Cause;
+use crate::wire::from_json_text;
 
 /// More than the reports that can follow a checkpoint before the next one.
 const SEQ_MARGIN: u64 = 1000;
@@ -39,7 +40,7 @@ pub struct Survivors {
 
 impl Handover {
     pub fn parse(checkpoint: Option<&str>) -> Handover {
-        checkpoint.and_then(|text| serde_json::from_slice(text.as_bytes()).ok()).unwrap_or_default()
+        checkpoint.and_then(|text| from_json_text(text).ok()).unwrap_or_default()
     }
 
     /// The first release's checkpoint names no session, and tells of a failure only among its own state.

@@ -1,5 +1,6 @@
 //! The refresh-request file: a line for each pane to read again.
 
+use crate::wire::from_json_text;
 use crate::wire::herdr::PaneId;
 
 /// About 5,000 requests. A file this large asks for everything, so writers stop adding to it.
@@ -29,6 +30,6 @@ impl Refresh {
 
 /// The pane that an event hook was run for, from `HERDR_PLUGIN_EVENT_JSON`.
 pub fn hook_pane(event_json: &str) -> Option<PaneId> {
-    let event: serde_json::Value = serde_json::from_slice(event_json.as_bytes()).ok()?;
+    let event: serde_json::Value = from_json_text(event_json).ok()?;
     PaneId::parse(event.get("data")?.get("pane_id")?.as_str()?)
 }

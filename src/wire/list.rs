@@ -6,6 +6,8 @@ use std::marker::PhantomData;
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::wire::from_json_text;
+
 #[derive(Clone, Debug)]
 pub struct List<T> {
     pub readable: Vec<T>,
@@ -31,8 +33,7 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for ListVisitor<T> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut records: A) -> Result<List<T>, A::Error> {
         let mut list = List { readable: Vec::new(), unreadable: 0 };
         while let Some(record) = records.next_element::<Box<RawValue>>()? {
-            // Everything is read as bytes, or the binary would hold two readers for one type.
-            match serde_json::from_slice(record.get().as_bytes()) {
+            match from_json_text(record.get()) {
                 Ok(record) => list.readable.push(record),
                 Err(_) => list.unreadable += 1,
             }

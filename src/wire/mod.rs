@@ -27,3 +27,8 @@ pub fn json_line(value: &impl serde::Serialize) -> Vec<u8> {
 pub fn from_json<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> serde_json::Result<T> {
     serde_json::from_slice(crate::text::without_bom(bytes))
 }
+
+/// Text is read as bytes too, or the binary would hold two readers for each type.
+pub fn from_json_text<'a, T: serde::Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
+    serde_json::from_slice(text.as_bytes())
+}

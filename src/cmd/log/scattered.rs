@@ -16,6 +16,7 @@ use crate::host::settings;
 use crate::host::state::machines;
 use crate::listing::log_table::Row;
 use crate::sys::clock;
+use crate::wire::from_json_text;
 use crate::wire::server::{Location, Machine, ServerName, SessionName};
 
 /// The machine that asks needs the rest of its own time for the login.
@@ -121,7 +122,7 @@ impl Source {
             Source::Session(_, name) => Some(Some(name.clone())),
             Source::Machine(machine) => Some(Some(machine.server(&SessionName::parse(server?.as_str())?))),
         };
-        let LogJson { changes, absent } = serde_json::from_slice(line.as_bytes()).ok()?;
+        let LogJson { changes, absent } = from_json_text(line).ok()?;
         let changes = changes.into_iter().map(|row| Some(Row { server: rename(row.server)?, ..row }));
         let absent = absent.into_iter().flatten().map(|absence| {
             Some(Absence {

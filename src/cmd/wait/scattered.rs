@@ -9,6 +9,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::relay::{Relayed, Relays};
 use crate::wait::{Report, Terms, Verdict, WaitState};
+use crate::wire::from_json_text;
 use crate::wire::server::Location;
 
 /// The targets of one server, each as it was typed and as it is called there.
@@ -89,7 +90,7 @@ impl Group<'_> {
     }
 
     fn take_report(&mut self, line: &str) -> Option<Json> {
-        let mut report: serde_json::Map<String, Json> = serde_json::from_slice(line.as_bytes()).ok()?;
+        let mut report: serde_json::Map<String, Json> = from_json_text(line).ok()?;
         // The report of a lone target does not name it.
         let place =
             self.targets.iter().position(|(_, name)| report.get("target").is_none_or(|told| told == name))?;
