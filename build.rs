@@ -12,7 +12,7 @@ fn main() {
     }
 }
 
-/// mold and gold refuse such a script, and the binary works as well without it.
+/// Some linkers, such as gold, refuse the script. The binary works without it.
 fn linker_takes(argument: &str) -> bool {
     let program = Path::new(&variable("OUT_DIR")).join("empty");
     let source = program.with_extension("rs");

@@ -24,12 +24,12 @@ pub const REPORT_SLOTS: usize = 16;
 pub struct Tokens {
     text: String,
     /// In order of name.
-    places: Vec<Place>,
+    spans: Vec<Span>,
 }
 
 /// A name and then its value lie between these three offsets of the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Place {
+struct Span {
     name_start: u32,
     value_start: u32,
     end: u32,
@@ -38,32 +38,32 @@ struct Place {
 impl From<BTreeMap<String, String>> for Tokens {
     fn from(map: BTreeMap<String, String>) -> Tokens {
         let mut text = String::with_capacity(map.iter().map(|(name, value)| name.len() + value.len()).sum());
-        let mut places = Vec::with_capacity(map.len());
+        let mut spans = Vec::with_capacity(map.len());
         for (name, value) in map {
             // The limit on a line from Herdr keeps these far from overflowing.
             let name_start = text.len() as u32;
             text.push_str(&name);
             let value_start = text.len() as u32;
             text.push_str(&value);
-            places.push(Place { name_start, value_start, end: text.len() as u32 });
+            spans.push(Span { name_start, value_start, end: text.len() as u32 });
         }
-        Tokens { text, places }
+        Tokens { text, spans }
     }
 }
 
 impl Tokens {
     pub fn get(&self, wanted: &str) -> Option<&str> {
-        let found = self.places.binary_search_by_key(&wanted, |place| self.name_at(place)).ok()?;
-        let Place { value_start, end, .. } = self.places[found];
+        let found = self.spans.binary_search_by_key(&wanted, |span| self.name_at(span)).ok()?;
+        let Span { value_start, end, .. } = self.spans[found];
         Some(&self.text[value_start as usize..end as usize])
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.places.iter().map(|place| self.name_at(place))
+        self.spans.iter().map(|span| self.name_at(span))
     }
 
     pub fn slots_used(&self) -> usize {
-        self.places.len()
+        self.spans.len()
     }
 
     pub fn slots_of_others(&self) -> usize {
@@ -77,7 +77,7 @@ impl Tokens {
         self.slots_of_others() + ProducerToken::ALL.len() + VISIBLE_SLOTS > PANE_SLOTS
     }
 
-    fn name_at(&self, place: &Place) -> &str {
-        &self.text[place.name_start as usize..place.value_start as usize]
+    fn name_at(&self, span: &Span) -> &str {
+        &self.text[span.name_start as usize..span.value_start as usize]
     }
 }

@@ -173,10 +173,10 @@ impl Truth {
 
     /// Pi's work is lost; its session and totals are not.
     pub fn start_over(&mut self, was_witnessed: bool) {
-        // A question that is cut off leaves an interruption, which comes after the failure.
         if !was_witnessed {
             self.old_failure = None;
         } else if self.work.failed {
+            // A question that is cut off leaves an interruption, which comes after the failure.
             self.old_failure = Some(!self.work.asking);
         }
         self.work = Work::default();
