@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::attention::agent::Agent;
 use crate::attention::progress::SUMMARY_TOKEN;
 use crate::attention::survey::Survey;
-use crate::row::{Assessment, shown_behind};
+use crate::row::{Assessment, Background, shown_behind};
 use crate::stored::record::RecordId;
 use crate::time::Wall;
 use crate::wire::herdr::{Event, Pane, Place};
@@ -58,7 +58,7 @@ impl Survey {
 
 /// All that is shown of a pane's tokens.
 fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
-    let Assessment { row, fresh, .. } = Assessment::of(pane, None, None, None, at);
+    let Assessment { row, fresh, .. } = Assessment::of(pane, Background::default(), at);
     let label = row.map(|row| row.label);
     (label, fresh.ask, fresh.roles, fresh.changes, shown_behind(&pane.tokens), pane.tokens.get(SUMMARY_TOKEN))
 }

@@ -6,7 +6,7 @@ use crate::daemon::config::Switches;
 use crate::daemon::history::History;
 use crate::daemon::tracked::{ShownFolder, TrackedPane};
 use crate::inbox::{Standing, follow_inbox, inbox_word};
-use crate::row::{Assessment, Extras, RowTokens, Rule, project, shown_behind};
+use crate::row::{Assessment, Background, Extras, RowTokens, Rule, project, shown_behind};
 use crate::stored::preferences::{DoneLasts, View};
 use crate::time::{Boot, Now, earliest};
 use crate::token::cell::{self, State};
@@ -158,7 +158,10 @@ pub fn is_worth_reading(
     }
     let may_have_started_gs = switches.gs_label && pane.agent.is_none();
     let history = &tracked.history;
-    let mut assessment = Assessment::of(pane, history.period(), history.viewed(), None, now.wall);
+    // The record may have changed too, so it overrules nothing until it has been read again.
+    let background =
+        Background { earlier: history.period(), viewed: history.viewed(), ..Background::default() };
+    let mut assessment = Assessment::of(pane, background, now.wall);
     follow_inbox(&mut assessment, tracked.item, switches.done);
     let drawing = Drawing { now, pane, assessment: &assessment, history, switches };
     let row = drawing.tokens(upstream, tracked, tracked.name.is_shown());

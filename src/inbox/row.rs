@@ -7,7 +7,6 @@ use crate::row::{Assessment, Row, Rule};
 use crate::stored::preferences::DoneLasts;
 use crate::token::FreshTokens;
 use crate::token::cell::State;
-use crate::wire::herdr::NativeStatus;
 
 pub fn follow_inbox(assessment: &mut Assessment, item: Option<Item>, done: DoneLasts) {
     let (Some(item), Some(row)) = (item, &assessment.row) else { return };
@@ -34,18 +33,6 @@ pub fn inbox_word(row: &mut Row, item: Option<Item>, is_quiet: bool) {
         *row = Row { state: State::Error, label: "interrupted".to_owned(), rule: Rule::Kept };
     } else if row.state.is_work() && is_quiet {
         "quiet".clone_into(&mut row.label);
-    }
-}
-
-/// Herdr's own `blocked` lags behind an answer, and can be left over from a Pi that was killed.
-pub fn overrule_herdrs_question(assessment: &mut Assessment) {
-    if assessment.native == NativeStatus::Blocked {
-        assessment.native = NativeStatus::Unknown;
-    }
-    if assessment.row.as_ref().is_some_and(|row| row.rule == Rule::NativeBlocked) {
-        let row = reduce(&assessment.fresh, assessment.native, DoneWord::Shown);
-        assessment.state = Some(row.state);
-        assessment.row = Some(row);
     }
 }
 

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::channel::Address;
 use crate::inbox::files::PaneFiles;
 use crate::inbox::item::{Item, Left};
-use crate::inbox::row::{follow_inbox, overrule_herdrs_question};
+use crate::inbox::row::follow_inbox;
 use crate::inbox::{by_record, by_tokens};
-use crate::row::{Assessment, Rule};
+use crate::row::{Assessment, Background, Rule};
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::Subject;
 use crate::stored::preferences::DoneLasts;
@@ -88,12 +88,12 @@ impl Standing {
             .record
             .filter(|kept| kept.witness != Witness::Behind)
             .and_then(|kept| kept.record.latest().run);
-        let mut assessment = Assessment::of(pane, evidence.period, evidence.viewed, run, evidence.read_at);
         let header =
             files.record.filter(|kept| kept.witness != Witness::Absent).map(|kept| &kept.record.header);
-        if header.is_some() && witnessed.is_none_or(|kept| kept.record.latest().question.is_none()) {
-            overrule_herdrs_question(&mut assessment);
-        }
+        let asks_nothing =
+            header.is_some() && witnessed.is_none_or(|kept| kept.record.latest().question.is_none());
+        let background = Background { earlier: evidence.period, viewed: evidence.viewed, run, asks_nothing };
+        let assessment = Assessment::of(pane, background, evidence.read_at);
         let record =
             files.record.and_then(|kept| by_record::believed(kept, pane, &assessment, evidence.crash));
         let mut standing = Standing {

@@ -9,6 +9,18 @@ use crate::token::cell::State;
 use crate::token::{FreshTokens, SessionHash};
 use crate::wire::herdr::{NativeStatus, Pane};
 
+/// What is known of a pane apart from the pane itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Background<'a> {
+    pub earlier: Option<&'a Period>,
+    pub viewed: Option<Viewed>,
+    /// The latest run in the pane's record.
+    pub run: Option<RunId>,
+    /// The pane has a producer, whose record tells of no open question. Herdr's own `blocked` lags behind an
+    /// answer, and can be left over from a Pi that was killed.
+    pub asks_nothing: bool,
+}
+
 /// What one read of a pane says about it, given what was known before.
 #[derive(Clone, Debug)]
 pub struct Assessment {
@@ -26,21 +38,21 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    pub fn of(
-        pane: &Pane,
-        earlier: Option<&Period>,
-        viewed: Option<Viewed>,
-        run: Option<RunId>,
-        now: Wall,
-    ) -> Assessment {
+    pub fn of(pane: &Pane, background: Background<'_>, now: Wall) -> Assessment {
+        let Background { earlier, viewed, run, asks_nothing } = background;
         let session = pane.session_hash();
         let fresh = FreshTokens::read(&pane.tokens, session, now);
         let receded = viewed.is_some_and(|viewed| viewed.receded && viewed.is_of(fresh.done, run));
         let finish = if receded { DoneWord::Dismissed } else { DoneWord::Shown };
         let works_unreported = pane.agent_status == NativeStatus::Working && !fresh.any_fresh();
         let has_row = fresh.any_fresh() || (pane.is_pi() && !works_unreported);
-        let row = has_row.then(|| reduce(&fresh, pane.agent_status, finish));
-        let herdrs_word = match pane.agent_status {
+        let native = match pane.agent_status {
+            // With no row, the question is that of another kind of agent in the same pane.
+            NativeStatus::Blocked if asks_nothing && has_row => NativeStatus::Unknown,
+            believed => believed,
+        };
+        let row = has_row.then(|| reduce(&fresh, native, finish));
+        let herdrs_word = match native {
             NativeStatus::Blocked => State::Ask,
             NativeStatus::Done if herdrs_done_is_a_finish(&fresh, session, earlier) => State::Done,
             _ if works_unreported => State::Working,
@@ -51,7 +63,7 @@ impl Assessment {
             None if pane.agent.is_none() => None,
             _ => Some(herdrs_word),
         };
-        Assessment { session, fresh, native: pane.agent_status, run, row, state }
+        Assessment { session, fresh, native, run, row, state }
     }
 
     pub fn shows(&self, state: State) -> bool {

@@ -5,6 +5,6 @@ pub mod name;
 pub mod reduce;
 pub mod render;
 
-pub use assess::Assessment;
+pub use assess::{Assessment, Background};
 pub use reduce::{Row, Rule};
 pub use render::{Clear, Extras, Rewrite, RowTokens, project, shown_behind};

@@ -118,18 +118,33 @@ fn a_dismissed_failure_leaves_the_row_at_once_and_the_next_one_shows() {
     assert_eq!((sim.play(failure()).row().as_str(), board(&mut sim).as_str()), ("blocked", "error failure"));
 }
 
-#[test]
-fn a_dismissed_failure_does_not_uncover_the_question_of_a_pi_that_was_killed() {
+/// With the clock set back, Herdr takes none of the next Pi's states, and stays `blocked`.
+fn after_a_pi_was_killed_at_a_question(facts: Vec<Value>) -> Sim {
     let mut sim = Sim::open();
     sim.tell(0, asking(true));
-    // With the clock set back, Herdr takes none of the next Pi's states, and stays `blocked`.
     sim.pass_secs(2).kill_producer(0);
     sim.step_clock(-3_600_000);
     sim.relaunch_unseen(0, start("s", "startup"));
-    failure().into_iter().for_each(|fact| sim.pass_secs(1).tell(0, fact));
+    for fact in facts {
+        sim.pass_secs(1).tell(0, fact);
+    }
+    sim
+}
+
+#[test]
+fn a_dismissed_failure_does_not_uncover_the_question_of_a_pi_that_was_killed() {
+    let mut sim = after_a_pi_was_killed_at_a_question(failure());
     assert_eq!(board(sim.pass_secs(1)), "error failure");
     dismiss(&mut sim);
     assert_eq!(board(sim.pass_secs(1)), "idle -");
+}
+
+#[test]
+fn done_goes_once_it_is_seen_though_herdr_still_holds_the_question_of_a_pi_that_was_killed() {
+    let mut sim = after_a_pi_was_killed_at_a_question(vec![turn(), settle()]);
+    assert_eq!(sim.pass_secs(2).row(), "done");
+    sim.ask_about(0, "pane.focus", json!({}));
+    assert_eq!(sim.pass_secs(10).row(), "idle");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gentle_status::daemon::{Action, Conditions, Config, Daemon};
 use gentle_status::host::processes::is_living_pi;
-use gentle_status::row::{Assessment, Extras, RowTokens};
+use gentle_status::row::{Assessment, Background, Extras, RowTokens};
 use gentle_status::row::{Clear, Rewrite};
 use gentle_status::sys::procfs::parse_stat;
 use gentle_status::time::{Boot, Now, Wall};
@@ -52,7 +52,7 @@ fn each_pane_of_the_table_gets_its_row() {
         let record = json!({ "pane_id": "w1:p1", "agent": "pi", "agent_status": case["native_status"], "focused": case["focused"], "agent_session": binding, "tokens": tokens });
         let pane: Pane = serde_json::from_value(record).unwrap();
 
-        let assessment = Assessment::of(&pane, None, None, None, Wall(NOW));
+        let assessment = Assessment::of(&pane, Background::default(), Wall(NOW));
         let Some(drawn) = assessment.row else {
             assert!(case["expect"].as_object().unwrap().values().all(Value::is_null), "{}", case["name"]);
             continue;
