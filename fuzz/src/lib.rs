@@ -92,6 +92,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
         terminal_session: None,
         salt: 1,
         boot: gentle_status::wire::fact::IdHash::of("boot"),
+        clock_lead: None,
         launch: None,
     };
     let mut producer = Producer::new(NOW, config);
@@ -397,6 +398,7 @@ pub fn channel_lines(input: &[u8]) {
         terminal_session: None,
         salt: 1,
         boot: IdHash::of("boot"),
+        clock_lead: None,
         launch: None,
     };
     let conditions = producer::Conditions {

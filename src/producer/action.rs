@@ -2,6 +2,7 @@
 
 use crate::channel::{Address, Refusal, Reply};
 use crate::stored::changes::ChangeLog;
+use crate::stored::clock::ClockLead;
 use crate::stored::detail::Detail;
 use crate::stored::guest::GuestNote;
 use crate::stored::record::RecordId;
@@ -46,6 +47,8 @@ pub enum Action {
     /// Keep this session's note as a guest, or with `None` remove it.
     KeepNote(SessionHash, Option<GuestNote>),
     StoreChangeLog(SessionHash, ChangeLog),
+    /// Store it, if it replaces the stored one.
+    RaiseClockLead(ClockLead),
     /// With `None`, remove the file.
     StoreDetail(RecordId, Option<Box<Detail>>),
     /// If it fails, call `Producer::handle_record_failed`.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::stored::clock::ClockLead;
 use crate::stored::preferences::Failures;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::PaneId;
@@ -43,6 +44,8 @@ pub struct Config {
     pub salt: u64,
     /// Tells this start of the machine from others.
     pub boot: IdHash,
+    /// As earlier producers have stored it.
+    pub clock_lead: Option<ClockLead>,
     /// How our Pi was started. `None` if a bare `pi` would start the same.
     pub launch: Option<Launch>,
 }

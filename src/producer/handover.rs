@@ -18,7 +18,7 @@ const SESSIONS_KEPT: usize = 4;
 #[serde(default)]
 pub struct Handover {
     /// Herdr keeps the native `seq` for as long as the Pi process lives. If the clock has been set
-    /// back, only the previous producer's number gets a report through.
+    /// back, the previous producer's number still gets a report through.
     pub seq: Option<u64>,
     /// The sessions that this Pi has had, oldest first.
     pub sessions: Vec<SessionHash>,
@@ -46,7 +46,7 @@ impl Handover {
     /// The first release's checkpoint names no session, and tells of a failure only among its own state.
     pub fn take_first_releases_failure(&mut self, checkpoint: &str, session: SessionHash) {
         if self.sessions.is_empty()
-            && let Ok(saved) = serde_json::from_slice::<serde_json::Value>(checkpoint.as_bytes())
+            && let Ok(saved) = from_json_text::<serde_json::Value>(checkpoint)
         {
             self.sessions.push(session);
             self.failed = saved["session"]["turn"]["failed"] == true;

@@ -35,6 +35,7 @@ use crate::producer::session::changes::Changes;
 use crate::producer::session::stops::Stopper;
 use crate::producer::timers::{Timer, Timers};
 use crate::stored::changes::{ChangeLog, Gap};
+use crate::stored::clock::ClockLead;
 use crate::stored::preferences::Failures;
 use crate::stored::record::{Header, Record, RecordId};
 use crate::text::{self, ShortText};
@@ -99,6 +100,8 @@ pub struct Producer {
     published: Option<(TokensToWrite, Option<Native>)>,
     conditions: Option<Conditions>,
     clock: ClockWatch,
+    /// The greatest that is known to be stored.
+    clock_lead: Option<ClockLead>,
     lines_read: u64,
     timers: Timers,
     actions: Vec<Action>,
@@ -106,11 +109,12 @@ pub struct Producer {
 
 impl Producer {
     pub fn new(now: Now, config: Config) -> Producer {
+        let latest_time = config.clock_lead.and_then(|lead| lead.latest_time(config.boot, now));
+        let publisher =
+            |pane| Publisher::new(now.boot, PaneFinder::new(pane, config.terminal_session), latest_time);
         Producer {
-            publisher: config
-                .pane
-                .clone()
-                .map(|pane| Publisher::new(now.boot, PaneFinder::new(pane, config.terminal_session))),
+            publisher: config.pane.clone().map(publisher),
+            clock_lead: config.clock_lead,
             config,
             phase: Phase::Unstarted,
             subject: Subject::default(),
@@ -178,7 +182,6 @@ impl Producer {
             opened_at: now.wall,
             boot: Some(self.config.boot),
             carried_over: 0,
-            native_seq: None,
         };
         let recorder = Recorder::open(now, header, record, lineage);
         if self.session.has_failed()
@@ -186,9 +189,6 @@ impl Producer {
             && !recorder.record().latest().has_failed()
         {
             self.session.give_failure_a_run();
-        }
-        if let (Some(publisher), Some(seq)) = (&mut self.publisher, recorder.record().header.native_seq) {
-            publisher.go_on_from(seq);
         }
         self.handover.record = Some(recorder.record().header.id);
         self.recorder = Some(recorder);
@@ -585,9 +585,14 @@ impl Producer {
             return;
         }
         let Some(publisher) = &mut self.publisher else { return };
+        let lead = ClockLead::of(self.config.boot, now);
+        if lead.replaces(self.clock_lead) {
+            self.clock_lead = Some(lead);
+            self.actions.push(Action::RaiseClockLead(lead));
+        }
         let seq_before = publisher.native_seq();
         publisher.poll(now, status, &mut self.actions);
-        // If the clock is set back, a replacement has only this to get ahead of Herdr's count.
+        // If the clock is set back, this gets a replacement ahead of Herdr's count even with a full disk.
         if publisher.native_seq() != seq_before {
             self.timers.set(Timer::Checkpoint, now.boot);
         }
@@ -599,7 +604,6 @@ impl Producer {
         let header = &recorder.record().header;
         let name = publisher.shown_name().or(self.detail.name()).or(header.name.as_ref());
         recorder.describe(publisher.place(header.place.as_ref()), name.cloned());
-        recorder.note_native_seq(now.wall, publisher.native_seq());
         let is_catching_up = recorder.deadline().is_some();
         let Some(write) = recorder.poll(now.boot) else { return false };
         if is_catching_up {

@@ -8,7 +8,7 @@ use crate::producer::action::RecordWrite;
 use crate::producer::session::Session;
 use crate::stored::record::{Event, Header, Outcome, Record, RecordId, Witness};
 use crate::text::ShortText;
-use crate::time::{Boot, Moment, Now, Wall, backoff};
+use crate::time::{Boot, Moment, Now, backoff};
 use crate::token::SessionHash;
 use crate::wire::herdr::{PaneId, Place};
 
@@ -86,7 +86,6 @@ impl Recorder {
             place: earlier.place.clone().filter(|_| is_in_its_pane),
             name: header.name.or_else(|| earlier.name.clone()),
             carried_over: earlier.carried_over,
-            native_seq: earlier.native_seq,
             ..header
         };
         let mut recorder = Recorder {
@@ -172,17 +171,6 @@ impl Recorder {
         if header.place != place || header.name != name {
             header.place = place;
             header.name = name;
-            self.saved = None;
-            self.has_unsaved_change = true;
-        }
-    }
-
-    /// The count is in microseconds, so a margin of a second lasts for a million reports.
-    pub fn note_native_seq(&mut self, now: Wall, seq: u64) {
-        const MARGIN: u64 = 1_000_000;
-        let is_in_the_future = seq > now.0.saturating_mul(1000).saturating_add(MARGIN);
-        if is_in_the_future && self.record.header.native_seq < Some(seq) {
-            self.record.header.native_seq = Some(seq.saturating_add(MARGIN));
             self.saved = None;
             self.has_unsaved_change = true;
         }

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod changes;
 pub mod choices;
+pub mod clock;
 pub mod counts;
 pub mod detail;
 pub mod guest;

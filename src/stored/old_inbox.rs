@@ -124,7 +124,6 @@ impl Item {
             opened_at: Wall::default(),
             boot: None,
             carried_over: 0,
-            native_seq: None,
         });
         for news in self.covered.iter().chain([&self.news]) {
             for event in news.events(RunId(id.0 ^ news.since.0)) {

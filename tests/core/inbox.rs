@@ -118,16 +118,18 @@ fn a_dismissed_failure_leaves_the_row_at_once_and_the_next_one_shows() {
     assert_eq!((sim.play(failure()).row().as_str(), board(&mut sim).as_str()), ("blocked", "error failure"));
 }
 
-/// With the clock set back, Herdr takes none of the next Pi's states, and stays `blocked`.
+/// With the clock set back and its earlier time lost, Herdr takes none of the next Pi's states.
 fn after_a_pi_was_killed_at_a_question(facts: Vec<Value>) -> Sim {
     let mut sim = Sim::open();
     sim.tell(0, asking(true));
     sim.pass_secs(2).kill_producer(0);
     sim.step_clock(-3_600_000);
+    sim.clock_lead = None;
     sim.relaunch_unseen(0, start("s", "startup"));
     for fact in facts {
         sim.pass_secs(1).tell(0, fact);
     }
+    assert_eq!(sim.pane(0).status(), "blocked");
     sim
 }
 

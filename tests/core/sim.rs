@@ -14,6 +14,7 @@ use gentle_status::delivery::AnswerTimes;
 use gentle_status::producer::{self, Lane, Producer, Tuning};
 use gentle_status::stored::activity::Change;
 use gentle_status::stored::changes::ChangeLog;
+use gentle_status::stored::clock::ClockLead;
 use gentle_status::stored::detail::Detail;
 use gentle_status::stored::ledger::Ledger;
 use gentle_status::stored::mark::{Mark, record_file_name};
@@ -126,6 +127,7 @@ pub struct Sim {
     pub phone_on: bool,
     pub narrates: bool,
     pub is_disk_full: bool,
+    pub clock_lead: Option<ClockLead>,
     pub ledger: Ledger,
     pub interruptions_recorded: usize,
     pub timeline: Vec<Entry>,
@@ -168,6 +170,7 @@ impl Sim {
             phone_on: true,
             narrates: false,
             is_disk_full: false,
+            clock_lead: None,
             ledger: Ledger::new(),
             interruptions_recorded: 0,
             timeline: Vec::new(),
@@ -304,15 +307,6 @@ impl Sim {
         self.herdr.detect(self.pis[pi].key, None);
     }
 
-    /// Loses this Pi's announcements and states that are still on their way.
-    pub fn lose_late_native_reports(&mut self, pi: usize) {
-        self.queue.retain(|_, arrival| {
-            let Arrival::Request { sent, .. } = arrival else { return true };
-            !(matches!(sent.by, Sender::Pi(by, ..) if by == pi)
-                && sent.method.starts_with("pane.report_agent"))
-        });
-    }
-
     fn start_producer(&mut self, pi: usize) {
         self.narrate(|| format!("Pi {pi} starts a producer"));
         self.serial += 1;
@@ -326,6 +320,7 @@ impl Sim {
                 terminal_session,
                 salt: self.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
                 boot: disk::boot(),
+                clock_lead: self.clock_lead,
                 launch: None,
             },
         ));
@@ -657,6 +652,11 @@ impl Sim {
                 }
                 producer::Action::Debug(line) => it.log.push(line.to_owned()),
                 producer::Action::CheckDaemon { .. } => it.daemon_checks += 1,
+                producer::Action::RaiseClockLead(lead) => {
+                    if !self.is_disk_full && lead.replaces(self.clock_lead) {
+                        self.clock_lead = Some(lead);
+                    }
+                }
                 producer::Action::KeepNote(session, note) => {
                     self.notes.retain(|(noted, ..)| *noted != session);
                     self.notes.extend(note.map(|_| (session, pi, it.life)));

@@ -69,7 +69,6 @@ struct Run {
     spoiled_percent: u8,
     upset_percent: u8,
     crashes: usize,
-    clock_was_set_back: bool,
 }
 
 impl Run {
@@ -85,16 +84,7 @@ impl Run {
         } else {
             ([0, 5, 30][rng.usize(..3)], [0, 10, 30][rng.usize(..3)])
         };
-        Run {
-            rng,
-            sim,
-            pis: Vec::new(),
-            foreign,
-            spoiled_percent,
-            upset_percent,
-            crashes: 0,
-            clock_was_set_back: false,
-        }
+        Run { rng, sim, pis: Vec::new(), foreign, spoiled_percent, upset_percent, crashes: 0 }
     }
 
     fn go_through(mut self) {
@@ -177,9 +167,7 @@ impl Run {
     }
 
     fn step_clock(&mut self) {
-        let millis = self.rng.i64(-7_200_000..7_200_000);
-        self.clock_was_set_back |= millis < 0;
-        self.sim.step_clock(millis);
+        self.sim.step_clock(self.rng.i64(-7_200_000..7_200_000));
     }
 
     /// Nothing catches up while the machine sleeps.
@@ -214,13 +202,6 @@ impl Run {
         }
     }
 
-    /// This is a limit that docs/commands.md states: the dead Pi's `seq` would outrank the next one's.
-    fn avoid_the_limit_of_late_reports(&mut self, dying_pi: usize) {
-        if self.clock_was_set_back {
-            self.sim.lose_late_native_reports(dying_pi);
-        }
-    }
-
     fn relaunch(&mut self, pi: usize) {
         self.pis[pi].truth.start_over(self.sim.has_told_all(pi));
         self.pis[pi].truth.lose_edits(self.sim.uncovered_edits(pi));
@@ -231,7 +212,6 @@ impl Run {
     fn restart_herdr(&mut self) {
         self.sim.hand_off();
         for pi in 0..self.pis.len() {
-            self.avoid_the_limit_of_late_reports(pi);
             self.relaunch(pi);
         }
         self.write_foreign_tokens();
@@ -249,7 +229,6 @@ impl Run {
         let away_ms = self.rng.u64(1000..5000);
         self.crashes += 1;
         self.sim.crash(pi);
-        self.avoid_the_limit_of_late_reports(pi);
         self.truth_changed(pi, away_ms + SETTLES_MS);
         self.pass(away_ms);
         if self.is_fault_free() {

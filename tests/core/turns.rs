@@ -164,6 +164,19 @@ fn a_clock_set_back_before_a_new_session_does_not_keep_it_from_binding() {
 }
 
 #[test]
+fn herdr_takes_the_state_of_a_pi_that_follows_another_at_once_after_the_clock_was_set_back() {
+    for first_step in [0, 7_200_000] {
+        let mut sim = Sim::open();
+        sim.step_clock(first_step);
+        sim.tell(0, asking(true));
+        sim.pass_secs(2).kill_producer(0);
+        sim.step_clock(-3_600_000);
+        sim.relaunch_unseen(0, start("s", "startup"));
+        assert_eq!(sim.pass_secs(1).play([turn()]).pane(0).status(), "working");
+    }
+}
+
+#[test]
 fn a_clock_set_while_the_producer_is_dead_costs_neither_the_finish_nor_the_native_state() {
     for step in [-3_600_000, 3_600_000] {
         let mut sim = Sim::after([turn()]);

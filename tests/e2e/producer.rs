@@ -53,6 +53,28 @@ fn a_moved_pane_keeps_its_row_even_after_a_handoff_retires_its_first_id() {
 }
 
 #[test]
+fn a_pi_gets_its_state_past_one_that_was_reported_before_the_clock_was_set_back() {
+    let world = installed();
+    let first = world.pane("project").scripted();
+    // The clock cannot be set, so Herdr and the file are given what they would hold from an hour ahead.
+    let mut lead: Value = serde_json::from_str(&world.read(world.state("gentle-clock.json"))).unwrap();
+    lead["started_at"] = json!(lead["started_at"].as_u64().unwrap() + 3_600_000);
+    let in_an_hour = (gentle_status::sys::clock::now().wall.0 + 3_600_000) * 1000;
+    let report = json!({
+        "pane_id": first.id, "source": "herdr:pi", "agent": "pi", "state": "blocked", "seq": in_an_hour,
+        "agent_session_path": session_file(&first.session),
+    });
+    let session = first.session.clone();
+    world.call("pane.report_agent", report);
+    first.wait_native("blocked");
+    world.write(world.state("gentle-clock.json"), lead.to_string());
+
+    let second = first.crash().start_silent();
+    second.say([start(&session, "startup"), bare("ready"), turn()]);
+    second.wait_native("working");
+}
+
+#[test]
 fn the_state_word_shows_when_another_plugin_holds_24_tokens() {
     let world = installed();
     let pane = world.pane("project");

@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod change_logs;
+pub mod clock_lead;
 pub mod daemon_lock;
 pub mod details;
 pub mod files;
@@ -61,6 +62,7 @@ pub const OLD_MARKS: &str = "gentle-marks.json";
 pub const ACTIVITY: &str = "gentle-activity.jsonl";
 pub const ACTIVITY_ROTATED: &str = "gentle-activity.1.jsonl";
 pub const ROUND: &str = "gentle-round.json";
+pub const CLOCK: &str = "gentle-clock.json";
 pub const NOTICES: &str = "gentle-notices.json";
 pub const NOTICES_LOCK: &str = "gentle-notices.lock";
 pub const RECORDS: &str = "records";

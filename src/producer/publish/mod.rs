@@ -17,7 +17,7 @@ use crate::producer::publish::tokens::TokenPublisher;
 use crate::producer::publish::trust::TrustPrompt;
 use crate::stored::guest::GuestNote;
 use crate::text::ShortText;
-use crate::time::{Boot, Now, earliest};
+use crate::time::{Boot, Now, Wall, earliest};
 use crate::token::{SessionHash, TokensToWrite};
 use crate::wire::herdr::{GS_LABEL, Outcome, PaneId, Place, Reply, Request, SessionRef, StartSource};
 use crate::wire::launch::RestoreCommand;
@@ -42,7 +42,12 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    pub fn new(now: Boot, finder: PaneFinder) -> Publisher {
+    /// `latest_time` is one that the clock may have shown before it was set back.
+    pub fn new(now: Boot, finder: PaneFinder, latest_time: Option<Wall>) -> Publisher {
+        let mut native = NativePublisher::default();
+        if let Some(time) = latest_time {
+            native.seq.next_native(time);
+        }
         Publisher {
             session: SessionRef::Id(String::new()),
             hash: SessionHash::of(""),
@@ -52,7 +57,7 @@ impl Publisher {
             shown_name: None,
             place: None,
             tokens: TokenPublisher::new(now),
-            native: NativePublisher::default(),
+            native,
             trust_prompt: None,
         }
     }
@@ -83,10 +88,6 @@ impl Publisher {
             self.native.seq.next_from(seq);
             self.native.expect_stragglers(now);
         }
-    }
-
-    pub fn go_on_from(&mut self, native_seq: u64) {
-        self.native.seq.next_from(native_seq);
     }
 
     pub fn native_seq(&self) -> u64 {

@@ -17,6 +17,7 @@ use crate::host::gentle_shell;
 use crate::host::herdr::Call;
 use crate::host::state::LOG;
 use crate::host::state::change_logs;
+use crate::host::state::clock_lead;
 use crate::host::state::daemon_lock;
 use crate::host::state::details;
 use crate::host::state::guests::{self, OwnNote};
@@ -75,6 +76,7 @@ pub fn run(env: &Env) -> CommandResult {
         terminal_session: process::own_terminal_session(),
         salt: u64::from_le_bytes(process::random()?),
         boot: records::this_boot(),
+        clock_lead: clock_lead::read(&env.state),
         launch: gentle_shell::callers_launch(env),
     };
     let mut driver = Driver {
@@ -267,6 +269,11 @@ impl Driver<'_> {
                         "the counts of changed lines will not survive /reload: {}",
                         error.message
                     ));
+                }
+            }
+            Action::RaiseClockLead(lead) => {
+                if let Err(error) = clock_lead::raise(&self.env.state, lead) {
+                    self.log.once(&error.message);
                 }
             }
             Action::Record(write) => {

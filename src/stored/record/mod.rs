@@ -47,9 +47,6 @@ pub struct Header {
     pub boot: Option<IdHash>,
     /// The entries up to this number were made from an older release's inbox, whose log has them already.
     pub carried_over: u64,
-    /// Where Herdr's count of native reports stands, if a step of the clock has left that in the future. A Pi
-    /// that follows this one unnoticed by Herdr has to go on from there.
-    pub native_seq: Option<u64>,
 }
 
 /// Whether a producer keeps a record. Its lock tells.
