@@ -255,7 +255,12 @@ impl Pane<'_> {
     #[track_caller]
     pub fn enter_and_reload(&self, text: &str) {
         let before = self.loads();
+        let shown_before = self.screen().matches(text).count();
         self.enter(text);
+        // Pi drops keys while it reloads, and a screen that lags would not say so yet.
+        self.wait_screen_with("Pi to take the command", |screen| {
+            screen.matches(text).count() <= shown_before
+        });
         self.wait_loaded(before + 1);
     }
 }
