@@ -18,6 +18,7 @@ use gentle_status::fleet::link::{self, Link};
 use gentle_status::host::processes::Program;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
+use gentle_status::stored::clock::ClockLead;
 use gentle_status::stored::detail::Detail;
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::pidfile::parse_pid;
@@ -348,6 +349,9 @@ pub fn state_files(input: &[u8]) {
     }
     if let Ok(log) = versioned::parse::<ChangeLog>(input) {
         assert_eq!(versioned::parse(&versioned::format(&log)), Ok(log));
+    }
+    if let Ok(lead) = versioned::parse::<ClockLead>(input) {
+        assert!(!lead.replaces(versioned::parse(&versioned::format(&lead)).ok()));
     }
     if let Ok(detail) = versioned::parse::<Detail>(input) {
         let activity = detail.work_at(NOW.wall).and_then(|work| work.activity.as_ref());
