@@ -6,7 +6,7 @@ use rig::facts::*;
 use rig::pi::Model;
 use rig::world::{Ran, ScriptedPi, World, repository, wait_for, wait_until};
 
-use crate::released::{FIRST, RELEASES, Release, SECOND, add_the_rival_extensions, files_in};
+use crate::released::{FIRST, RELEASES, Release, SECOND, THIRD, add_the_rival_extensions};
 use crate::*;
 
 /// Sets up something for every command to report: `w2:p1` has crashed, `w3:p1` has a question, `tests`
@@ -66,14 +66,15 @@ fn fields_of(value: &Value, path: &str) -> Vec<String> {
     fields
 }
 
-fn check_command_lines(release: Release) {
-    let world = stand_in();
-    let _model = Model::install(&world);
-    let _pis = stage_for_the_commands(&world);
+fn check_command_lines(world: &World, release: Release) {
+    let _model = Model::install(world);
+    world.script("bin/ssh", "exit 255");
+    world.script("bin/notify-send", "exit 1");
+    let _pis = stage_for_the_commands(world);
     for text in release.text("commands.ndjson").lines() {
         let released: Value = serde_json::from_str(text).unwrap();
         let line = released["line"].as_str().unwrap();
-        let ran = run(&world, line);
+        let ran = run(world, line);
         assert_eq!(released["code"], ran.code, "{line}: {ran:#?}");
         if let Some(out) = released["out"].as_str() {
             assert_eq!(ran.out, out, "{line}");
@@ -93,24 +94,52 @@ fn check_command_lines(release: Release) {
 
 #[test]
 fn each_command_line_of_the_first_release_exits_as_it_did_and_prints_every_json_field_that_it_did() {
-    check_command_lines(FIRST);
+    check_command_lines(&stand_in(), FIRST);
 }
 
 #[test]
 fn each_command_line_of_the_second_release_exits_as_it_did_and_prints_every_json_field_that_it_did() {
-    check_command_lines(SECOND);
+    check_command_lines(&stand_in(), SECOND);
+}
+
+/// Notes each variable that our program asks the C library for.
+const SPY: &str = r#"#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+char *getenv(const char *name) {
+    FILE *notes = strcmp(program_invocation_short_name, "gentle-status") ? NULL : fopen(NOTES, "ae");
+    if (notes) {
+        fprintf(notes, "%s\n", name);
+        fclose(notes);
+    }
+    return ((char *(*)(const char *))dlsym(RTLD_NEXT, "getenv"))(name);
+}
+"#;
+
+#[test]
+fn each_command_line_of_the_third_release_does_as_it_did_and_each_released_variable_is_read() {
+    let world = stand_in();
+    world.write("spy.c", SPY);
+    world.sh(r#"cc -shared -fPIC "-DNOTES=\"$HOME/variables\"" -o spy.so spy.c -ldl"#);
+    world.set("LD_PRELOAD", world.path("spy.so"));
+    check_command_lines(&world, THIRD);
+    world.gentle(&["remark"]);
+    world.gentle(&["moshi", "enable"]).ok();
+    let _tells_the_phone = world.pane("phone").scripted();
+    wait_until("Moshi's variable", || world.read("variables"), |read| read.contains("MOSHI_SOCKET_PATH"));
+
+    let read = world.read("variables");
+    let released = RELEASES.map(|release| release.text("variables.txt")).concat();
+    // The extension reads this one, and its own tests depend on that.
+    let ours = released.lines().filter(|variable| *variable != "GENTLE_STATUS_BIN");
+    let unread: Vec<&str> = ours.filter(|variable| !read.lines().any(|line| line == *variable)).collect();
+    assert_eq!(unread, [""; 0]);
 }
 
 #[test]
-fn each_released_variable_is_still_read_and_each_released_action_is_still_offered() {
-    let mut code = String::new();
-    for path in ["src", "extensions"].iter().flat_map(|folder| files_in(&repository().join(folder))) {
-        code += &fs::read_to_string(path).unwrap();
-    }
-    for variable in RELEASES.map(|release| release.text("variables.txt")).concat().lines() {
-        let is_read = code.contains(&format!("\"{variable}\"")) || code.contains(&format!("env.{variable}"));
-        assert!(is_read, "nothing reads {variable}");
-    }
+fn each_released_action_is_still_offered() {
     let manifest = fs::read_to_string(repository().join("herdr-plugin/herdr-plugin.toml")).unwrap();
     let manifest: Value = toml::from_str(&manifest).unwrap();
     for action in RELEASES.map(|release| release.text("actions.txt")).concat().lines() {

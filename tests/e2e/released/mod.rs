@@ -5,6 +5,7 @@ mod commands;
 mod inbox;
 mod installation;
 mod lines;
+mod records;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ pub struct Release(&'static str);
 
 pub const FIRST: Release = Release("c382856");
 pub const SECOND: Release = Release("d9a238c");
-pub const RELEASES: [Release; 2] = [FIRST, SECOND];
+pub const THIRD: Release = Release("2266714");
+pub const RELEASES: [Release; 3] = [FIRST, SECOND, THIRD];
 
 impl Release {
     fn path(self, name: &str) -> PathBuf {
