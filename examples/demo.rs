@@ -79,7 +79,7 @@ fn play() {
     sidebar.step(
         &docs,
         "the provider refuses",
-        [ended("c", "Link Checker"), run_failed(), settle()],
+        [ended("c", "Link Checker"), reply("error"), settle()],
         "blocked",
     );
     sidebar.step(

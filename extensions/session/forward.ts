@@ -70,7 +70,6 @@ class Session implements Source {
       name: guarded("session name", () => name(ctx.sessionManager.getSessionName())),
       host: this.host(),
       has_edits: this.entries?.hadEdits,
-      takes_requests: true,
       rivals: { herdrs: isNamedWithE("herdr-agent-state.ts"), moshis: isNamedWithE("moshi-hooks.ts") },
     };
   }

@@ -7,7 +7,7 @@ import { findBinary, notFoundNotice } from "../common/binary.ts";
 import { attempt, guarded, later, letPiExitDespite } from "../common/guard.ts";
 import { type Fact, field } from "../common/values.ts";
 
-const PROTOCOL = 1;
+const PROTOCOL = 2;
 const REQUESTS: unknown[] = ["knock", "prompt", "read", "key"];
 
 /** Facts that no checkpoint covers yet. A healthy producer covers them four times a second. */

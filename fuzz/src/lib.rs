@@ -34,7 +34,7 @@ use gentle_status::time::{Boot, Now, Wall, Zone};
 use gentle_status::token::{
     FreshTokens, Label, ProducerToken, Role, SessionHash, Tokens, TokensToWrite, cell,
 };
-use gentle_status::wire::fact::{Fact, IdHash};
+use gentle_status::wire::fact::{Fact, IdHash, PROTOCOL};
 use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request, Snapshot};
 use gentle_status::wire::json_line;
 use gentle_status::wire::launch::Launch;
@@ -153,7 +153,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
 /// Every token that any facts lead to is readable, `done` never stands beside open work, and a
 /// replacement given the checkpoint says the same.
 pub fn fact_stream(input: &[u8]) {
-    let mut opening = json!({ "type": "start", "protocol": 1, "session_id": "s" });
+    let mut opening = json!({ "type": "start", "protocol": PROTOCOL, "session_id": "s" });
     let (mut tokens, checkpoint) = produce(&opening, lines(input));
     let read = FreshTokens::read(&tokens.clone().into(), Some(SessionHash::of("s")), NOW.wall);
     assert!(read.dropped.is_empty() && read.work.is_some(), "{tokens:?}");
@@ -351,7 +351,7 @@ pub fn state_files(input: &[u8]) {
         assert_eq!(versioned::parse(&versioned::format(&log)), Ok(log));
     }
     if let Ok(lead) = versioned::parse::<ClockLead>(input) {
-        assert!(!lead.replaces(versioned::parse(&versioned::format(&lead)).ok()));
+        assert_eq!(versioned::parse(&versioned::format(&lead)), Ok(lead));
     }
     if let Ok(detail) = versioned::parse::<Detail>(input) {
         let activity = detail.work_at(NOW.wall).and_then(|work| work.activity.as_ref());
@@ -414,7 +414,7 @@ pub fn channel_lines(input: &[u8]) {
         moves: 0,
     };
     let mut producer = Producer::new(NOW, config);
-    let opening = json!({ "type": "start", "protocol": 1, "session_id": "s", "takes_requests": true });
+    let opening = json!({ "type": "start", "protocol": PROTOCOL, "session_id": "s" });
     producer.handle_line(NOW, Fact::parse(&json_line(&opening)));
     producer.handle_stored(NOW, None, None);
     producer.handle_line(NOW, Ok(Fact::Ready));

@@ -9,6 +9,7 @@ use crate::row::name::AgentNames;
 use crate::row::project;
 use crate::stored::ledger::Ledger;
 use crate::stored::preferences::Preferences;
+use crate::stored::record::RecordId;
 use crate::stored::timeline::{self, Entry};
 use crate::text::ShortText;
 use crate::time::Wall;
@@ -30,6 +31,11 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// The records that the daemon has last seen panes with.
+    pub fn linked_records(&self) -> Vec<RecordId> {
+        self.timeline.iter().filter_map(|entry| Some(entry.record.as_ref()?.id)).collect()
+    }
+
     /// Lists those that need the user, then the quiet, the working and the idle, each oldest first.
     pub fn agents(&self, now: Wall) -> Vec<Agent> {
         let mut agents = self.all_panes(now);

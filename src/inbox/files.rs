@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use crate::stored::detail::Detail;
-use crate::stored::mark::{Mark, Subject};
+use crate::stored::mark::{self, Mark, Subject};
 use crate::stored::record::{Record, RecordId, Witness};
 use crate::stored::timeline::Link;
 use crate::token::SessionHash;
@@ -50,7 +50,40 @@ pub struct PaneFiles<'a> {
     pub all_marks: &'a [Mark],
 }
 
+/// Tells which records can be those of some panes, mostly by their names alone.
+pub struct RecordFilter<'a> {
+    sessions: Vec<SessionHash>,
+    unbound: Vec<&'a Pane>,
+    linked: &'a [RecordId],
+}
+
+impl<'a> RecordFilter<'a> {
+    /// `linked` are the records that the daemon has last seen panes with.
+    pub fn new(panes: &'a [Pane], linked: &'a [RecordId]) -> RecordFilter<'a> {
+        RecordFilter {
+            sessions: panes.iter().filter_map(Pane::session_hash).collect(),
+            unbound: panes.iter().filter(|pane| pane.session().is_none()).collect(),
+            linked,
+        }
+    }
+
+    /// `place` reads the record's header, and is called only if the name does not decide.
+    pub fn wants(&self, session: SessionHash, id: RecordId, place: impl FnOnce() -> Option<Place>) -> bool {
+        let is_unbound = |place: Place| self.unbound.iter().any(|pane| place.fit_of(pane).is_some());
+        self.sessions.contains(&session)
+            || (!self.unbound.is_empty() && (self.linked.contains(&id) || place().is_some_and(is_unbound)))
+    }
+}
+
 impl Files {
+    /// Whether the mark in the file of this name can concern the records that have been read.
+    pub fn wants_mark(&self, file_name: &str) -> bool {
+        let Some(subject) = file_name.strip_suffix(mark::SUFFIX) else { return false };
+        subject.starts_with(mark::PANE_PREFIX)
+            || subject.starts_with(mark::SNOOZE_PREFIX)
+            || self.records.iter().any(|kept| Some(kept.record.header.id) == RecordId::parse(subject))
+    }
+
     /// `others` are the places of all panes, among which this one's may be.
     pub fn of_pane(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> PaneFiles<'_> {
         let record = self.record_of(pane, link, others);

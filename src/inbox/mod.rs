@@ -17,10 +17,11 @@ mod by_tokens;
 mod files;
 mod item;
 mod marking;
+pub mod retention;
 mod row;
 mod standing;
 
-pub use files::{DetailName, Files, KeptRecord, PaneFiles};
+pub use files::{DetailName, Files, KeptRecord, PaneFiles, RecordFilter};
 pub use item::{Item, Left};
 pub use marking::NotMarked;
 pub use row::{follow_inbox, inbox_word};

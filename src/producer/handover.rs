@@ -43,16 +43,6 @@ impl Handover {
         checkpoint.and_then(|text| from_json_text(text).ok()).unwrap_or_default()
     }
 
-    /// The first release's checkpoint names no session, and tells of a failure only among its own state.
-    pub fn take_first_releases_failure(&mut self, checkpoint: &str, session: SessionHash) {
-        if self.sessions.is_empty()
-            && let Ok(saved) = from_json_text::<serde_json::Value>(checkpoint)
-        {
-            self.sessions.push(session);
-            self.failed = saved["session"]["turn"]["failed"] == true;
-        }
-    }
-
     pub fn seq_floor(&self) -> Option<u64> {
         self.seq.map(|seq| seq.saturating_add(SEQ_MARGIN))
     }

@@ -90,7 +90,6 @@ pub struct Producer {
     lineage: Option<Lineage>,
     /// `None` outside Herdr, and once the record has been given up.
     recorder: Option<Recorder>,
-    takes_requests: bool,
     /// `None` while there is no channel.
     requests: Option<Requests>,
     detail: DetailWriter,
@@ -123,7 +122,6 @@ impl Producer {
             changes: Changes::default(),
             lineage: None,
             recorder: None,
-            takes_requests: false,
             requests: None,
             detail: DetailWriter::default(),
             phone: Phone::default(),
@@ -355,16 +353,12 @@ impl Producer {
             return;
         }
         self.close_channel();
-        self.takes_requests = start.takes_requests;
         let saved = start.checkpoint.as_deref().and_then(Saved::parse);
         let source = if saved.is_some() { StartSource::Resume } else { opening::start_source(start) };
         let session = opening::session_ref(start);
         self.handover = Handover::parse(start.checkpoint.as_deref().or(start.predecessor.as_deref()));
         let hash = SessionHash::of(session.value());
         let is_reload = start.reason == Some(SessionReason::Reload);
-        if is_reload && let Some(predecessor) = &start.predecessor {
-            self.handover.take_first_releases_failure(predecessor, hash);
-        }
         self.handover.continue_with(hash);
         self.lineage = Some(match &saved {
             Some(saved) => Lineage::Replaced { position: saved.position },
@@ -512,8 +506,7 @@ impl Producer {
 
     /// Not before the old facts have been told again, since one of those may be about an earlier caller.
     fn open_channel(&mut self, now: Now) {
-        if self.takes_requests
-            && self.requests.is_none()
+        if self.requests.is_none()
             && let Some(recorder) = &self.recorder
         {
             self.requests = Some(Requests::open(now.boot, recorder.record(), &mut self.actions));

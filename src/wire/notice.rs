@@ -16,7 +16,7 @@ pub enum Notice {
     },
     /// Asks for new session entries, Gentle Shell's lists and a `host` fact.
     Probe,
-    /// Asks for a reply and nothing else. Only an extension that takes requests gets this or the next three.
+    /// Asks for a reply and nothing else.
     Knock {
         id: u64,
     },

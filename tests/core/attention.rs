@@ -13,7 +13,7 @@ use crate::sim::Sim;
 pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
     let pi = sim.add_pi(start(name, "startup"));
     sim.herdr.workspaces.last_mut().unwrap().1 = name.to_owned();
-    facts.into_iter().for_each(|fact| sim.tell(pi, fact));
+    sim.tell_all(pi, facts);
     sim.pass_secs(60);
     pi
 }
@@ -47,7 +47,7 @@ fn questions_come_first_then_failures_and_interruptions_then_finishes_the_oldest
     add(&mut sim, "old-finish", vec![turn(), settle()]);
     let crashed = add(&mut sim, "crashed", vec![turn()]);
     let late = add(&mut sim, "new-question", vec![turn()]);
-    add(&mut sim, "failed", vec![turn(), run_failed(), settle()]);
+    add(&mut sim, "failed", vec![turn(), reply("error"), settle()]);
     sim.kill_producer(crashed);
     sim.herdr.detect(sim.pis[crashed].key, None);
     add(&mut sim, "old-question", vec![asking(true)]);
@@ -73,7 +73,7 @@ fn a_finish_that_herdr_marks_unseen_counts_after_done_has_lapsed_and_keeps_its_a
 fn a_stuck_pane_never_traps_a_round_and_a_new_question_jumps_the_queue() {
     let mut sim = Sim::new();
     let stuck = add(&mut sim, "stuck", vec![asking(true)]);
-    add(&mut sim, "failed", vec![turn(), run_failed(), settle()]);
+    add(&mut sim, "failed", vec![turn(), reply("error"), settle()]);
     add(&mut sim, "finished", vec![turn(), settle()]);
     let mut round = Round::default();
     assert_eq!(
@@ -136,7 +136,8 @@ fn a_trace_says_why_a_word_is_not_drawn() {
 
 #[test]
 fn a_delegates_question_under_a_failed_principal_ranks_as_a_question() {
-    let mut sim = Sim::after([turn(), message("t", WORKER, "running"), run_failed(), settle(), asking(true)]);
+    let mut sim =
+        Sim::after([turn(), message("t", WORKER, "running"), reply("error"), settle(), asking(true)]);
     assert_eq!(sim.row(), "blocked");
     assert_eq!(json!(sim.survey().agents(sim.now.wall)[0].need()), "question");
 }

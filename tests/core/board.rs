@@ -199,7 +199,7 @@ fn a_wide_board_has_long_names_whole_and_either_word_finds_a_state() {
     add(
         &mut sim,
         "web",
-        vec![serde_json::json!({ "type": "name", "name": names[1] }), turn(), run_failed(), settle()],
+        vec![serde_json::json!({ "type": "name", "name": names[1] }), turn(), reply("error"), settle()],
     );
     let mut board = Board::default();
     show(&mut board, &sim.survey(), &sim);

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::console::Console;
-use crate::sim::{Sim, taking_requests};
+use crate::sim::Sim;
 
 pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
-    let pi = sim.add_pi(taking_requests(name, "startup"));
+    let pi = sim.add_pi(start(name, "startup"));
     sim.herdr.workspaces.last_mut().unwrap().1 = name.to_owned();
-    facts.into_iter().for_each(|fact| sim.tell(pi, fact));
+    sim.tell_all(pi, facts);
     sim.pass_secs(2);
     pi
 }
@@ -231,7 +231,7 @@ fn a_prompt_is_typed_in_a_line_and_one_that_is_dropped_comes_back() {
     assert!(console.shown(&sim).contains("Held until it has finished: api"));
     assert_eq!(console.press(&mut sim, "\x03"), None);
     assert!(console.shown(&sim).contains("Leaving drops a prompt"));
-    escaped().into_iter().for_each(|fact| sim.tell(api, fact));
+    sim.tell_all(api, escaped());
     console.press(&mut sim, "\x1b[F");
     assert!(console.shown(&sim).contains("Not sent to api: the run before it was aborted"));
     console.press(&mut sim, "\x1b[F\x13");
@@ -268,7 +268,7 @@ fn a_retry_that_fails_again_says_how_many_it_has_not_tried() {
     let pis = ["a", "b", "c"].map(|name| add_limited(&mut sim, name, "provider", None));
     let mut console = Console::open(&mut sim, (50, 24));
     console.press(&mut sim, "\x14\r");
-    limited("provider", None).into_iter().for_each(|fact| sim.tell(pis[0], fact));
+    sim.tell_all(pis[0], limited("provider", None));
     console.pass_ms(&mut sim, 2000);
     let shown = console.shown(&sim);
     assert!(shown.contains("a (w2:p1) failed again: 429; 2 not tried"), "{shown}");

@@ -11,7 +11,7 @@ use crate::{fixture, ndjson};
 fn totals(session: &str, facts: impl IntoIterator<Item = Value>) -> String {
     let mut sim = Sim::new();
     sim.add_pi(start(session, "startup"));
-    facts.into_iter().for_each(|fact| sim.tell(0, fact));
+    sim.tell_all(0, facts);
     let token = sim.pass_ms(100).pane(0).token("gentle_changes_v2");
     token.map_or("0:0:0", |token| token.split_once(':').unwrap().1.rsplit_once(':').unwrap().0).to_owned()
 }
@@ -86,7 +86,7 @@ fn the_diff_is_minimal() {
 
 #[test]
 fn totals_stay_on_an_idle_row_survive_a_reload_and_start_at_zero_in_a_new_session() {
-    let mut sim = Sim::after([turn(), edit("s", "a", 110, 22), abort()]);
+    let mut sim = Sim::after([vec![turn(), edit("s", "a", 110, 22)], escaped()].concat());
     assert_eq!(sim.pass_secs(7200).rows(), "idle, gentle, gentle · +110 · -22, idle · +110 · -22");
     sim.switch(0, start("s", "reload"));
     assert_eq!(sim.pass_secs(1).row(), "idle · +110 · -22");

@@ -124,7 +124,7 @@ fn a_wake_up_that_follows_the_last_delegate_is_not_preceded_by_done() {
 
 #[test]
 fn delegates_that_outlive_an_abort_show_and_their_end_is_no_finish() {
-    let mut sim = Sim::after([turn()].into_iter().chain(background("t", WORKER)).chain([abort()]));
+    let mut sim = Sim::after([turn()].into_iter().chain(background("t", WORKER)).chain(escaped()));
     assert_eq!(
         sim.play([message("t", WORKER, "completed")]).pass_secs(2).rows(),
         "idle, gentle, worker, idle"

@@ -41,11 +41,7 @@ fn a_failure_outlasts_any_number_of_reloads_but_not_a_new_session() {
 
 #[test]
 fn an_answer_that_is_cut_off_fails_the_run_only_if_it_is_the_last() {
-    let completed = json!({ "type": "before_settle", "outcome": "completed" });
-    for ending in [vec![settle()], vec![completed, settle()]] {
-        let sim = Sim::after([turn(), reply("length")].into_iter().chain(ending));
-        assert_eq!((sim.row().as_str(), sim.phone().as_str()), ("blocked", ""));
-    }
+    assert_eq!(Sim::after([turn(), reply("length"), settle()]).row(), "blocked");
     assert_eq!(Sim::after([turn(), reply("length"), turn(), reply("stop"), settle()]).row(), "done");
 }
 
@@ -56,7 +52,8 @@ fn an_aborted_answer_is_no_finish_although_an_older_pis_settle_does_not_say_so()
 
 #[test]
 fn esc_or_a_new_session_in_an_unfocused_pane_never_puts_a_finish_on_the_board() {
-    let endings: [fn(&mut Sim); 2] = [|sim| sim.tell(0, abort()), |sim| sim.switch(0, start("other", "new"))];
+    let endings: [fn(&mut Sim); 2] =
+        [|sim| sim.tell_all(0, escaped()), |sim| sim.switch(0, start("other", "new"))];
     for end in endings {
         let mut sim = Sim::after([turn()]);
         end(&mut sim);
@@ -169,7 +166,7 @@ fn a_delegate_never_passes_for_a_state_and_review_matches_as_a_word() {
 
 #[test]
 fn a_delegate_that_outlives_an_abort_or_a_failure_does_not_name_a_later_finish() {
-    for ending in [vec![abort()], vec![reply("error"), settle()]] {
+    for ending in [escaped(), vec![reply("error"), settle()]] {
         let mut sim = Sim::after([turn()].into_iter().chain(background("t", WORKER)).chain(ending));
         sim.play([message("t", WORKER, "completed")]).pass_secs(5).play([turn(), settle()]);
         assert_eq!(sim.pis[0].phone[1..], [Message::Finished { task: None }]);

@@ -42,7 +42,7 @@ fn overruled_changes_cost_no_more_than_others_however_many_there_are() {
     let reports_for_200_runs = |mut sim: Sim| {
         for _ in 0..200 {
             assert_eq!(sim.play([turn()]).pass_secs(2).row(), "gentle");
-            assert_eq!(sim.play([abort()]).pass_secs(2).row(), "idle");
+            assert_eq!(sim.play(escaped()).pass_secs(2).row(), "idle");
         }
         (take_native_reports(&mut sim), sim.pis[0].log.len())
     };

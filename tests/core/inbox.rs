@@ -46,7 +46,7 @@ fn resume(sim: &mut Sim) {
 }
 
 fn failure() -> Vec<Value> {
-    vec![turn(), run_failed(), settle()]
+    vec![turn(), reply("error"), settle()]
 }
 
 fn keeping_done() -> Sim {
@@ -176,7 +176,7 @@ fn what_is_unread_comes_back_after_a_compaction_or_a_question_that_nobody_was_th
             let unread = board(sim.pass_secs(10));
             assert_ne!(board(sim.play([begin.clone()]).pass_secs(30)), unread);
             assert_eq!(board(sim.play([end.clone()]).pass_secs(10)), unread);
-            assert_eq!(board(sim.play([turn(), abort()]).pass_secs(10)), "idle -");
+            assert_eq!(board(sim.play([vec![turn()], escaped()].concat()).pass_secs(10)), "idle -");
         }
     }
 }
@@ -224,7 +224,7 @@ fn a_restart_of_herdr_loses_nothing_whether_or_not_pi_is_resumed() {
             assert_eq!((sim.row().as_str(), board(&mut sim).as_str()), (row, expected));
             assert_eq!(board(sim.pass_secs(3600)), expected);
             assert_eq!(sim.interruptions_recorded, 0);
-            assert_eq!(board(sim.play([turn(), abort()])), "idle -");
+            assert_eq!(board(sim.play([vec![turn()], escaped()].concat())), "idle -");
         }
     }
 }
@@ -257,7 +257,7 @@ fn what_waited_stays_gone_after_a_move_and_a_run_that_began_with_no_daemon() {
     sim.kill_daemon();
     move_pane(&mut sim);
     sim.play([turn()]).pass_secs(1).start_daemon();
-    assert_eq!(board(sim.pass_secs(10).play([abort()]).pass_secs(10)), "idle -");
+    assert_eq!(board(sim.pass_secs(10).play(escaped()).pass_secs(10)), "idle -");
 }
 
 #[test]
@@ -272,7 +272,7 @@ fn a_failure_stays_gone_when_the_next_run_asks_at_once_in_a_pane_that_is_short_o
     sim.play([turn(), asking(true)]).start_daemon();
     assert_eq!(sim.pass_secs(5).row(), "ask");
     sim.tell(0, asking(false));
-    sim.tell(0, abort());
+    sim.tell_all(0, escaped());
     assert_eq!(sim.pass_secs(5).row(), "idle");
 }
 
@@ -284,7 +284,7 @@ fn a_failure_stays_gone_when_the_next_run_is_stopped_before_a_daemon_has_seen_it
     sim.start_daemon();
     sim.pass_secs(5).kill_daemon();
     sim.set_stopped(0, false);
-    sim.pass_secs(1).play([abort()]).start_daemon();
+    sim.pass_secs(1).play(escaped()).start_daemon();
     assert_eq!(sim.pass_secs(5).row(), "idle");
 }
 
@@ -292,7 +292,7 @@ fn a_failure_and_then_an_aborted_run_with_no_daemon() -> Sim {
     let mut sim = Sim::after(failure());
     focus_pi(&mut sim);
     sim.pass_secs(1).kill_daemon();
-    sim.play([turn(), abort()]).pass_secs(120);
+    sim.play([vec![turn()], escaped()].concat()).pass_secs(120);
     sim
 }
 
@@ -328,7 +328,7 @@ fn a_handoff_and_a_stop_interrupt_nothing() {
     sim.hand_off();
     sim.pass_secs(20).set_stopped(0, true);
     sim.pass_secs(200).set_stopped(0, false);
-    assert_eq!(board(sim.pass_secs(5).play([abort()])), "idle -");
+    assert_eq!(board(sim.pass_secs(5).play(escaped())), "idle -");
     assert_eq!(sim.log_of(0), ["working", "idle"]);
 }
 
@@ -369,7 +369,8 @@ fn a_step_of_the_clock_does_not_bring_a_read_finish_back() {
 
 #[test]
 fn the_log_lists_each_change_once_and_says_what_still_waits() {
-    let mut sim = Sim::after([turn(), asking(true), asking(false), settle(), turn(), abort()]);
+    let mut sim =
+        Sim::after([vec![turn(), asking(true), asking(false), settle(), turn()], escaped()].concat());
     sim.play([turn(), reply("length"), settle()]).pass_secs(60).start_daemon();
     let rows: Vec<log_table::Row> = serde_json::from_value(sim.pass_secs(60).log(|_| ()).into()).unwrap();
     let table = log_table::table(&rows, sim.now.wall);
@@ -399,7 +400,7 @@ fn a_busy_script_pushes_no_other_agent_out_of_the_log() {
     let mut sim = Sim::open();
     let other = crate::attention::add(&mut sim, "other", failure());
     for _ in 0..500 {
-        [entered(), prompt_taken(), vec![settle()]].concat().into_iter().for_each(|fact| sim.tell(0, fact));
+        sim.tell_all(0, [prompt(), vec![settle()]].concat());
         sim.pass_ms(10);
     }
     let lines = sim.log(|log| log.keep_last_and_each_agents(40));
@@ -434,8 +435,12 @@ fn a_pi_that_is_killed_after_its_run_has_failed_keeps_that_failure() {
 #[test]
 fn an_abort_by_an_extension_is_no_failure_after_a_whole_answer_or_if_the_work_goes_on() {
     let told = || aborted_with_no_key().remove(0);
-    assert_eq!(board(Sim::after([turn(), reply("stop"), told(), abort()]).pass_secs(2)), "done finish");
-    let mut sim = Sim::after([turn(), told(), reply("aborted"), abort(), turn(), reply("stop"), settle()]);
+    assert_eq!(
+        board(Sim::after([turn(), reply("stop"), told(), settled_as_aborted()]).pass_secs(2)),
+        "done finish"
+    );
+    let mut sim =
+        Sim::after([turn(), told(), reply("aborted"), settled_as_aborted(), turn(), reply("stop"), settle()]);
     assert_eq!(
         (sim.rows().as_str(), sim.log_of(0)),
         ("idle, gentle, done", vec!["working".to_owned(), "done".to_owned()])
@@ -444,15 +449,13 @@ fn an_abort_by_an_extension_is_no_failure_after_a_whole_answer_or_if_the_work_go
 
 #[test]
 fn a_failure_from_before_an_upgrade_outlasts_the_reload() {
-    for (release, cause) in [("c382856", None), ("d9a238c", Some("401".to_owned()))] {
-        let mut sim = Sim::new();
-        let predecessor = crate::fixture(&format!("released/{release}/failed-checkpoint.txt"));
-        sim.add_pi(with(start("s", "reload"), json!({ "predecessor": predecessor })));
-        assert_eq!(board(sim.pass_secs(2)), "error failure");
-        stop_herdr(&mut sim);
-        resume(&mut sim);
-        assert_eq!((sim.row().as_str(), sim.agent(0).cause().map(String::from)), ("blocked", cause));
-    }
+    let mut sim = Sim::new();
+    let predecessor = crate::fixture("released/d9a238c/failed-checkpoint.txt");
+    sim.add_pi(with(start("s", "reload"), json!({ "predecessor": predecessor })));
+    assert_eq!(board(sim.pass_secs(2)), "error failure");
+    stop_herdr(&mut sim);
+    resume(&mut sim);
+    assert_eq!((sim.row().as_str(), sim.agent(0).cause().unwrap().to_string().as_str()), ("blocked", "401"));
 }
 
 #[test]

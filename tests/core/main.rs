@@ -39,7 +39,6 @@ mod sim;
 mod simulation;
 mod sources;
 mod stand_in;
-mod timeline;
 mod turns;
 mod waiter;
 mod witness;

@@ -34,7 +34,7 @@ fn only_what_stays_unread_is_announced_and_a_finish_only_once() {
     sim.tell(read, key());
     sim.tell(answered, asking(false));
     assert_eq!(heard(sim.pass_secs(10)), "unread is done");
-    sim.tell(answered, abort());
+    sim.tell_all(answered, escaped());
     assert_eq!(heard(sim.pass_secs(3600)), "");
 }
 
@@ -50,7 +50,7 @@ fn a_question_is_called_again_and_ever_more_seldom_until_it_is_answered() {
     sim.pass_secs(1).tell(pi, asking(true));
     assert_eq!(heard(sim.pass_secs(31)), "migrate has a question");
     sim.tell(pi, asking(false));
-    sim.tell(pi, abort());
+    sim.tell_all(pi, escaped());
     assert_eq!(heard(sim.pass_secs(7200)), "");
 }
 

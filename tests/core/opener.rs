@@ -12,6 +12,7 @@ use gentle_status::wire::herdr::{HerdrError, Pane, Worktrees};
 use rig::facts::*;
 use serde_json::json;
 
+use crate::scripts::at;
 use crate::sim::Sim;
 use crate::waiter::Waiter;
 
@@ -60,9 +61,15 @@ fn a_finish_is_told_however_short_the_run_and_only_once_its_delegates_have_ended
 
 #[test]
 fn the_other_endings_are_told_apart() {
-    assert_eq!(watch(telling(&[(1, turn()), (2, run_failed()), (2, settle())])), (SessionOutcome::Failed, 2));
+    assert_eq!(
+        watch(telling(&[(1, turn()), (2, reply("error")), (2, settle())])),
+        (SessionOutcome::Failed, 2)
+    );
     assert_eq!(watch(telling(&[])), (SessionOutcome::NeverStarted, 60));
-    assert_eq!(watch(telling(&[(1, turn()), (2, abort())])), (SessionOutcome::TimedOut, 300));
+    assert_eq!(
+        watch(telling(&[at(1, prompt()), at(2, escaped())].concat())),
+        (SessionOutcome::TimedOut, 300)
+    );
     let after_work = |act: fn(&mut Sim)| {
         watch(|sim, second| match second {
             1 => sim.tell(0, turn()),
@@ -77,7 +84,7 @@ fn the_other_endings_are_told_apart() {
 
 #[test]
 fn esc_and_then_another_prompt_still_end_in_a_finish() {
-    let script = [(1, turn()), (2, abort()), (100, turn()), (101, settle())];
+    let script = [at(1, prompt()), at(2, escaped()), vec![(100, turn()), (101, settle())]].concat();
     assert_eq!(watch(telling(&script)), (SessionOutcome::Finished, 101));
 }
 

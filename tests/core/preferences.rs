@@ -20,7 +20,7 @@ fn plain_words_change_the_word_and_neither_its_token_nor_a_delegates_name() {
     let cases = [
         (vec![turn()], "gentle_title_orchestrating", "working"),
         (vec![turn(), capture("c")], "gentle_title_review", "review"),
-        (vec![turn(), run_failed(), settle()], "gentle_title_error", "failed"),
+        (vec![turn(), reply("error"), settle()], "gentle_title_error", "failed"),
         (vec![turn(), launch("c", "gentle-ai-explore")], "gentle_title_explorer", "explorer"),
     ];
     for (facts, token, word) in cases {
@@ -68,7 +68,7 @@ fn need_sorts_questions_failures_finishes_work_and_idle_with_the_oldest_first() 
         vec![],
         vec![turn()],
         vec![turn(), settle()],
-        vec![turn(), run_failed(), settle()],
+        vec![turn(), reply("error"), settle()],
         vec![turn(), asking(true)],
         vec![turn(), settle()],
     ];

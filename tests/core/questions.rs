@@ -25,7 +25,7 @@ fn each_leg_alone_reads_ask_with_native_blocked_and_one_alert() {
         (vec![asking(true)], asking(false)),
         (vec![herdr(true), herdr(true)], herdr(false)),
         (vec![exec("c", "ask_user_question")], end("c")),
-        (vec![exec("c", "bash"), dialog("confirm")], close()),
+        (vec![exec("c", "bash"), agents_dialog()], close()),
         (vec![permission("1", "waiting")], permission("1", "denied")),
     ];
     for (opening, closing) in legs {
@@ -68,25 +68,29 @@ fn overlapping_legs_make_one_episode_that_lasts_until_the_last_closes() {
 
 #[test]
 fn a_tools_dialog_outlives_the_tool_and_ends_at_the_first_close() {
-    let mut sim = Sim::after([exec("c", "any"), dialog("select"), dialog("confirm"), end("c")]);
+    let mut sim = Sim::after([exec("c", "any"), agents_dialog(), agents_dialog(), end("c")]);
     assert_eq!((sim.row().as_str(), sim.play([close()]).row().as_str()), ("ask", "idle"));
 }
 
 #[test]
 fn a_proposal_and_a_menu_with_nothing_running_are_no_question() {
     let proposal = with(exec("p", "ask_user_question"), bare("tool_call"));
-    let sim = Sim::after([proposal, dialog("select"), close(), dialog_after(json!({ "key_ms": 5000 }))]);
+    let sim = Sim::after([proposal, users_menu(), close(), dialog_after(json!({ "key_ms": 5000 }))]);
     assert_eq!(sim.rows(), "idle");
 }
 
 #[test]
 fn gentle_shells_review_consent_reads_ask() {
-    let mut sim = Sim::after([turn(), exec("c", "gentle_review"), dialog("custom")]);
+    let mut sim = Sim::after([turn(), exec("c", "gentle_review"), agents_dialog()]);
     assert_eq!(sim.play([close()]).rows(), "idle, gentle, ask, gentle");
 }
 
+fn users_menu() -> Value {
+    dialog_after(json!({ "key_ms": 10 }))
+}
+
 fn dialog_after(timing: Value) -> Value {
-    with(dialog("custom"), json!({ "timing": timing }))
+    with(agents_dialog(), json!({ "timing": timing }))
 }
 
 #[test]
@@ -133,11 +137,11 @@ fn a_dialog_that_comes_with_the_session_reads_ask_unless_a_key_explains_it_or_it
 #[test]
 fn the_questions_of_one_start_are_one_ask_that_ends_when_pi_has_started_or_is_prompted() {
     let second = dialog_after(json!({ "starting": true, "key_ms": 510, "closed_ms": 500 }));
-    for ending in [bare("started_up"), bare("prompt")] {
+    for ending in [vec![bare("started_up")], entered()] {
         let mut sim =
             Sim::after([dialog_after(json!({ "starting": true })), close(), second.clone(), close()]);
         assert_eq!(sim.row(), "ask");
-        assert_eq!(sim.play([ending]).rows(), "idle, ask, idle");
+        assert_eq!(sim.play(ending).rows(), "idle, ask, idle");
         assert_eq!(sim.phone(), "Question Answered");
     }
 }
@@ -162,19 +166,20 @@ fn an_overlay_that_stays_on_screen_gives_way_at_the_next_prompt() {
 
 #[test]
 fn a_signal_that_is_never_released_gives_way_at_a_prompt_or_an_abort_unless_a_delegate_lives() {
-    for moving_on in [prompt().to_vec(), vec![turn()], vec![wake_up(), abort()]] {
+    for moving_on in [prompt(), [woken(), escaped()].concat()] {
         let mut sim = Sim::after([turn(), asking(true), settle()]);
-        assert_eq!(sim.pass_secs(600).play([wake_up(), settle()]).row(), "ask");
+        assert_eq!(sim.pass_secs(600).play([woken(), vec![settle()]].concat()).row(), "ask");
         assert_ne!(sim.play(moving_on).row(), "ask");
     }
-    let mut sim = Sim::after([turn(), message("t", WORKER, "running"), asking(true), abort()]);
+    let mut sim =
+        Sim::after([vec![turn(), message("t", WORKER, "running"), asking(true)], escaped()].concat());
     assert_eq!(sim.pass_secs(60).row(), "ask");
     assert_eq!(sim.play([message("t", WORKER, "completed")]).pass_secs(1).row(), "idle");
 }
 
 #[test]
 fn when_two_extensions_raise_one_signal_ask_stays_while_a_dialog_is_open() {
-    let mut sim = Sim::after([asking(true), asking(true), dialog("custom"), asking(false)]);
+    let mut sim = Sim::after([asking(true), asking(true), users_menu(), asking(false)]);
     assert_eq!(sim.row(), "ask");
     assert_eq!(sim.play([close(), asking(false)]).rows(), "idle, ask, idle");
 }
@@ -185,7 +190,7 @@ fn a_dialog_that_the_run_goes_past_was_the_users_menu() {
         let mut sim = Sim::after([
             turn(),
             exec("c", "codemode"),
-            dialog("select"),
+            agents_dialog(),
             with(exec("c/1", "bash"), json!({ "nested": true })),
         ]);
         assert_eq!((sim.row().as_str(), sim.play([moving_on]).row().as_str()), ("ask", "gentle"));
@@ -195,7 +200,7 @@ fn a_dialog_that_the_run_goes_past_was_the_users_menu() {
 #[test]
 fn a_background_delegates_dialog_reads_ask_while_the_principal_is_idle() {
     let listed = |status: &str| tasks("s", &[task("t", WORKER, status)]);
-    let mut sim = Sim::after([turn(), listed("running"), settle(), dialog("input"), listed("waiting")]);
+    let mut sim = Sim::after([turn(), listed("running"), settle(), users_menu(), listed("waiting")]);
     assert_eq!((sim.row().as_str(), sim.pane(0).status()), ("ask", "blocked"));
     assert_eq!(sim.play([listed("running"), close()]).rows(), "idle, gentle, worker, ask, worker");
 }
@@ -204,7 +209,7 @@ fn a_background_delegates_dialog_reads_ask_while_the_principal_is_idle() {
 fn a_question_holds_the_finish_and_reports_blocked_even_over_a_failure() {
     let mut sim = Sim::after([turn(), asking(true), settle()]);
     assert_eq!(sim.play([asking(false)]).rows(), "idle, gentle, ask, done");
-    let sim = Sim::after([turn(), run_failed(), settle(), asking(true)]);
+    let sim = Sim::after([turn(), reply("error"), settle(), asking(true)]);
     assert_eq!((sim.row().as_str(), sim.pane(0).status()), ("blocked", "blocked"));
 }
 
@@ -239,7 +244,7 @@ fn a_question_asked_while_the_phone_was_off_is_neither_sent_nor_resolved_later()
 
 #[test]
 fn a_permission_prompt_that_is_never_closed_lasts_only_while_someone_could_have_raised_it() {
-    assert_eq!(Sim::after([turn(), permission("1", "waiting"), abort()]).row(), "idle");
+    assert_eq!(Sim::after([vec![turn(), permission("1", "waiting")], escaped()].concat()).row(), "idle");
     let mut sim = Sim::after([turn(), message("t", WORKER, "running"), permission("1", "waiting"), settle()]);
     assert_eq!(sim.row(), "ask");
     assert_eq!(sim.play([message("t", WORKER, "cancelled")]).pass_secs(1).row(), "done");

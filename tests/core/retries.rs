@@ -57,7 +57,7 @@ impl Command {
     }
 
     fn tell(&mut self, sim: &mut Sim, pi: usize, facts: Vec<Value>) {
-        facts.into_iter().for_each(|fact| sim.tell(pi, fact));
+        sim.tell_all(pi, facts);
         self.pass_secs(sim, 1);
     }
 }
@@ -131,7 +131,7 @@ fn an_agent_whose_tokens_lag_behind_its_failure_is_not_taken_for_dismissed() {
     let mut sim = Sim::new();
     let pi = add(&mut sim, "a", vec![turn()]);
     let panes_at_work = sim.survey().herdr;
-    limited("provider", None).into_iter().for_each(|fact| sim.tell(pi, fact));
+    sim.tell_all(pi, limited("provider", None));
     let mut survey = sim.pass_secs(1).survey();
     let cards = survey.cards(sim.now.wall);
     survey.herdr = panes_at_work;
@@ -186,7 +186,7 @@ fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
     sim.dismiss(dismissed).unwrap();
     let interrupted = add(&mut sim, "interrupted", vec![turn()]);
     sim.crash(interrupted);
-    sim.relaunch(interrupted, crate::sim::taking_requests("interrupted", "startup"));
+    sim.relaunch(interrupted, start("interrupted", "startup"));
     add_limited(&mut sim, "limited", "a", Some(90));
     let cards = sim.pass_secs(5).survey().cards(sim.now.wall);
     let names = |takes_interruptions| {
@@ -207,7 +207,7 @@ fn a_failure_that_a_full_disk_kept_from_the_record_is_reported_and_not_left_to_t
     let mut sim = Sim::new();
     let api = add(&mut sim, "api", vec![turn()]);
     sim.is_disk_full = true;
-    limited("one", None).into_iter().for_each(|fact| sim.tell(api, fact));
+    sim.tell_all(api, limited("one", None));
     let mut command = Command::all(sim.pass_secs(2), None);
     command.pass_secs(&mut sim, 1);
     assert!(command.said.concat().contains("was not brought back: its record could not be written"));

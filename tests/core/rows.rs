@@ -156,7 +156,7 @@ fn the_poll_is_fast_only_while_a_row_could_change_unannounced() {
     assert_eq!(lists(&mut sim), 6, "idle");
     assert_eq!(lists(sim.play([turn()])), 6, "working");
     assert_eq!(lists(sim.play([settle()])), 30, "done");
-    assert_eq!(lists(sim.play([turn(), abort()])), 6, "idle again");
+    assert_eq!(lists(sim.play([vec![turn()], escaped()].concat())), 6, "idle again");
 
     sim.refuses_subscriptions = true;
     sim.play([turn()]).hang_up();

@@ -45,7 +45,7 @@ fn telling(facts: &[(u64, Value)]) -> impl Fn(&mut Sim, u64) {
     }
 }
 
-fn at(tenth: u64, facts: Vec<Value>) -> Vec<(u64, Value)> {
+pub fn at(tenth: u64, facts: Vec<Value>) -> Vec<(u64, Value)> {
     facts.into_iter().map(|fact| (tenth, fact)).collect()
 }
 
@@ -61,7 +61,7 @@ fn working() -> Sim {
 fn a_wait_ends_with_the_run_and_succeeds_only_on_a_finish_or_a_named_state() {
     let plain = Terms::default;
     assert_eq!(wait(&mut working(), plain(), &[(15, settle())]), "done 0 at 1.5");
-    assert_eq!(wait(&mut working(), plain(), &[(15, run_failed()), (15, settle())]), "failed 1 at 1.5");
+    assert_eq!(wait(&mut working(), plain(), &[(15, reply("error")), (15, settle())]), "failed 1 at 1.5");
     assert_eq!(wait(&mut working(), plain(), &[(15, asking(true))]), "ask 1 at 1.5");
     assert_eq!(wait(&mut working(), until("idle,ask"), &[(15, asking(true))]), "ask 0 at 1.5");
     assert_eq!(wait(&mut working(), until("working"), &[]), "working 0 at 0.0");
@@ -119,7 +119,7 @@ fn a_prompt_that_begins_no_run_reads_idle_and_a_draft_is_no_prompt() {
 
 #[test]
 fn an_older_extensions_prompt_is_waited_for_too() {
-    let script = [at(3, prompt().into()), at(4, vec![failed_with(401), settle()])].concat();
+    let script = [at(3, prompt()), at(4, vec![failed_with(401), settle()])].concat();
     assert_eq!(wait(&mut finished(), Terms::default(), &script), "failed 1 at 0.4");
 }
 
@@ -141,14 +141,17 @@ fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
 fn one_id_spans_a_runs_wake_ups() {
     let mut sim = Sim::after([turn(), message("t", WORKER, "running"), settle()]);
     let run = sim.agent(0).run();
-    sim.play([message("t", WORKER, "completed"), wake_up(), settle()]);
+    sim.play([vec![message("t", WORKER, "completed")], woken(), vec![settle()]].concat());
     assert_eq!((sim.row().as_str(), sim.agent(0).run()), ("done", run));
 }
 
 #[test]
 fn an_abort_or_an_agent_that_never_begins_reads_idle() {
-    assert_eq!(wait(&mut working(), Terms::default(), &[(9, abort())]), "idle 1 at 1.9");
-    assert_eq!(wait(&mut Sim::after([turn(), abort()]), Terms::default(), &[]), "idle 1 at 10.0");
+    assert_eq!(wait(&mut working(), Terms::default(), &at(9, escaped())), "idle 1 at 1.9");
+    assert_eq!(
+        wait(&mut Sim::after([vec![turn()], escaped()].concat()), Terms::default(), &[]),
+        "idle 1 at 10.0"
+    );
     assert_eq!(wait(&mut Sim::open(), until("idle"), &[]), "idle 0 at 1.0");
     assert_eq!(wait(&mut Sim::open(), until("working"), &[(599, turn())]), "working 0 at 59.9");
 }
@@ -184,7 +187,7 @@ fn a_crash_reads_interrupted_and_a_quit_or_a_new_session_reads_gone() {
     };
     assert_eq!(after(crash), "interrupted 1");
     let quit = |sim: &mut Sim| {
-        sim.play([abort(), shutdown("quit")]);
+        sim.play([escaped(), vec![shutdown("quit")]].concat());
         sim.herdr.detect(sim.pis[0].key, None);
     };
     assert_eq!(after(quit), "gone 1");
@@ -213,7 +216,7 @@ fn the_summary_counts_those_that_need_the_user_and_is_silent_about_the_rest() {
     add(&mut sim, "one", vec![turn(), settle()]);
     add(&mut sim, "two", vec![turn(), settle()]);
     assert_eq!(line(&mut sim).unwrap(), "2 done");
-    add(&mut sim, "failed", vec![turn(), run_failed(), settle()]);
+    add(&mut sim, "failed", vec![turn(), reply("error"), settle()]);
     add(&mut sim, "asking", vec![asking(true)]);
     assert_eq!(line(&mut sim).unwrap(), "1 ask · 1 failed · 2 done");
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::console::Console;
 use crate::seeds::for_each_seed;
-use crate::sim::{Sim, taking_requests};
+use crate::sim::Sim;
 
 #[derive(Debug)]
 struct Send {
@@ -48,7 +48,7 @@ impl Scene {
     fn new(seed: u64, narrates: bool) -> Scene {
         let mut sim = Sim::new();
         sim.narrates = narrates;
-        sim.add_pi(taking_requests("0", "startup"));
+        sim.add_pi(start("0", "startup"));
         let console = Console::open(sim.pass_secs(2), (80, 24));
         sim.pis[0].extension.is_slow = true;
         let rng = Rng::with_seed(seed);
@@ -208,7 +208,7 @@ impl Scene {
         self.excuse_the_open_sends();
         let is_new = self.rng.bool();
         self.session += u32::from(is_new);
-        self.sim.switch(0, taking_requests(&self.session.to_string(), if is_new { "new" } else { "reload" }));
+        self.sim.switch(0, start(&self.session.to_string(), if is_new { "new" } else { "reload" }));
     }
 
     fn press(&mut self, key: &'static str) {

@@ -37,7 +37,7 @@ use rig::model::release::Release;
 use rig::world::row_of;
 use serde_json::{Value, json};
 
-pub use crate::sim::channel::{Extension, taking_requests};
+pub use crate::sim::channel::Extension;
 use crate::sim::disk::StoredRecord;
 use crate::sim::requests::{Attempt, Call, Process};
 
@@ -132,6 +132,8 @@ pub struct Sim {
     pub interruptions_recorded: usize,
     pub timeline: Vec<Entry>,
     pub records: Vec<StoredRecord>,
+    /// How many more are in the folder, of sessions that no pane has.
+    old_records: usize,
     pub marks: Vec<Mark>,
     pub activity: Vec<Change>,
     pub daemon_log: Vec<String>,
@@ -175,6 +177,7 @@ impl Sim {
             interruptions_recorded: 0,
             timeline: Vec::new(),
             records: Vec::new(),
+            old_records: 0,
             marks: Vec::new(),
             activity: Vec::new(),
             daemon_log: Vec::new(),
@@ -412,6 +415,10 @@ impl Sim {
         }
         let number = it.write(self.now, &fact);
         if fact["type"] == "change" { it.evidence.push(fact) } else { it.uncovered.push((number, fact)) }
+    }
+
+    pub fn tell_all(&mut self, pi: usize, facts: impl IntoIterator<Item = Value>) {
+        facts.into_iter().for_each(|fact| self.tell(pi, fact));
     }
 
     /// Tells the first Pi each fact, and lets it be drawn.

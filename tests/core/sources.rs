@@ -12,7 +12,7 @@ fn scout(status: &str) -> Value {
 #[test]
 fn a_background_delegate_keeps_herdr_working_and_ends_in_one_done() {
     let mut sim = Sim::after([turn(), scout("running"), settle()]);
-    sim.pass_secs(8).play([delegates("x", &[]), wake_up(), settle()]);
+    sim.pass_secs(8).play([vec![delegates("x", &[])], woken(), vec![settle()]].concat());
     assert_eq!(sim.rows(), "idle, gentle, scout, gentle, done");
     assert_eq!(sim.natives(), "idle working/gentle working/scout working/gentle idle");
     assert_eq!(sim.phone(), "Finished");
@@ -50,7 +50,7 @@ fn a_delegate_outlives_a_prompt_only_if_its_source_still_lists_it() {
 
 #[test]
 fn a_delegate_of_which_nothing_is_ever_heard_again_is_forgotten_after_three_hours() {
-    let mut sim = Sim::after([turn(), message("t", WORKER, "running"), abort()]);
+    let mut sim = Sim::after([vec![turn(), message("t", WORKER, "running")], escaped()].concat());
     assert_eq!(sim.pass_secs(3 * 3600 - 10).row(), "worker");
     assert_eq!(sim.pass_secs(20).row(), "idle");
 }
@@ -75,28 +75,26 @@ fn busy_holds_a_finish_until_its_last_release_or_the_next_prompt() {
     assert_eq!(sim.play([busy(false)]).pass_secs(1).rows(), "idle, gentle, done");
 
     let mut sim = Sim::after([busy(false), turn(), busy(true), settle()]);
-    assert_eq!(sim.pass_secs(5).play([wake_up(), settle()]).pass_secs(5).row(), "gentle");
+    assert_eq!(sim.pass_secs(5).play([woken(), vec![settle()]].concat()).pass_secs(5).row(), "gentle");
     assert_eq!(sim.play(prompt()).play([settle()]).row(), "done");
-    assert_eq!(Sim::after([turn(), busy(true), abort()]).row(), "idle");
+    assert_eq!(Sim::after([vec![turn(), busy(true)], escaped()].concat()).row(), "idle");
 }
 
 #[test]
 fn a_job_from_an_earlier_turn_hides_no_later_finish() {
-    for next_turn in [prompt().to_vec(), vec![turn()]] {
-        let mut sim = Sim::after([turn(), jobs("s", 1), settle()]);
-        for _ in 0..2 {
-            sim.pass_secs(5).play(next_turn.clone()).play([jobs("s", 1), settle()]);
-            assert_eq!(sim.row(), "done");
-        }
-        assert_eq!(sim.play(next_turn).play([jobs("s", 2), settle()]).pass_secs(5).row(), "gentle");
-        assert_eq!(sim.play([jobs("s", 1)]).pass_secs(1).phone(), "Finished Finished Finished");
+    let mut sim = Sim::after([turn(), jobs("s", 1), settle()]);
+    for _ in 0..2 {
+        sim.pass_secs(5).play(prompt()).play([jobs("s", 1), settle()]);
+        assert_eq!(sim.row(), "done");
     }
+    assert_eq!(sim.play(prompt()).play([jobs("s", 2), settle()]).pass_secs(5).row(), "gentle");
+    assert_eq!(sim.play([jobs("s", 1)]).pass_secs(1).phone(), "Finished Finished Finished");
 }
 
 #[test]
 fn a_job_still_holds_the_finish_of_its_turn_after_a_wake_up() {
-    for waking in [wake_up(), turn()] {
-        let mut sim = Sim::after([turn(), jobs("s", 2), settle(), jobs("s", 1), waking, settle()]);
-        assert_eq!(sim.pass_secs(60).rows(), "idle, gentle");
+    for waking in [woken(), vec![turn()]] {
+        let mut sim = Sim::after([turn(), jobs("s", 2), settle(), jobs("s", 1)]);
+        assert_eq!(sim.play(waking).play([settle()]).pass_secs(60).rows(), "idle, gentle");
     }
 }

@@ -49,7 +49,7 @@ fn herdrs_own_state_follows_the_word_closely_and_does_not_wait_for_lost_tokens()
     assert_eq!((sim.pass_ms(3).row().as_str(), sim.pane(0).status()), ("gentle", "idle"));
     assert_eq!(sim.pass_ms(4).pane(0).status(), "working");
 
-    sim.pass_secs(1).play([abort()]);
+    sim.pass_secs(1).play(escaped());
     spoil_first(&mut sim, "gentle_principal_v1", Fate::Lost);
     sim.tell(0, turn());
     assert_eq!(sim.pass_ms(30).pane(0).status(), "working");
@@ -88,7 +88,7 @@ fn the_next_turn_takes_the_finish_away_and_earns_a_new_one() {
 fn a_settle_while_pi_is_busy_is_ignored_and_an_abort_is_no_finish() {
     let mut sim = Sim::after([turn(), with(settle(), json!({ "host": { "idle": false } }))]);
     assert_eq!(sim.row(), "gentle");
-    assert_eq!(sim.play([reply("aborted"), abort()]).pass_secs(5).rows(), "idle, gentle, idle");
+    assert_eq!(sim.play([reply("aborted"), settled_as_aborted()]).pass_secs(5).rows(), "idle, gentle, idle");
     assert_eq!(sim.phone(), "");
 }
 
@@ -130,9 +130,9 @@ fn a_settle_during_an_unanswered_report_still_ends_in_idle_once() {
 fn a_lost_working_and_a_lost_idle_are_repaired_with_no_further_event() {
     for fate in [Fate::Ignored, Fate::Lost] {
         let mut sim = Sim::open();
-        for (fact, state) in [(turn(), "working"), (abort(), "idle")] {
+        for (facts, state) in [(prompt(), "working"), (escaped(), "idle")] {
             spoil_first(&mut sim, state, fate);
-            assert_eq!(sim.play([fact]).pass_secs(3).pane(0).status().replace("done", "idle"), state);
+            assert_eq!(sim.play(facts).pass_secs(3).pane(0).status().replace("done", "idle"), state);
         }
     }
 }
@@ -195,7 +195,10 @@ fn a_working_that_herdr_is_slow_to_take_cannot_land_on_top_of_the_idle_after_it(
     sim.switch(0, start("other", "new"));
     sim.pass_secs(20);
     spoil_first(&mut sim, "working", Fate::Late(Duration::from_secs(30)));
-    assert_eq!(sim.play([turn(), abort()]).pass_secs(29).natives(), "idle idle working/gentle");
+    assert_eq!(
+        sim.play([vec![turn()], escaped()].concat()).pass_secs(28).natives(),
+        "idle idle working/gentle"
+    );
     assert_ne!(sim.pass_secs(2).pane(0).status(), "working");
 }
 
@@ -246,16 +249,13 @@ fn attempts_that_pi_retries_never_show_and_a_failed_run_stays_blocked_until_the_
     let sim = Sim::after([turn(), reply("error"), turn(), reply("error"), turn(), reply("stop"), settle()]);
     assert_eq!((sim.rows().as_str(), sim.phone().as_str()), ("idle, gentle, done", "Finished"));
 
-    // The second is a Pi that has no `agent_before_settle`.
-    for failure in [vec![reply("error"), run_failed()], vec![reply("error")]] {
-        for (news, row) in [(end("c"), "blocked"), (reply("stop"), "blocked"), (turn(), "gentle")] {
-            let mut sim = Sim::after([turn()].into_iter().chain(failure.clone()).chain([settle()]));
-            assert_eq!(
-                (sim.pass_secs(300).rows().as_str(), sim.pane(0).status()),
-                ("idle, gentle, blocked", "working")
-            );
-            assert_eq!((sim.play([news]).row().as_str(), sim.phone().as_str()), (row, ""));
-        }
+    for (news, row) in [(end("c"), "blocked"), (reply("stop"), "blocked"), (turn(), "gentle")] {
+        let mut sim = Sim::after([turn(), reply("error"), settle()]);
+        assert_eq!(
+            (sim.pass_secs(300).rows().as_str(), sim.pane(0).status()),
+            ("idle, gentle, blocked", "working")
+        );
+        assert_eq!((sim.play([news]).row().as_str(), sim.phone().as_str()), (row, ""));
     }
 }
 

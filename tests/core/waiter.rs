@@ -3,7 +3,7 @@
 
 use gentle_status::attention::changes::Concern;
 use gentle_status::attention::survey::Survey;
-use gentle_status::stored::record::{Extent, Witness};
+use gentle_status::stored::record::Witness;
 use gentle_status::time::Boot;
 use gentle_status::wait::{Action, Remark, Report, Terms, Verdict, Wait};
 
@@ -78,7 +78,7 @@ impl Waiter {
         let records: Vec<_> = minded.map(|stored| (stored.bytes.len(), sim.witness(stored))).collect();
         if records != self.records_seen {
             self.records_seen = records;
-            self.survey.files = sim.files(Extent::Whole);
+            self.survey.files = sim.files_of(&self.survey);
             self.wait.handle_files(sim.now, &self.survey);
         }
         if self.herdr_as_minded(sim) != self.herdr_seen {

@@ -31,6 +31,9 @@ impl Day {
         let mut sim = Sim::new();
         sim.narrates = narrates;
         sim.herdr.release = if rng.bool() { Release::V0_9 } else { Release::V0_8 };
+        if rng.bool() {
+            sim.leave_old_records();
+        }
         let sessions: &[&str] = [&["a"][..], &["a", "b"], &["a", "a"]][rng.usize(..3)];
         for session in sessions {
             sim.add_pi(start(session, "startup"));

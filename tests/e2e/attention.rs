@@ -30,7 +30,7 @@ fn next_goes_round_in_order_of_need_and_back_returns_home() {
     );
     let _pis = [
         pi_that(&world, "finished", vec![turn(), settle()], "done"),
-        pi_that(&world, "failed", vec![turn(), run_failed(), settle()], "blocked"),
+        pi_that(&world, "failed", vec![turn(), reply("error"), settle()], "blocked"),
         pi_that(&world, "asking", vec![turn(), asking(true)], "ask"),
     ];
     let other = world.pane("other-agent");
@@ -79,7 +79,7 @@ fn time_in_state_survives_a_restart_of_the_daemon_and_a_move_and_shows_only_in_t
 fn the_board_updates_live_filters_jumps_and_gives_the_terminal_back_however_it_ends() {
     let world = installed();
     let api = pi_that(&world, "api", vec![turn()], "gentle");
-    let _web = pi_that(&world, "web", vec![turn(), run_failed(), settle()], "blocked");
+    let _web = pi_that(&world, "web", vec![turn(), reply("error"), settle()], "blocked");
     let viewer = world.pane("viewer");
     let open = |round: usize| {
         viewer.send(&format!(

@@ -131,7 +131,7 @@ fn a_pi_that_is_too_old_gets_one_notice_and_herdrs_own_extension_back() {
     pane.enter("hello");
     model.asked().say("Still here.");
     pane.wait_screen("Still here.");
-    wait_for(1, || pane.screen().matches("needs Pi 0.84.4 or later").count());
+    assert_eq!(pane.drawn_screen().matches("needs Pi 0.84.4 or later").count(), 1);
     assert!(world.running("produce").is_empty());
 }
 

@@ -41,7 +41,7 @@ fn logged(world: &World) -> Vec<Value> {
 #[test]
 fn failures_and_finishes_can_be_dismissed_and_marked_unread_but_a_question_stays() {
     let world = installed();
-    let failed = pi_that(&world, "api", vec![turn(), run_failed(), settle()], "blocked");
+    let failed = pi_that(&world, "api", vec![turn(), reply("error"), settle()], "blocked");
     let finished = pi_that(&world, "docs", vec![turn(), settle()], "done");
     let asks = pi_that(&world, "web", vec![turn(), asking(true)], "ask");
     wait_for(3, || logged(&world).iter().filter(|change| change["waiting"] == true).count());
@@ -89,7 +89,7 @@ fn a_kept_done_outlasts_its_token_and_goes_at_a_key() {
 fn what_waited_and_what_was_cut_off_come_back_when_herdr_has_restarted() {
     let world = installed();
     let pis = [
-        pi_that(&world, "api", vec![turn(), run_failed(), settle()], "blocked"),
+        pi_that(&world, "api", vec![turn(), reply("error"), settle()], "blocked"),
         pi_that(&world, "docs", vec![turn(), settle()], "done"),
         pi_that(&world, "web", vec![turn()], "gentle"),
     ];
@@ -135,7 +135,7 @@ fn a_key_in_a_real_pi_reads_its_finish_and_a_quit_takes_its_failure_along() {
 #[test]
 fn a_pane_that_has_moved_is_dismissed_by_its_old_id_and_a_shell_is_not_found() {
     let world = installed();
-    let mut failed = pi_that(&world, "api", vec![turn(), run_failed(), settle()], "blocked");
+    let mut failed = pi_that(&world, "api", vec![turn(), reply("error"), settle()], "blocked");
     let old_id = failed.id.to_string();
     let shell = world.pane("other");
     failed.pane.move_beside(&shell);

@@ -98,10 +98,8 @@ fn a_supervised_daemon_has_herdr_run_the_notifier() {
 }
 
 #[test]
+#[ignore = "needs the real Herdr's client"]
 fn a_toast_names_the_agent_on_a_real_client() {
-    if real_herdr().is_none() {
-        return;
-    }
     let world = empty();
     world.write(CONFIG, format!("{BASE_CONFIG}[ui.toast]\ndelivery = \"terminal\"\n"));
     let world = set_up(world);

@@ -317,7 +317,7 @@ fn a_killed_or_hung_producer_is_replaced_with_one_notice_and_the_question_stays_
     pane.wait_screen("Pi went on regardless.");
     pane.wait_row("done · +1");
     wait_for("SessionStart PermissionRequest PermissionResolved AgentEnd", || moshi.events());
-    wait_for(1, || pane.screen().matches("stopped following").count());
+    assert_eq!(pane.drawn_screen().matches("stopped following").count(), 1);
 }
 
 #[test]
@@ -346,7 +346,7 @@ fn pi_works_quietly_outside_herdr_and_with_a_dead_socket_and_names_a_missing_bin
         pane.enter("hello");
         model.asked().say("Still here.");
         pane.wait_screen("Still here.");
-        wait_for(notices, || pane.screen().matches("Warning: gentle-status was not found").count());
+        assert_eq!(pane.drawn_screen().matches("Warning: gentle-status was not found").count(), notices);
         assert!(session(&pane).is_null());
     }
 }

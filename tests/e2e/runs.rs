@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::inbox::{stop_daemon_for_good, waiting};
 use crate::pi::{open_pi, open_pi_with, plain_turn, the_producer, with_pi};
-use crate::released::{FIRST, SECOND};
+use crate::released::SECOND;
 use crate::*;
 
 /// Aborts the run when the test writes `~/signals/abort`.
@@ -208,25 +208,24 @@ fn new_and_quit_end_a_run_silently_but_a_hang_up_interrupts_it() {
 
 #[test]
 fn a_failure_under_a_released_extension_outlasts_setup_and_its_reload() {
-    for (release, expected) in [(FIRST, "project=error"), (SECOND, "project=error:401")] {
-        let world = empty();
-        let _model = Model::install(&world);
-        world.write("checkpoint", release.text("failed-checkpoint.txt"));
-        let released = world.write(".pi/agent/extensions/released.ts", AS_RELEASED);
-        world.start_herdr().pane("shell");
-        let pane = world.pane("project");
-        pane.start_pi("pi");
+    let expected = "project=error:401";
+    let world = empty();
+    let _model = Model::install(&world);
+    world.write("checkpoint", SECOND.text("failed-checkpoint.txt"));
+    let released = world.write(".pi/agent/extensions/released.ts", AS_RELEASED);
+    world.start_herdr().pane("shell");
+    let pane = world.pane("project");
+    pane.start_pi("pi");
 
-        world.gentle(&["setup"]).ok();
-        std::fs::remove_file(released).unwrap();
-        pane.enter_and_reload("/reload");
-        pane.wait_row("blocked");
-        assert_eq!(waiting(&world), expected);
+    world.gentle(&["setup"]).ok();
+    std::fs::remove_file(released).unwrap();
+    pane.enter_and_reload("/reload");
+    pane.wait_row("blocked");
+    assert_eq!(waiting(&world), expected);
 
-        the_pi(&world).signal(Signal::SIGKILL);
-        wait_for(Value::Null, || pane.record()["agent"].take());
-        assert_eq!(waiting(&world), expected);
-    }
+    the_pi(&world).signal(Signal::SIGKILL);
+    wait_for(Value::Null, || pane.record()["agent"].take());
+    assert_eq!(waiting(&world), expected);
 }
 
 #[test]

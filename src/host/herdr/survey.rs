@@ -4,7 +4,7 @@ use crate::attention::survey::Survey;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::state::files;
-use crate::stored::record::{Extent, RecordId};
+use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::wire::herdr::{HerdrError, Outcome, PaneId, Reply, Request, Snapshot};
 
@@ -38,9 +38,7 @@ pub fn from_answer(env: &Env, answer: Outcome, extent: Extent) -> Result<Survey,
 
 /// A record is written before its tokens, so reading it after Herdr never gives the older of the two.
 pub fn read_files(env: &Env, survey: &mut Survey, extent: Extent) {
-    let linked: Vec<RecordId> =
-        survey.timeline.iter().filter_map(|entry| Some(entry.record.as_ref()?.id)).collect();
-    survey.files = files::of_panes(&env.state, &survey.herdr.panes, &linked, extent);
+    survey.files = files::of_panes(&env.state, &survey.herdr.panes, &survey.linked_records(), extent);
 }
 
 pub fn focus(env: &Env, pane: &PaneId) -> CommandResult {

@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use crate::host::state::records::{self, Listed};
 use crate::host::state::{StateDir, details, marks, old_inbox};
-use crate::inbox::{DetailName, Files, KeptRecord};
-use crate::stored::mark::{self};
+use crate::inbox::{DetailName, Files, KeptRecord, RecordFilter};
 use crate::stored::record::{Extent, RecordId, Witness};
 use crate::token::SessionHash;
 use crate::wire::herdr::Pane;
@@ -13,15 +12,9 @@ use crate::wire::herdr::Pane;
 /// `linked` are the records that the daemon has last seen panes with.
 pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
     let sessions: Vec<SessionHash> = panes.iter().filter_map(Pane::session_hash).collect();
-    let unbound: Vec<&Pane> = panes.iter().filter(|pane| pane.session().is_none()).collect();
-    let is_at_an_unbound_pane = |listed: &Listed| {
-        let place = listed.header().and_then(|(header, _)| header.place);
-        place.is_some_and(|place| unbound.iter().any(|pane| place.fit_of(pane).is_some()))
-    };
+    let filter = RecordFilter::new(panes, linked);
     let is_wanted = |listed: &Listed| {
-        let may_be_left_behind =
-            || !unbound.is_empty() && (linked.contains(&listed.id) || is_at_an_unbound_pane(listed));
-        !listed.is_closed && (sessions.contains(&listed.session) || may_be_left_behind())
+        !listed.is_closed && filter.wants(listed.session, listed.id, || listed.header()?.0.place)
     };
     let mut files = read(state, extent, is_wanted);
     let kept = files.records.iter().filter(|kept| kept.witness == Witness::Present);
@@ -51,17 +44,7 @@ fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -
             files.records.push(KeptRecord { record: Rc::new(record.clone()), witness: Witness::Absent });
         }
     }
-    let is_wanted_mark = |name: &str| match name.strip_suffix(mark::SUFFIX) {
-        Some(subject)
-            if subject.starts_with(mark::PANE_PREFIX) || subject.starts_with(mark::SNOOZE_PREFIX) =>
-        {
-            true
-        }
-        Some(subject) => {
-            files.records.iter().any(|kept| Some(kept.record.header.id) == RecordId::parse(subject))
-        }
-        None => false,
-    };
+    let is_wanted_mark = |name: &str| files.wants_mark(name);
     let marked = paths
         .iter()
         .filter(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted_mark));

@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 use crate::host::state::{RECORDS, StateDir};
 use crate::inbox::KeptRecord;
+use crate::inbox::retention::{self, LeftBehind};
 use crate::stored::mark;
 use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Witness};
 use crate::sys::lock::{self, Held};
@@ -18,9 +18,6 @@ use crate::wire::fact::IdHash;
 const SUFFIX: &str = ".jsonl";
 /// A record whose pane has closed has this in place of the usual ending, and only the log reads it.
 const CLOSED_SUFFIX: &str = ".closed";
-/// Limits on the records that no producer keeps. A day with thirty agents leaves about a hundred.
-const MAX_LEFT_BEHIND: usize = 256;
-const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// A record's file, of which nothing has been read yet.
 pub struct Listed {
@@ -110,16 +107,14 @@ pub fn prune(state: &StateDir) {
     let age =
         |path: &Path| path.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
     let is_left_behind = |path: &&PathBuf| !is_mark_of_a_record(path, &paths) && lock::holder(path).is_none();
-    // Only the log reads a closed record, while another may still hold what waits for the user.
-    let is_closed = |path: &Path| Listed::of(path).is_some_and(|listed| listed.is_closed);
-    let mut left_behind: Vec<_> =
-        paths.iter().filter(is_left_behind).map(|path| (is_closed(path), age(path), path)).collect();
-    left_behind.sort();
-    for (place, (_, age, path)) in left_behind.into_iter().enumerate() {
-        if place >= MAX_LEFT_BEHIND || age > Some(MAX_AGE) {
-            // One that cannot be removed only takes up room.
-            let _ = file::remove(path);
-        }
+    let left_behind = paths.iter().filter(is_left_behind).map(|path| LeftBehind {
+        file: path,
+        is_closed: Listed::of(path).is_some_and(|listed| listed.is_closed),
+        age: age(path).unwrap_or_default(),
+    });
+    for path in retention::to_remove(left_behind.collect()) {
+        // One that cannot be removed only takes up room.
+        let _ = file::remove(path);
     }
 }
 

@@ -55,16 +55,11 @@ impl Dialog {
         self.is_open && self.opener != Opener::User
     }
 
-    pub fn open(&mut self, timing: Option<DialogTiming>, at_work: AtWork) {
+    pub fn open(&mut self, timing: DialogTiming, at_work: AtWork) {
         if self.is_question() {
             return;
         }
-        self.opener = match timing {
-            Some(timing) => self.opener_by(timing, at_work),
-            // With no word of the keyboard, only a tool in flight speaks for a question.
-            None if at_work == AtWork::Tool => Opener::Agent,
-            None => Opener::User,
-        };
+        self.opener = self.opener_by(timing, at_work);
         self.is_open = true;
     }
 

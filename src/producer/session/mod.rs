@@ -37,7 +37,7 @@ use crate::text::ShortText;
 use crate::time::{Boot, ClockStep, Now, Wall, earliest};
 use crate::token::{ShortId, TokensToWrite};
 use crate::wire::cause::Cause;
-use crate::wire::fact::{Call, Fact, Host, IdHash, Job, KeyUse, MessageKind, Task};
+use crate::wire::fact::{Call, Fact, Host, IdHash, KeyUse, MessageKind, Task};
 use crate::wire::moshi::Message;
 use crate::wire::presence::Presence;
 
@@ -56,8 +56,6 @@ pub struct Session {
     jobs: Jobs,
     background: Background,
     finish: Finish,
-    /// A delegate or a job has just ended, so a run that begins before this time is its wake-up.
-    wake_up_until: Option<Boot>,
     last_sign_of_life: Option<Boot>,
     /// A run has failed, and the next update is to say so.
     failure_is_news: bool,
@@ -128,16 +126,9 @@ impl Session {
                 self.prompts.note_input(true);
                 self.prompt_sent(now);
             }
-            Fact::Prompt => {
-                self.prompt_sent(now);
-                // This extension does not tell when a run takes a prompt that steers it.
-                if self.turn.is_running() {
-                    self.prompts.taken();
-                }
-            }
             Fact::PromptRefused => self.prompt_refused(),
             Fact::UserMessage { .. } => self.prompts.taken(),
-            Fact::AgentStart { wake } => self.run_started(now, wake),
+            Fact::AgentStart => self.run_started(),
             Fact::Abort { timing } => self.turn.told_to_stop(self.stops.of_abort(timing)),
             Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),
             Fact::AssistantMessage { stop_reason, status, error, provider, retry_after_s } => {
@@ -145,7 +136,6 @@ impl Session {
                 self.turn.answer_ended(stop_reason, status, error, limit);
                 self.questions.run_moved_on(&self.delegates);
             }
-            Fact::BeforeSettle { outcome } => self.turn.about_to_settle(outcome),
             Fact::Settled { aborted, host, .. } => self.settled(now, tuning, aborted, &host),
             Fact::Host(host) => self.handle_host(now, tuning, &host),
             Fact::CompactStart { reason, idle } => self.turn.compaction_started(reason, idle),
@@ -162,13 +152,10 @@ impl Session {
             Fact::ToolCall(call) => self.delegates.call_started(now, &call),
             Fact::ToolEnd { id, failed: true, task } => self.call_failed(now, id, task),
             Fact::ToolEnd { id, failed: false, task } => self.call_ended(now, id, task),
-            Fact::TaskMessage { kind: MessageKind::TaskEnded, task } => {
-                self.delegates.observe(now, &task);
-                self.wake_up_until = Some(now + WAKE_UP_GRACE);
-            }
+            Fact::TaskMessage { kind: MessageKind::TaskEnded, task } => self.delegates.observe(now, &task),
             Fact::Tasks { tasks, .. } => self.delegates.take_bus_list(now, &tasks),
             Fact::Delegates { source, delegates } => self.delegates.take_source_list(now, source, &delegates),
-            Fact::Jobs { jobs, .. } => self.take_jobs(now, tuning, &jobs),
+            Fact::Jobs { jobs, .. } => self.jobs.take_list(&jobs, now + tuning.jobs_ttl),
             Fact::Busy { active: true } => self.jobs.raise_busy(now + tuning.jobs_ttl),
             Fact::Busy { active: false } => self.jobs.release_busy(),
             Fact::DialogOpen { timing } => self.questions.dialog_opened(timing, self.at_work()),
@@ -406,18 +393,11 @@ impl Session {
         }
     }
 
-    fn run_started(&mut self, now: Boot, wake: Option<bool>) {
-        let follows_an_end = matches!(self.background, Background::Grace { .. })
-            || self.wake_up_until.is_some_and(|until| now <= until);
-        let wake = wake.or(self.prompts.take_prompted().map(|is_prompted| !is_prompted));
+    fn run_started(&mut self) {
         // Pi also starts each retry of a run this way.
-        if !self.turn.is_running() && !wake.unwrap_or(follows_an_end) {
+        if self.prompts.take_prompted() && !self.turn.is_running() {
             self.jobs.begin_turn();
             self.prompts.taken();
-            // An extension that says which runs are wake-ups has already told of the prompt.
-            if wake.is_none() {
-                self.user_moved_on(now);
-            }
         }
         self.turn.start();
         self.finish = Finish::None;
@@ -439,14 +419,6 @@ impl Session {
         if self.delegates.any_from_a_source() {
             self.delegates.await_source_lists(now);
             self.wants_lists = true;
-        }
-    }
-
-    fn take_jobs(&mut self, now: Boot, tuning: &Tuning, jobs: &[Job]) {
-        let listed_before = self.jobs.listed();
-        self.jobs.take_list(jobs, now + tuning.jobs_ttl);
-        if self.jobs.listed() < listed_before {
-            self.wake_up_until = Some(now + WAKE_UP_GRACE);
         }
     }
 
@@ -478,7 +450,6 @@ impl Session {
     }
 
     fn call_ended(&mut self, now: Boot, id: IdHash, task: Option<Task>) {
-        self.turn.call_ended();
         self.calls.end(id);
         self.delegates.call_ended(now, id, task);
     }

@@ -27,9 +27,8 @@ enum Stage {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Prompts {
     on_its_way: Option<(Stage, Boot)>,
-    /// The user has given a prompt since the last run began or ended. `None` until the extension has told
-    /// of any input, which an older one never does.
-    is_prompted: Option<bool>,
+    /// The user has given a prompt since the last run began or ended.
+    is_prompted: bool,
     #[serde(skip)]
     news: Vec<Event>,
 }
@@ -56,14 +55,12 @@ impl Prompts {
     }
 
     pub fn note_input(&mut self, is_users: bool) {
-        self.is_prompted = Some(is_users || self.is_prompted == Some(true));
+        self.is_prompted |= is_users;
     }
 
-    /// Whether the run that begins now was prompted, if that is known. Call it at a run's end too.
-    pub fn take_prompted(&mut self) -> Option<bool> {
-        let is_prompted = self.is_prompted;
-        self.is_prompted = is_prompted.and(Some(false));
-        is_prompted
+    /// Whether the run that begins now was prompted. Call it at a run's end too.
+    pub fn take_prompted(&mut self) -> bool {
+        std::mem::take(&mut self.is_prompted)
     }
 
     pub fn taken(&mut self) {

@@ -34,9 +34,9 @@ impl Questions {
             || (self.dialog.is_open() && delegates.any_waiting())
     }
 
-    pub fn dialog_opened(&mut self, timing: Option<DialogTiming>, at_work: AtWork) {
+    pub fn dialog_opened(&mut self, timing: DialogTiming, at_work: AtWork) {
         self.dialog.open(timing, at_work);
-        self.start_up_asks |= self.dialog.is_question() && timing.is_some_and(|timing| timing.starting);
+        self.start_up_asks |= self.dialog.is_question() && timing.starting;
     }
 
     pub fn dialog_closed(&mut self) {
@@ -45,7 +45,7 @@ impl Questions {
     }
 
     pub fn inner_dialog_opened(&mut self, timing: DialogTiming, at_work: AtWork) {
-        self.inner_dialog.open(Some(timing), at_work);
+        self.inner_dialog.open(timing, at_work);
         self.start_up_asks |= self.inner_dialog.is_question() && timing.starting;
     }
 

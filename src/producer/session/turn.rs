@@ -6,7 +6,7 @@ use crate::producer::session::stops::Stopper;
 use crate::stored::record::Failure;
 use crate::time::Boot;
 use crate::wire::cause::Cause;
-use crate::wire::fact::{ErrorKind, IdHash, RunOutcome, StopReason, SummaryReason};
+use crate::wire::fact::{ErrorKind, IdHash, StopReason, SummaryReason};
 
 /// Pi reads idle just before it sends the settle, so one reading proves nothing.
 const IDLE_READINGS_FOR_A_LOST_SETTLE: u8 = 2;
@@ -153,14 +153,6 @@ impl Turn {
             Some(StopReason::Stop) => LastAnswer::Final,
             Some(StopReason::Other) | None => LastAnswer::Whole,
         };
-        if self.last_answer != LastAnswer::Error {
-            self.failed = false;
-        }
-    }
-
-    /// A run that still calls tools has not failed.
-    pub fn call_ended(&mut self) {
-        self.failed &= !self.running;
     }
 
     pub fn told_to_stop(&mut self, stopper: Stopper) {
@@ -184,13 +176,6 @@ impl Turn {
         let is_whole = self.last_answer == LastAnswer::Final;
         *self = Turn { failed: !is_whole, cause: Some(Cause::Stopped), ..Turn::new(Some(true)) };
         if is_whole { TurnEnd::Finished } else { TurnEnd::Failed }
-    }
-
-    pub fn about_to_settle(&mut self, outcome: Option<RunOutcome>) {
-        self.failed = outcome == Some(RunOutcome::Error);
-        if self.last_answer == LastAnswer::Error {
-            self.last_answer = LastAnswer::Whole;
-        }
     }
 
     pub fn compaction_started(&mut self, reason: Option<SummaryReason>, idle: Option<bool>) {
@@ -220,7 +205,7 @@ impl Turn {
         let is_aborted = self.stopper.take().is_some() || settle == Settle::Aborted;
         let ending = if is_aborted || self.last_answer == LastAnswer::Aborted {
             TurnEnd::Aborted
-        } else if self.failed || matches!(self.last_answer, LastAnswer::Error | LastAnswer::CutOff) {
+        } else if matches!(self.last_answer, LastAnswer::Error | LastAnswer::CutOff) {
             TurnEnd::Failed
         } else {
             TurnEnd::Finished

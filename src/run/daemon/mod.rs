@@ -228,11 +228,7 @@ impl Driver<'_> {
             self.daemon.handle_conditions(self.conditions.read(self.env, &mut self.log));
         }
         for (id, outcome) in replies {
-            let panes = match &outcome {
-                Ok(Reply::Panes(panes)) => panes.readable.as_slice(),
-                Ok(Reply::Pane(pane)) => std::slice::from_ref(&**pane),
-                _ => &[],
-            };
+            let panes = outcome.as_ref().map_or(&[][..], Reply::panes);
             if !panes.is_empty() {
                 let linked = self.daemon.linked_records();
                 self.daemon.handle_files(pane_files::of_panes(

@@ -18,12 +18,10 @@ pub use id::IdHash;
 pub use job::Job;
 pub use reply::PiReply;
 pub use task::{DelegateName, MessageKind, Mode, Task, TaskStatus};
-pub use words::{
-    ErrorKind, InputSource, KeyUse, PermissionState, RunOutcome, SessionReason, StopReason, SummaryReason,
-};
+pub use words::{ErrorKind, InputSource, KeyUse, PermissionState, SessionReason, StopReason, SummaryReason};
 
-/// Raised only for a change that an older extension or producer could not ignore.
-pub const PROTOCOL: u32 = 1;
+/// The extension, the producer and the channel change together, and each refuses another number.
+pub const PROTOCOL: u32 = 2;
 
 /// Two 64 KiB snapshots, escaped at six bytes a byte, still fit.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -49,7 +47,7 @@ pub enum Fact {
     Name {
         name: Option<String>,
     },
-    /// The user has pressed a key. An older extension tells of one a second, and not what it does.
+    /// The user has pressed a key.
     Key {
         does: Option<KeyUse>,
     },
@@ -60,8 +58,6 @@ pub enum Fact {
         source: Option<InputSource>,
         timing: DialogTiming,
     },
-    /// An older extension sends this for an input that it takes for the user's.
-    Prompt,
     /// Pi has no key for its model, and has turned the prompt down.
     PromptRefused,
     /// A prompt has reached the model's side of a run.
@@ -70,10 +66,7 @@ pub enum Fact {
         #[serde(default)]
         is_of_an_earlier_send: bool,
     },
-    AgentStart {
-        /// The run began with no prompt. Only an extension that sends `Prompt` says so.
-        wake: Option<bool>,
-    },
+    AgentStart,
     AssistantMessage {
         stop_reason: Option<StopReason>,
         /// The HTTP status of the provider's response.
@@ -91,7 +84,7 @@ pub enum Fact {
         id: u64,
     },
     Reply(PiReply),
-    /// The run has been told to stop. An older extension says that only with the settle.
+    /// The run has been told to stop.
     Abort {
         timing: DialogTiming,
     },
@@ -100,10 +93,6 @@ pub enum Fact {
         timing: DialogTiming,
         /// Pi gives its terminal back first, unless a signal is what ends it.
         left_terminal: bool,
-    },
-    /// Only the first release's extension sends this.
-    BeforeSettle {
-        outcome: Option<RunOutcome>,
     },
     Settled {
         #[serde(default)]
@@ -153,8 +142,7 @@ pub enum Fact {
         jobs: Vec<Job>,
     },
     DialogOpen {
-        /// The first release's extension sends none.
-        timing: Option<DialogTiming>,
+        timing: DialogTiming,
     },
     DialogClose,
     /// A dialog has opened while another is open.
@@ -203,9 +191,6 @@ pub struct Start {
     /// The session already holds the result of a `write` or an `edit`.
     #[serde(default)]
     pub has_edits: bool,
-    /// The extension carries out the requests of the channel. A released one does not.
-    #[serde(default)]
-    pub takes_requests: bool,
     #[serde(default)]
     pub rivals: Rivals,
     /// The last checkpoint of this session, when its producer is being replaced.

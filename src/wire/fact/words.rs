@@ -29,14 +29,6 @@ pub enum StopReason {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RunOutcome {
-    Error,
-    #[serde(other)]
-    Other,
-}
-
 /// Why the model is writing a summary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -41,6 +41,17 @@ pub enum Reply {
     },
 }
 
+impl Reply {
+    /// The panes that it tells of.
+    pub fn panes(&self) -> &[Pane] {
+        match self {
+            Reply::Panes(panes) => &panes.readable,
+            Reply::Pane(pane) => std::slice::from_ref(pane),
+            _ => &[],
+        }
+    }
+}
+
 impl Request {
     /// A reply that lacks what this request asked for is garbled: it is no data, not an empty list.
     pub fn read_reply(&self, line: &[u8]) -> Outcome {

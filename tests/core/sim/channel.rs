@@ -7,13 +7,9 @@ use gentle_status::producer::Caller;
 use gentle_status::wire::json_line;
 use gentle_status::wire::notice::Notice;
 use rig::facts::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::sim::Sim;
-
-pub fn taking_requests(session: &str, reason: &str) -> Value {
-    with(start(session, reason), json!({ "takes_requests": true }))
-}
 
 #[derive(Default)]
 pub struct Extension {

@@ -9,7 +9,6 @@ use gentle_status::inbox::NotMarked;
 use gentle_status::listing::log::Log;
 use gentle_status::notice;
 use gentle_status::stored::mark::Mark;
-use gentle_status::stored::record::Extent;
 use gentle_status::stored::settings::Notifier;
 use gentle_status::time::Zone;
 use gentle_status::wire::herdr::PaneId;
@@ -20,15 +19,17 @@ use crate::sim::{Arrival, Sim};
 impl Sim {
     pub fn survey(&mut self) -> Survey {
         let mut answer = self.herdr.answer("session.snapshot", &json!({}), 0).unwrap();
-        Survey {
+        let mut survey = Survey {
             read_at: Some(self.now.wall),
             herdr: serde_json::from_str(&answer["snapshot"].take().to_string()).unwrap(),
-            files: self.files(Extent::Whole),
+            files: Default::default(),
             timeline: self.timeline.clone(),
             ledger: self.ledger.clone(),
             preferences: self.conditions.preferences,
             home: None,
-        }
+        };
+        survey.files = self.files_of(&survey);
+        survey
     }
 
     pub fn agent(&mut self, pi: usize) -> Agent {

@@ -1,19 +1,26 @@
 //! The folders of records, marks and details. Records are kept as bytes, so they go through their format.
 
 use std::rc::Rc;
+use std::time::Duration;
 
-use gentle_status::inbox::{DetailName, Files, KeptRecord};
+use gentle_status::attention::survey::Survey;
+use gentle_status::inbox::retention::{self, LeftBehind, MAX_LEFT_BEHIND};
+use gentle_status::inbox::{DetailName, Files, KeptRecord, RecordFilter};
 use gentle_status::producer::{RecordWrite, WantedRecord};
 use gentle_status::stored::mark::{Mark, Subject};
 use gentle_status::stored::record::{Extent, Header, Record, RecordId, Witness};
+use gentle_status::time::Boot;
+use gentle_status::token::SessionHash;
 use gentle_status::wire::fact::IdHash;
-use gentle_status::wire::herdr::PaneId;
+use gentle_status::wire::herdr::{Pane, PaneId};
 
 use crate::sim::Sim;
 
 pub struct StoredRecord {
     pub id: RecordId,
+    pub session: SessionHash,
     pub bytes: Vec<u8>,
+    written_at: Boot,
     /// The Pi and the producer that took its lock.
     holder: Option<(usize, u32)>,
     is_behind: bool,
@@ -31,13 +38,51 @@ pub fn boot() -> IdHash {
 }
 
 impl Sim {
-    pub fn files(&self, extent: Extent) -> Files {
-        let open = self.records.iter().filter(|stored| !stored.is_closed);
+    /// What a reader of these panes takes from the folder.
+    pub fn files(&self, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
+        let filter = RecordFilter::new(panes, linked);
+        let is_wanted = |stored: &&StoredRecord| {
+            let place = || Header::parse(&stored.bytes)?.place;
+            !stored.is_closed && filter.wants(stored.session, stored.id, place)
+        };
+        let records = self.records.iter().filter(is_wanted).filter_map(|stored| self.read(stored, extent));
         let details = self.pis.iter().filter_map(|pi| pi.detail.clone());
-        Files {
-            records: open.filter_map(|stored| self.read(stored, extent)).collect(),
-            marks: self.marks.clone(),
+        let mut files = Files {
+            records: records.collect(),
+            marks: Vec::new(),
             details: details.map(|(id, detail)| (DetailName::Record(id), detail)).collect(),
+        };
+        files.marks =
+            self.marks.iter().filter(|mark| files.wants_mark(&mark.subject.file_name())).cloned().collect();
+        files
+    }
+
+    pub fn files_of(&self, survey: &Survey) -> Files {
+        self.files(&survey.herdr.panes, &survey.linked_records(), Extent::Whole)
+    }
+
+    /// Fills the folder with what the sessions of the last days have left, so that any more is too much.
+    pub fn leave_old_records(&mut self) {
+        self.old_records = MAX_LEFT_BEHIND;
+    }
+
+    fn prune(&mut self) {
+        let old = (0..self.old_records as u64).map(|hours| LeftBehind {
+            file: None,
+            is_closed: false,
+            age: Duration::from_secs((24 + hours) * 3600),
+        });
+        let left =
+            self.records.iter().filter(|stored| self.witness(stored) == Witness::Absent).map(|stored| {
+                LeftBehind {
+                    file: Some(stored.id),
+                    is_closed: stored.is_closed,
+                    age: self.now.boot.since(stored.written_at),
+                }
+            });
+        for file in retention::to_remove(old.chain(left).collect()) {
+            self.old_records -= usize::from(file.is_none());
+            self.records.retain(|stored| Some(stored.id) != file);
         }
     }
 
@@ -46,6 +91,7 @@ impl Sim {
     }
 
     pub(super) fn take_up_record(&mut self, pi: usize, wanted: &WantedRecord) -> Option<Record> {
+        self.prune();
         let open = self.records.iter().filter(|stored| !stored.is_closed);
         let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.witness(stored))));
         let headers: Vec<_> = headers.filter(|(header, _)| header.session == wanted.session).collect();
@@ -68,11 +114,22 @@ impl Sim {
                 held.into_iter().for_each(|held| held.is_behind = true);
                 return false;
             }
-            (RecordWrite::Append(lines), Some(held)) if !held.is_closed => held.bytes.extend(lines),
+            (RecordWrite::Append(lines), Some(held)) if !held.is_closed => {
+                held.bytes.extend(lines);
+                held.written_at = self.now.boot;
+            }
             (RecordWrite::Append(_), _) => return false,
-            (RecordWrite::Replace(_, id, bytes), _) => {
+            (RecordWrite::Replace(session, id, bytes), _) => {
                 self.records.retain(|stored| stored.id != id);
-                self.records.push(StoredRecord { id, bytes, holder, is_behind: false, is_closed: false });
+                self.records.push(StoredRecord {
+                    id,
+                    session,
+                    bytes,
+                    written_at: self.now.boot,
+                    holder,
+                    is_behind: false,
+                    is_closed: false,
+                });
             }
         }
         true

@@ -7,7 +7,7 @@ use std::time::Duration;
 use gentle_status::delivery::{ANSWER_WITHIN, AnswerTimes, Asker, COMMAND_WITHIN, Delivery, Step};
 use gentle_status::stored::record::Extent;
 use gentle_status::time::{Boot, earliest};
-use gentle_status::wire::herdr::{self, HerdrError, Outcome, Request};
+use gentle_status::wire::herdr::{self, HerdrError, Outcome, Reply, Request};
 use rig::model::envelope;
 use serde_json::{Value, json};
 
@@ -148,10 +148,12 @@ impl Sim {
                 self.pis[pi].has_input = true;
             }
             Sender::Daemon(_, request) => {
-                let files = self.files(Extent::LastRun);
+                let panes = outcome.as_ref().map_or(&[][..], Reply::panes);
+                let linked = self.daemon.as_ref().unwrap().linked_records();
+                let files = (!panes.is_empty()).then(|| self.files(panes, &linked, Extent::LastRun));
                 let daemon = self.daemon.as_mut().unwrap();
                 daemon.handle_conditions(self.conditions.clone());
-                daemon.handle_files(files);
+                files.into_iter().for_each(|files| daemon.handle_files(files));
                 daemon.handle_reply(self.now, request, outcome);
                 self.daemon_has_input = true;
             }

@@ -211,7 +211,7 @@ impl Truth {
             0..=1 if self.work.asking => self.answer(),
             2..=3 if self.delegate_count() > 0 => self.end_delegate(rng.usize(..self.delegate_count())),
             4 if self.work.has_job || self.work.running => self.start_or_end_job(),
-            _ if !self.work.running && rng.u8(..4) == 0 => self.begin_run(vec![wake_up()]),
+            _ if !self.work.running && rng.u8(..4) == 0 => self.begin_run(woken()),
             _ if !self.work.running => self.take_prompt(),
             0 => self.ask(),
             1 => self.start_or_end_review(),
@@ -246,7 +246,7 @@ impl Truth {
         self.work.earlier_jobs += usize::from(self.work.has_job);
         self.work.has_job = false;
         self.user_moves_on();
-        self.begin_run(prompt().into())
+        self.begin_run(prompt())
     }
 
     fn user_moves_on(&mut self) {
@@ -283,13 +283,13 @@ impl Truth {
     fn fail(&mut self) -> Vec<Value> {
         self.end_run();
         self.work.failed = true;
-        vec![reply("error"), run_failed(), settle()]
+        vec![reply("error"), settle()]
     }
 
     fn abort(&mut self) -> Vec<Value> {
         self.end_run();
         self.user_moves_on();
-        vec![abort()]
+        escaped()
     }
 
     fn ask(&mut self) -> Vec<Value> {

@@ -4,7 +4,6 @@
 mod commands;
 mod inbox;
 mod installation;
-mod lines;
 mod records;
 
 use std::fs;

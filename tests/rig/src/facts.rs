@@ -1,4 +1,5 @@
-//! The lines that the extension sends, for scripting a session without a Pi.
+//! The lines that the extension sends, for scripting a session without a Pi. `tests/e2e/lines.rs` holds them to
+//! what it sends from a real one.
 
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ pub fn session_file(session: &str) -> String {
 
 pub fn start(session: &str, reason: &str) -> Value {
     json!({
-        "type": "start", "protocol": 1, "reason": reason, "session_id": session,
+        "type": "start", "protocol": 2, "reason": reason, "session_id": session,
         "session_file": session_file(session), "cwd": "/home/user/project", "host": { "idle": true },
     })
 }
@@ -25,12 +26,9 @@ pub fn turn() -> Value {
     bare("agent_start")
 }
 
-pub fn prompt() -> [Value; 2] {
-    [bare("prompt"), with(turn(), json!({ "wake": false }))]
-}
-
-pub fn wake_up() -> Value {
-    with(turn(), json!({ "wake": true }))
+/// The user sends a prompt to an idle Pi, and a run takes it.
+pub fn prompt() -> Vec<Value> {
+    [entered(), prompt_taken()].concat()
 }
 
 pub fn key() -> Value {
@@ -65,12 +63,16 @@ pub fn connection_lost() -> Value {
 
 pub fn escaped() -> Vec<Value> {
     let told = json!({ "type": "abort", "timing": { "key_ms": 0, "prompt_ms": 5000 } });
-    vec![with(key(), json!({ "does": "interrupt" })), told, reply("aborted"), abort()]
+    vec![with(key(), json!({ "does": "interrupt" })), told, reply("aborted"), settled_as_aborted()]
 }
 
 /// The last key was the Enter that sent the prompt.
 pub fn aborted_with_no_key() -> Vec<Value> {
-    vec![json!({ "type": "abort", "timing": { "key_ms": 201, "prompt_ms": 200 } }), reply("aborted"), abort()]
+    vec![
+        json!({ "type": "abort", "timing": { "key_ms": 201, "prompt_ms": 200 } }),
+        reply("aborted"),
+        settled_as_aborted(),
+    ]
 }
 
 pub fn hung_up(is_running: bool) -> Vec<Value> {
@@ -87,12 +89,8 @@ pub fn settle() -> Value {
     json!({ "type": "settled", "aborted": false, "host": { "idle": true } })
 }
 
-pub fn abort() -> Value {
+pub fn settled_as_aborted() -> Value {
     json!({ "type": "settled", "aborted": true, "host": { "idle": true } })
-}
-
-pub fn run_failed() -> Value {
-    json!({ "type": "before_settle", "outcome": "error" })
 }
 
 pub fn reply(stop_reason: &str) -> Value {
@@ -163,10 +161,6 @@ pub fn jobs(session: &str, running: usize) -> Value {
 
 pub fn asking(active: bool) -> Value {
     json!({ "type": "blocked", "channel": "gentle-pi:ask-user-choice:blocked", "active": active })
-}
-
-pub fn dialog(kind: &str) -> Value {
-    json!({ "type": "dialog_open", "kind": kind })
 }
 
 /// An edit of a file of its own that adds and deletes so many lines.

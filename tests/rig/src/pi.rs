@@ -236,6 +236,16 @@ impl Pane<'_> {
         self.wait_loaded(before + 1);
     }
 
+    /// Pi's screen once all that it has drawn so far has arrived, which the echo of a later key proves.
+    #[track_caller]
+    pub fn drawn_screen(&self) -> String {
+        self.send("¶");
+        let screen = wait_until("Pi to echo a key", || self.screen(), |screen| screen.contains('¶'));
+        self.send("\x7f");
+        self.wait_gone("¶");
+        screen
+    }
+
     /// Types into Pi's editor. Enter goes separately, or Pi would take it for part of a paste.
     #[track_caller]
     pub fn enter(&self, text: &str) {
