@@ -41,6 +41,46 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(|c| if steers_terminal(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
+/// A run of text, or one of a terminal's escape sequences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    Escape(&'a str),
+}
+
+/// A sequence that is never ended takes no more than its first byte, so it can hide no text.
+pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let length = match rest.find('\x1b') {
+            Some(0) => escape_length(rest.as_bytes()).unwrap_or(1),
+            found => found.unwrap_or(rest.len()),
+        };
+        let (piece, after) = rest.split_at_checked(length).filter(|(piece, _)| !piece.is_empty())?;
+        rest = after;
+        Some(if piece.starts_with('\x1b') { Piece::Escape(piece) } else { Piece::Text(piece) })
+    })
+}
+
+fn escape_length(bytes: &[u8]) -> Option<usize> {
+    let ended_by = |from: usize, inner: std::ops::RangeInclusive<u8>| {
+        let last = from + bytes[from..].iter().position(|byte| !inner.contains(byte))?;
+        bytes[last].is_ascii_graphic().then_some(last + 1)
+    };
+    match bytes.get(1)? {
+        b'[' => ended_by(2, 0x20..=0x3f),
+        // A title, a link or a picture runs up to a bell or to ESC and a backslash.
+        b']' | b'_' | b'P' => {
+            let end = 2 + bytes[2..].iter().position(|byte| matches!(byte, 0x07 | 0x1b | b'\n'))?;
+            (bytes[end] != b'\n').then_some(end + usize::from(bytes[end] == 0x07))
+        }
+        _ => ended_by(1, 0x20..=0x2f),
+    }
+}
+
+pub fn without_escapes(text: &str) -> String {
+    pieces(text).filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None }).collect()
+}
+
 /// At most `max_chars` printable characters, trimmed.
 pub fn plain(text: &str, max_chars: usize) -> String {
     let printable = text.chars().filter(|c| !steers_terminal(*c));

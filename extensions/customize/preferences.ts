@@ -63,8 +63,8 @@ const KNOWN: Omit<Preference, "current">[] = [
     option: "failures",
     category: "Failures",
     values: [
+      { name: "announce", effect: "a failure ends Herdr's waits and tells your phone" },
       { name: "quiet", effect: "only the row and the board show a failure" },
-      { name: "announce", effect: "also end Herdr's waits and tell your phone" },
     ],
   },
   {

@@ -2,7 +2,7 @@
 // each notice, and a last one says how that session ended.
 
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { findBinary, notFoundNotice } from "../common/binary.ts";
 import { attempt, guarded, later, letPiExitDespite } from "../common/guard.ts";
@@ -25,7 +25,7 @@ export interface Request {
   notify?: boolean;
 }
 
-type Child = ChildProcessByStdio<null, Readable, Readable>;
+type Child = ChildProcessByStdio<Writable, Readable, Readable>;
 
 /** Resolves once the session is open. `progress` hears what it is waiting for meanwhile. */
 export async function open(
@@ -42,16 +42,18 @@ export async function open(
   const args = ["open", "--json"];
   if (watching) args.push("--follow");
   if (watching && request.timeout) args.push(`--timeout=${request.timeout}`);
-  if (request.prompt) args.push(`--prompt=${request.prompt}`);
+  // Every user of the machine can read an argument list.
+  if (request.prompt) args.push("--prompt=-");
   if (request.session) args.push(`--session=${request.session}`);
   if (request.name) args.push(`--name=${request.name}`);
   args.push("--", request.path);
 
-  const child = spawn(await findBinary(), args, { cwd: ctx.cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(await findBinary(), args, { cwd: ctx.cwd, stdio: "pipe" });
   const stop = (): unknown => attempt(() => child.kill("SIGKILL"));
   const deadline = later("opener", OPEN_WITHIN_MS, stop);
   try {
     const opening = follow(child, watching ? caller : undefined, progress);
+    guarded("opener", () => child.stdin.on("error", () => {}).end(request.prompt ?? ""));
     guarded("opener", () => signal?.addEventListener("abort", stop));
     const opened = await opening;
     for (const handle of [child, child.stdout, child.stderr]) letPiExitDespite(handle);

@@ -3,35 +3,64 @@
 import { realpath } from "node:fs/promises";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isChangeEntry } from "../adapters/gentle-shell.ts";
-import { field, list, text } from "../common/values.ts";
+import { field, list, name, text } from "../common/values.ts";
+import type { Dialogs } from "./dialogs.ts";
 import { inTime, isEditTool, MAX_PATHS, resolveAsPiDoes } from "./edits.ts";
+
+/** The arguments that say most of what a tool is about to do. */
+const TELLING_ARGUMENTS = ["command", "path", "url", "query", "pattern", "tool"];
 
 export interface Answer {
   text: string;
   isOfAnEarlierPrompt: boolean;
+  /** It reached the output limit. */
+  isCut: boolean;
 }
 
-/** While a run goes on, what the model says beside a call of a tool is no answer yet. */
-export function lastAnswer(ctx: ExtensionContext, leaf: string | undefined): Answer | undefined {
-  const unfinished =
-    leaf === undefined && !ctx.isIdle() ? ["error", "aborted", "toolUse"] : ["error", "aborted"];
+/** What the model says beside a call of a tool is an answer only if the work has finished with it. */
+export function lastAnswer(ctx: ExtensionContext, hasFinished: boolean): Answer | undefined {
   let isOfAnEarlierPrompt = false;
-  for (const message of messagesBackFrom(ctx, leaf)) {
-    isOfAnEarlierPrompt ||= field(message, "role") === "user";
-    if (field(message, "role") !== "assistant" || unfinished.includes(String(field(message, "stopReason"))))
-      continue;
-    const said = partsOf(message, "text")
-      .map((part) => field(part, "text"))
-      .join("\n\n");
-    if (said.trim()) return { text: said, isOfAnEarlierPrompt };
+  for (const message of messagesFromLast(ctx)) {
+    const stop = field(message, "stopReason");
+    const hasFailed = stop === "error" || stop === "aborted";
+    isOfAnEarlierPrompt ||= field(message, "role") === "user" || (hasFailed && !hasFinished);
+    const isRemark = stop === "toolUse" && (isOfAnEarlierPrompt || !hasFinished);
+    if (field(message, "role") !== "assistant" || hasFailed || isRemark) continue;
+    const answer = answerIn(message);
+    if (answer.text.trim()) return { ...answer, isOfAnEarlierPrompt };
   }
   return undefined;
 }
 
-/** A tool that draws its own dialog gives it no title, and most take their question as an argument. */
-export function pendingQuestion(ctx: ExtensionContext): unknown {
+/** The user may have gone to another branch since, so all of them are searched. */
+export function answerWithId(ctx: ExtensionContext, id: unknown): Answer | undefined {
+  const isIt = (entry: SessionEntry): boolean =>
+    field(entry, "message", "timestamp") === id && field(entry, "message", "role") === "assistant";
+  const entry = ctx.sessionManager.getEntries().findLast(isIt);
+  return entry && answerIn(field(entry, "message"));
+}
+
+function answerIn(message: unknown): Answer {
+  const texts = partsOf(message, "text").map((part) => field(part, "text"));
+  return {
+    text: texts.join("\n\n"),
+    isOfAnEarlierPrompt: false,
+    isCut: field(message, "stopReason") === "length",
+  };
+}
+
+/** A `custom` dialog has no title. A tool that asks has its question as an argument, and a gate asks about a call. */
+export function questionTitle(ctx: ExtensionContext, dialogs: Dialogs): unknown {
+  const title = dialogs.openCalls().at(-1)?.title;
+  if (typeof title === "string") return title;
+  const call = dialogs.toolInQuestion();
+  const telling = TELLING_ARGUMENTS.map((key) => name(field(call?.args, key))).find(Boolean);
+  return pendingQuestion(ctx) ?? (telling ? `${call?.toolName}: ${telling}` : call?.toolName);
+}
+
+function pendingQuestion(ctx: ExtensionContext): unknown {
   if (ctx.isIdle()) return undefined;
-  for (const message of messagesBackFrom(ctx, undefined)) {
+  for (const message of messagesFromLast(ctx)) {
     if (field(message, "role") === "toolResult") continue;
     const questions = partsOf(message, "toolCall").map(
       (call) =>
@@ -71,9 +100,9 @@ function partsOf(message: unknown, type: string): unknown[] {
   return list(field(message, "content")).filter((part) => field(part, "type") === type);
 }
 
-function* messagesBackFrom(ctx: ExtensionContext, leaf: string | undefined): Generator<unknown> {
+function* messagesFromLast(ctx: ExtensionContext): Generator<unknown> {
   const store = ctx.sessionManager;
-  let entry = leaf === undefined ? store.getLeafEntry() : store.getEntry(leaf);
+  let entry = store.getLeafEntry();
   while (entry) {
     if (entry.type === "message") yield entry.message;
     entry = entry.parentId === null ? undefined : store.getEntry(entry.parentId);

@@ -4,26 +4,24 @@
 // microtask, which does not come while a dialog runs a program with `spawnSync`. So the calls that open
 // dialogs are watched as well.
 
-import { type ExtensionAPI, type ExtensionContext, VERSION } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { guarded, listen, listenOnBus } from "../common/guard.ts";
-import { type Fact, field, isOlderPi, USER_OPENS_DIALOG } from "../common/values.ts";
+import { type Fact, field, USER_OPENS_DIALOG } from "../common/values.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { StartUp } from "./start-up.ts";
 
 const KINDS = ["select", "confirm", "input", "editor", "custom"] as const;
-const STEPS = ["tool_execution_start", "tool_execution_end", "message_end", "agent_settled"] as const;
+const STEPS = ["message_end", "agent_settled"] as const;
 
 /** Bun keeps less than a page of output until its event loop turns, and a child's input has no `flush`. */
 const BUN_FLUSH_CHARS = 16 << 10;
 
-/** Before this, the end of any dialog gave the keyboard to the editor, and left the others open unseen. */
-const FIRST_TO_STACK_DIALOGS = "1.4.0";
-
-/** The dialog that has the keyboard. */
-export interface OpenDialog {
-  id: number;
+/** A call of `ctx.ui` that has not returned. That does not say that its dialog is on the screen. */
+export interface OpenCall {
+  kind: string;
   title: unknown;
-  since: number;
+  /** What the factory of a `custom` dialog has made, once it has. */
+  component?: unknown;
 }
 
 export class Dialogs {
@@ -36,13 +34,10 @@ export class Dialogs {
   private unwatchedIsOpen = false;
   /** Pi's starts less its ends. A slow handler of another extension can let an end overtake its start. */
   private unendedEvents = 0;
-  private openCalls = 0;
   private innerCalls = 0;
-  /** Those that take keys, the topmost last. Pi's own word that one has closed comes a microtask late. */
-  private titles: { title: unknown }[] = [];
-  /** It starts anywhere, so that no id from before a `/reload` fits. */
-  private id = Math.floor(Math.random() * 2 ** 48);
-  private changedAt = 0;
+  /** The latest last. Pi's own word that one has closed comes a microtask late. */
+  private calls: OpenCall[] = [];
+  private latestTool?: { toolCallId: string; toolName: string; args: unknown };
 
   constructor(keyboard: Keyboard, startUp: StartUp, send: (fact: Fact) => void) {
     this.keyboard = keyboard;
@@ -52,12 +47,20 @@ export class Dialogs {
 
   forwardEvents(pi: ExtensionAPI): void {
     for (const step of STEPS) listen(pi, step, () => this.keyboard.note("step"));
+    listen(pi, "tool_execution_start", (call) => {
+      this.keyboard.note("step");
+      this.latestTool = call;
+    });
+    listen(pi, "tool_execution_end", ({ toolCallId }) => {
+      this.keyboard.note("step");
+      if (this.latestTool?.toolCallId === toolCallId) this.latestTool = undefined;
+    });
     listenOnBus(pi, USER_OPENS_DIALOG, () => this.keyboard.note("key"));
     listen(pi, "ui_prompt_start", ({ kind, title }) => {
       this.unendedEvents += 1;
       if (this.isTold || this.unendedEvents <= 0) return;
-      this.unwatchedIsOpen = this.openCalls === 0;
-      if (this.unwatchedIsOpen) this.restack([{ title }]);
+      this.unwatchedIsOpen = this.calls.length === 0;
+      if (this.unwatchedIsOpen) this.calls = [{ kind, title }];
       this.firstOpened(kind);
     });
     listen(pi, "ui_prompt_end", () => {
@@ -67,15 +70,17 @@ export class Dialogs {
   }
 
   /**
-   * All extensions share one `ctx.ui`, which Pi makes anew for each session. Each call is passed on
-   * unchanged, and its caller gets the very same promise back.
+   * All extensions share one `ctx.ui`, which Pi makes anew for each session. Each call is passed on,
+   * and its caller gets the very same promise back. We only note what a `custom` dialog's factory returns.
    */
   watchCalls(ui: ExtensionContext["ui"]): void {
     for (const kind of KINDS) {
       const open = ui[kind];
       if (typeof open !== "function") continue;
       Reflect.set(ui, kind, (...args: unknown[]): unknown => {
-        const close = guarded("dialog", () => this.callBegan(kind, args[0], args[1]));
+        const call: OpenCall = { kind, title: args[0] };
+        const close = guarded("dialog", () => this.callBegan(call, args[1]));
+        if (kind === "custom" && typeof args[0] === "function") args[0] = notingComponent(args[0], call);
         const end = (): unknown => close && guarded("dialog", close);
         try {
           const answer: unknown = Reflect.apply(open, ui, args);
@@ -90,36 +95,30 @@ export class Dialogs {
     }
   }
 
-  topmost(): OpenDialog | undefined {
-    const top = this.titles.at(-1);
-    return top && { id: this.id, title: top.title, since: this.changedAt };
+  openCalls(): readonly OpenCall[] {
+    return this.calls;
   }
 
-  private restack(titles: { title: unknown }[]): void {
-    this.titles = titles;
-    this.id += 1;
-    this.changedAt = performance.now();
+  /** Pi asks its gates about each call just after it has started it, and before it starts the next. */
+  toolInQuestion(): { toolName: string; args: unknown } | undefined {
+    return this.latestTool;
   }
 
   /** Returns what to do when the call ends. */
-  private callBegan(kind: string, title: unknown, options: unknown): () => void {
-    const own = { title };
-    if (!takesNoKeys(options)) this.restack([...this.titles, own]);
-    const isInner = this.openCalls > 0 || this.unwatchedIsOpen;
+  private callBegan(call: OpenCall, options: unknown): () => void {
+    const isInner = this.calls.length > 0;
+    this.calls.push(call);
     if (isInner) {
       this.send({ type: "inner_dialog_open", timing: this.timing(options) });
       this.innerCalls += 1;
     } else {
-      this.firstOpened(kind, options);
+      this.firstOpened(call.kind, options);
     }
     // Only `custom` runs its caller's code, which may block.
-    if (kind === "custom" && process.versions.bun)
+    if (call.kind === "custom" && process.versions.bun)
       this.send({ type: "padding", spaces: " ".repeat(BUN_FLUSH_CHARS) });
-    this.openCalls += 1;
     return () => {
-      const stacks = !isOlderPi(VERSION, FIRST_TO_STACK_DIALOGS) || takesNoKeys(options);
-      this.restack(stacks ? this.titles.filter((other) => other !== own) : []);
-      this.openCalls -= 1;
+      this.calls = this.calls.filter((other) => other !== call);
       this.keyboard.note("closed");
       if (!isInner) return;
       this.innerCalls -= 1;
@@ -135,7 +134,7 @@ export class Dialogs {
   }
 
   private lastClosed(): void {
-    if (this.unwatchedIsOpen) this.restack(this.titles.slice(1));
+    if (this.unwatchedIsOpen) this.calls.shift();
     this.isTold = false;
     this.unwatchedIsOpen = false;
     this.send({ type: "dialog_close" });
@@ -150,6 +149,20 @@ export class Dialogs {
     if (takesNoKeys(options)) timing.takes_no_keys = true;
     return timing;
   }
+}
+
+function notingComponent(factory: CallableFunction, call: OpenCall): (...args: unknown[]) => unknown {
+  return (...args) => {
+    const made: unknown = Reflect.apply(factory, undefined, args);
+    // A factory that fails is Pi's to report.
+    guarded("dialog", () =>
+      Promise.resolve(made).then(
+        (component) => Object.assign(call, { component }),
+        () => {},
+      ),
+    );
+    return made;
+  };
 }
 
 function takesNoKeys(options: unknown): boolean {

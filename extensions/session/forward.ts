@@ -21,7 +21,7 @@ import { host } from "./host.ts";
 import { Keyboard } from "./keyboard.ts";
 import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
 import { type Asker, Producer, type Source } from "./producer.ts";
-import { forwardRuns, forwardSignsOfLife, quitting } from "./runs.ts";
+import { forwardRuns, Prompts, quitting } from "./runs.ts";
 import { expectedStartReason, noteShutdown, StartUp } from "./start-up.ts";
 import { forwardSummaries } from "./summaries.ts";
 import { forwardTools } from "./tools.ts";
@@ -29,8 +29,8 @@ import { forwardTools } from "./tools.ts";
 interface Watched {
   dialogs: Dialogs;
   editedPaths: Set<string>;
-  /** The prompts that we have given Pi and that no run has taken yet, the latest last. */
-  sentPrompts: string[];
+  keyboard: Keyboard;
+  prompts: Prompts;
 }
 
 /** Pi loads an extension that its command line names, whatever its settings exclude. */
@@ -139,7 +139,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const startUp = new StartUp(pi, () => send({ type: "started_up" }));
   const dialogs = new Dialogs(keyboard, startUp, send);
   const editedPaths = new Set<string>();
-  const sentPrompts: string[] = [];
+  const prompts = new Prompts();
 
   const begin = (reason: string, ctx: ExtensionContext): void => {
     hasBegun = true;
@@ -151,7 +151,7 @@ export function registerSession(pi: ExtensionAPI): void {
     if (session?.id === ctx.sessionManager.getSessionId()) return;
     if (session) close(reason);
     if (producer.isClosed()) producer = new Producer();
-    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths, sentPrompts });
+    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths, keyboard, prompts });
     // Delegates that outlive a `/reload` are listed only once their own extension has started again.
     // `open` takes a new Pi for ready once its session is bound, and another extension may yet ask something.
     const turn = reason === "reload" || reason === "startup" ? startUp.overOrPaused : Promise.resolve();
@@ -192,8 +192,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const isFollowed = (): boolean => session !== undefined;
   listen(pi, "session_info_changed", (event) => send({ type: "name", name: name(event.name) }));
   listen(pi, "model_select", () => session?.probed());
-  forwardRuns(pi, keyboard, sentPrompts, () => session?.host(), send);
-  forwardSignsOfLife(pi, send);
+  forwardRuns(pi, keyboard, prompts, () => session?.host(), send);
   dialogs.forwardEvents(pi);
   forwardTools(pi, send);
   forwardEdits(pi, isFollowed, editedPaths, send);

@@ -1,12 +1,12 @@
 // Watching the keyboard, for what Pi does not say: who opened a dialog, and who stopped a run. No key is
-// swallowed, delayed, kept or sent. Only its time is, and whether it pastes, submits or interrupts.
+// swallowed, delayed, kept or sent. Only its time is, and what kind of thing it does in Pi's editor.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { getKeybindings, isKeyRelease, parseKey } from "@earendil-works/pi-tui";
 import { guarded } from "../common/guard.ts";
 import type { Fact } from "../common/values.ts";
 
-type Moment = "key" | "step" | "prompt" | "closed";
+type Moment = "key" | "stop_key" | "paste" | "step" | "prompt" | "closed";
 
 const ESCAPE = "\x1b";
 /** `herdr agent prompt` sends its text as a paste. */
@@ -14,6 +14,14 @@ const PASTE_START = `${ESCAPE}[200~`;
 const MOUSE_PRESS = /^.\[<[0-2];\d+;\d+[Mm]$/;
 /** How a terminal that reports every key sends a letter, which Pi names only if it is Latin. */
 const REPORTED_LETTER = /^.\[\d[\d:;]*u$/;
+
+const USES = {
+  submit: "tui.input.submit",
+  interrupt: "app.interrupt",
+  take_back: "app.message.dequeue",
+} as const;
+/** The keys with which the user can end a run: by Esc, by a command, or by leaving Pi or the session. */
+const STOPS = [USES.submit, USES.interrupt, "app.clear", "app.exit", "app.session.new"] as const;
 
 export class Keyboard {
   /** When each kind of thing that can open a dialog or stop a run last happened. */
@@ -46,11 +54,15 @@ export class Keyboard {
     this.dialogIsOpen = open;
   }
 
-  private inputCame(data: string): void {
+  inputCame(data: string): void {
     const kind = kindOf(data);
     if (kind === undefined) return;
     if (kind === "command" || (kind === "typing" && this.dialogIsOpen)) this.note("key");
-    this.send({ type: "key", does: this.dialogIsOpen ? undefined : useInEditor(data) });
+    if (kind === "command" && STOPS.some((action) => getKeybindings().matches(data, action)))
+      this.note("stop_key");
+    const does = this.dialogIsOpen || kind === "typing" ? undefined : useInEditor(data);
+    if (does === "paste") this.note("paste");
+    this.send({ type: "key", does });
   }
 }
 
@@ -66,6 +78,5 @@ function kindOf(data: string): "paste" | "typing" | "command" | undefined {
 
 function useInEditor(data: string): string | undefined {
   if (data.startsWith(PASTE_START)) return "paste";
-  if (getKeybindings().matches(data, "tui.input.submit")) return "submit";
-  return getKeybindings().matches(data, "app.interrupt") ? "interrupt" : undefined;
+  return Object.entries(USES).find(([, action]) => getKeybindings().matches(data, action))?.[0];
 }

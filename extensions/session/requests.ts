@@ -1,20 +1,23 @@
 // What a command can ask of this Pi through its producer, which has decided that now is the time. This is
 // loaded with the first request, so a Pi that nobody sends to pays nothing for it.
 
-import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { field, name, text } from "../common/values.ts";
-import { changedPaths, lastAnswer, pendingQuestion } from "./answers.ts";
+import { awaitGuarded, later, listen } from "../common/guard.ts";
+import { field, name } from "../common/values.ts";
+import { answerWithId, changedPaths, lastAnswer, questionTitle } from "./answers.ts";
 import type { Dialogs } from "./dialogs.ts";
+import { focusedDialog } from "./focus.ts";
+import type { Keyboard } from "./keyboard.ts";
 import type { Asker, Producer } from "./producer.ts";
+import type { Prompts } from "./runs.ts";
 
-/** Pi draws at most every 16 ms. A dialog's id is kept back until the screen can be expected to show it. */
-const DRAWN_WITHIN_MS = 50;
 /** Each fits a line for the producer, even with every character escaped. */
 const PART_CHARS = 150_000;
 const PART_PATHS = 32;
-/** Only an extension that takes prompts for itself leaves any. */
-const MAX_UNTAKEN_PROMPTS = 8;
+/** Following a call slows every promise in Pi, so one that has come to nothing is let go. */
+const FOLLOWED_FOR_MS = 60_000;
 
 export interface Surroundings {
   pi: ExtensionAPI;
@@ -22,69 +25,101 @@ export interface Surroundings {
   producer: Producer;
   dialogs: Dialogs;
   editedPaths: Set<string>;
-  sentPrompts: string[];
+  keyboard: Keyboard;
+  prompts: Prompts;
 }
 
+type Handler = (request: unknown, asker: Asker, around: Surroundings) => Promise<object | undefined>;
+
+const HANDLERS: Record<string, Handler> = { knock, prompt, read, dialog: drawDialog, key: passKey };
+const hearsRunsBegin = new WeakSet<Prompts>();
+
+/** The producer waits for a reply, so a request that fails is declined. */
 export async function carryOut(request: unknown, asker: Asker, around: Surroundings): Promise<void> {
   // The session may have ended while this was being loaded.
   if (asker.written() === undefined) return;
-  const type = field(request, "type");
-  if (type === "prompt") prompt(request, asker, around);
-  else if (type === "read") await read(request, asker, around);
-  else if (type === "key") await passKey(request, asker, around.dialogs);
-  else asker.reply({});
+  const type = String(field(request, "type"));
+  const reply = await awaitGuarded(type, () => HANDLERS[type]?.(request, asker, around));
+  asker.reply(reply ?? { declined: true });
 }
 
-function prompt(request: unknown, asker: Asker, { pi, producer, sentPrompts }: Surroundings): void {
-  if (asker.written() !== field(request, "lines")) {
-    asker.reply({ declined: true });
-    return;
+/** The reply follows the facts of whatever was waiting on the terminal while Pi was busy. */
+async function knock(): Promise<object> {
+  await nextTurn();
+  return { is_alive: true };
+}
+
+async function prompt(request: unknown, asker: Asker, around: Surroundings): Promise<object | undefined> {
+  if (asker.written() !== field(request, "lines")) return undefined;
+  const { pi, producer, prompts } = around;
+  if (!hearsRunsBegin.has(prompts)) {
+    hearsRunsBegin.add(prompts);
+    listen(pi, "before_agent_start", (event) => "prompt" in event && prompts.runBegins(event.prompt));
   }
-  const words = String(field(request, "text"));
-  sentPrompts.push(words);
-  if (sentPrompts.length > MAX_UNTAKEN_PROMPTS) sentPrompts.shift();
-  producer.send({ type: "sent", id: field(request, "id") });
+  const [id, text] = [field(request, "id"), String(field(request, "text"))];
+  const call = new AsyncLocalStorage<boolean>();
+  const limit = later("prompt", FOLLOWED_FOR_MS, () => call.disable());
+  const sending = {
+    id: () => (asker.written() === undefined ? undefined : id),
+    isUnderWay: () => call.getStore() === true,
+    arrived() {
+      clearTimeout(limit);
+      call.disable();
+    },
+  };
+  prompts.add({ text, sending });
+  producer.send({ type: "sent", id });
   // Pi would throw if a run began before it has looked at this, unless it is told how to queue it.
-  pi.sendUserMessage(words, { deliverAs: "followUp" });
+  call.run(true, () => pi.sendUserMessage(text, { deliverAs: "followUp" }));
+  return {};
 }
 
-/** The id is checked in the very tick in which Pi gets the key, so no other dialog and no editor can get it. */
-async function passKey(request: unknown, asker: Asker, dialogs: Dialogs): Promise<void> {
-  // The end of a dialog that an earlier key has closed is known only after its promise has settled.
-  await nextTurn();
-  if (asker.written() === undefined || dialogs.topmost()?.id !== field(request, "dialog")) {
-    asker.reply({ declined: true });
-    return;
-  }
-  process.stdin.emit("data", String(field(request, "key")));
-  await nextTurn();
-  asker.reply({ dialog: dialogs.topmost()?.id });
-}
-
-async function read(request: unknown, asker: Asker, around: Surroundings): Promise<void> {
+async function read(request: unknown, asker: Asker, around: Surroundings): Promise<object | undefined> {
   const { ctx, dialogs, editedPaths } = around;
-  const answer = lastAnswer(ctx, text(field(request, "leaf")));
-  const whole = answer?.text ?? "";
-  const kept = whole.slice(0, Number(field(request, "max_chars")));
-  const opened = dialogs.topmost();
-  const title = name(opened?.title) ?? name(pendingQuestion(ctx));
+  const id = field(request, "answer");
+  const answer =
+    id === null ? lastAnswer(ctx, field(request, "has_finished") === true) : answerWithId(ctx, id);
+  if (id !== null && !answer) return undefined;
+  const title = name(questionTitle(ctx, dialogs));
   const paths = field(request, "with_paths") === true ? await changedPaths(ctx, editedPaths) : [];
-  const drawnIn = opened ? opened.since + DRAWN_WITHIN_MS - performance.now() : 0;
-  if (drawnIn > 0) await pause(drawnIn);
+  const isWhole = replyText(request, asker, answer?.text ?? "");
+  for (let from = 0; from < paths.length; from += PART_PATHS) {
+    asker.reply({ goes_on: true, paths: paths.slice(from, from + PART_PATHS) });
+  }
+  return {
+    is_of_an_earlier_prompt: answer?.isOfAnEarlierPrompt,
+    is_cut: !isWhole || answer?.isCut,
+    title: title?.replace(/\s+/g, " "),
+  };
+}
 
+/** A dialog that cannot be given whole is not named, and so takes no key. */
+async function drawDialog(request: unknown, asker: Asker, { ctx, dialogs }: Surroundings): Promise<object> {
+  const dialog = focusedDialog(ctx, dialogs.openCalls());
+  const lines = await dialog?.lines();
+  return lines && replyText(request, asker, lines.join("\n")) ? { dialog: dialog?.id } : {};
+}
+
+/** The focus is checked in the very tick in which the dialog gets the key. */
+async function passKey(request: unknown, asker: Asker, around: Surroundings): Promise<object | undefined> {
+  const dialog = focusedDialog(around.ctx, around.dialogs.openCalls());
+  if (!dialog || dialog.id !== field(request, "dialog")) return undefined;
+  const key = String(field(request, "key"));
+  around.keyboard.inputCame(key);
+  await awaitGuarded("key", () => dialog.press(key));
+  // The dialog that follows this one opens only after its promise has settled.
+  await nextTurn();
+  return (await awaitGuarded("key", () => drawDialog(request, asker, around))) ?? {};
+}
+
+/** Says whether all of it has gone. */
+function replyText(request: unknown, asker: Asker, whole: string): boolean {
+  const kept = whole.slice(0, Number(field(request, "max_chars")));
   for (let from = 0; from < kept.length; ) {
     const splitsAPair = (kept.codePointAt(from + PART_CHARS - 1) ?? 0) > 0xffff;
     const to = from + PART_CHARS + (splitsAPair ? 1 : 0);
     asker.reply({ goes_on: true, text: kept.slice(from, to).toWellFormed() });
     from = to;
   }
-  for (let from = 0; from < paths.length; from += PART_PATHS) {
-    asker.reply({ goes_on: true, paths: paths.slice(from, from + PART_PATHS) });
-  }
-  asker.reply({
-    is_of_an_earlier_prompt: answer?.isOfAnEarlierPrompt,
-    is_cut: kept.length < whole.length,
-    dialog: opened?.id,
-    title: title?.replace(/\s+/g, " "),
-  });
+  return kept.length === whole.length;
 }

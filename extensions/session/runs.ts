@@ -6,36 +6,93 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { taskMessage } from "../adapters/gentle-shell.ts";
 import { attempt, guarded, later, listen } from "../common/guard.ts";
-import { type Fact, field, name, text } from "../common/values.ts";
+import { type Fact, field, list } from "../common/values.ts";
+import { Failures } from "./failures.ts";
 import type { Keyboard } from "./keyboard.ts";
 
 const SIGN_OF_LIFE_EVERY_MS = 5000;
-const LONGEST_LIMIT_S = 366 * 24 * 3600;
 const REFUSED_WITHIN_MS = 10_000;
-const NETWORK_ERROR =
-  /connection|network|fetch failed|socket|terminated|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN|EPIPE|stream ended|ended (without|before)/i;
+/** Only what is queued, or was taken by an extension for itself, waits for its message. */
+const MAX_PROMPTS = 16;
+
+/** A prompt that Pi has been given, and of which no message has come yet. */
+export interface Prompt {
+  text: string;
+  /** What its `input` fact said. */
+  input?: object;
+  /** For one that a command has sent. */
+  sending?: Sending;
+}
+
+export interface Sending {
+  /** The id of its request, while the producer that knows that id runs. */
+  id(): unknown;
+  /** Whether the code that is running now descends from our call of Pi. */
+  isUnderWay(): boolean;
+  arrived(): void;
+}
+
+/** Pi gives a prompt no id, so only its text tells which message it has become. */
+export class Prompts {
+  private readonly waiting: Prompt[] = [];
+
+  add(prompt: Prompt): Prompt {
+    this.waiting.push(prompt);
+    if (this.waiting.length > MAX_PROMPTS) this.waiting.shift();
+    return prompt;
+  }
+
+  /** An extension that comes before ours may have changed the text. */
+  input(text: string, source: string, input: object): Prompt {
+    const isOurs = (prompt: Prompt): boolean =>
+      prompt.sending !== undefined && !prompt.input && (prompt.text === text || prompt.sending.isUnderWay());
+    const sent = source === "extension" ? this.waiting.findLast(isOurs) : undefined;
+    return Object.assign(sent ?? this.add({ text }), { text, input });
+  }
+
+  /** So may one that comes after ours. */
+  runBegins(text: string): void {
+    const sent = this.waiting.findLast((prompt) => prompt.sending?.isUnderWay());
+    if (sent) sent.text = text;
+  }
+
+  take(text: unknown): Prompt | undefined {
+    const place = this.waiting.findLastIndex((prompt) => prompt.text === text);
+    return place < 0 ? undefined : this.waiting.splice(place, 1)[0];
+  }
+}
 
 export function forwardRuns(
   pi: ExtensionAPI,
   keyboard: Keyboard,
-  sentPrompts: string[],
+  prompts: Prompts,
   host: () => object | undefined,
   send: (fact: Fact | undefined) => void,
 ): void {
-  let status: number | undefined;
-  let retryAfter: string | undefined;
-  let lastAnswerFailed = false;
+  const failures = new Failures(pi);
   let abortIsTold = false;
+  let signOfLifeIsTold = false;
+  let awaitsResponse = false;
   const tellAbort = (): void => {
     if (!abortIsTold) send({ type: "abort", timing: keyboard.timing() });
     abortIsTold = true;
   };
+  const tellSignOfLife = (): void => {
+    if (signOfLifeIsTold) return;
+    signOfLifeIsTold = true;
+    later("sign of life", SIGN_OF_LIFE_EVERY_MS, () => {
+      signOfLifeIsTold = false;
+    });
+    send({ type: "alive" });
+  };
 
-  listen(pi, "input", ({ source }, ctx) => {
-    send({ type: "input", source, timing: keyboard.timing() });
+  listen(pi, "input", ({ text, source }, ctx) => {
+    const input = { source, timing: keyboard.timing() };
+    send({ type: "input", ...input });
     keyboard.note("prompt");
+    const { sending } = prompts.input(text, source, input);
     if (ctx.model && !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
-      watchForRefusal(ctx, () => send({ type: "prompt_refused" }));
+      watchForRefusal(ctx, () => send({ type: "prompt_refused", sent: sending?.id() }));
     }
   });
   listen(pi, "agent_start", (_event, ctx) => {
@@ -43,62 +100,52 @@ export function forwardRuns(
     abortIsTold = false;
     ctx.signal?.addEventListener("abort", () => guarded("abort signal", tellAbort));
   });
-  listen(pi, "after_provider_response", (event) => {
-    status = event.status;
-    retryAfter = status >= 400 ? event.headers["retry-after"] : undefined;
-    if (lastAnswerFailed && status < 400) send({ type: "responded" });
+  // Streamed output is most of Pi's events, so these do no more for one than to look at flags.
+  listen(pi, "tool_execution_update", tellSignOfLife);
+  listen(pi, "message_update", (event) => {
+    tellSignOfLife();
+    if (!awaitsResponse || !field(event.assistantMessageEvent, "delta")) return;
+    awaitsResponse = false;
+    send({ type: "responded" });
   });
   listen(pi, "message_end", ({ message }) => {
-    if (message.role === "custom") send(taskMessage(message));
-    if (message.role === "user") send(userMessage(message.content, sentPrompts));
-    if (message.role !== "assistant") return;
-    lastAnswerFailed = message.stopReason === "error";
-    send({
-      type: "assistant_message",
-      stop_reason: message.stopReason,
-      ...failure(message.errorMessage, status),
-      ...(lastAnswerFailed && { provider: name(message.provider), retry_after_s: seconds(retryAfter) }),
-    });
-    status = undefined;
-    retryAfter = undefined;
+    if (message.role === "custom") {
+      send(taskMessage(message));
+    } else if (message.role === "user") {
+      const { input, sending } = prompts.take(field(message.content, "0", "text")) ?? {};
+      send({ type: "user_message", input, sent: sending?.id() });
+      sending?.arrived();
+      awaitsResponse = sending !== undefined;
+    } else if (message.role === "assistant") {
+      const failure = message.stopReason === "error" ? failures.describe(message) : undefined;
+      send({
+        type: "assistant_message",
+        stop_reason: message.stopReason,
+        answer: answerId(message),
+        ...failure,
+      });
+    }
   });
-  listen(pi, "agent_settled", (event, ctx) => {
+  listen(pi, "agent_settled", (event) => {
     // Between two steps of a run there is no signal to fire.
     if (event.aborted === true) tellAbort();
-    const leaf = attempt(() => name(ctx.sessionManager.getLeafId()));
-    send({ type: "settled", aborted: abortIsTold, host: host(), leaf });
+    send({ type: "settled", aborted: abortIsTold, host: host() });
     abortIsTold = false;
   });
 }
 
-/** A slow extension can hold a prompt back until we have sent the next. Only its text then tells them apart. */
-function userMessage(content: unknown, sentPrompts: string[]): Fact {
-  const place = sentPrompts.lastIndexOf(String(field(content, "0", "text")));
-  const isOfEarlierSend = place >= 0 && place < sentPrompts.length - 1;
-  if (place >= 0) sentPrompts.splice(place, 1);
-  return { type: "user_message", ...(isOfEarlierSend && { is_of_an_earlier_send: true }) };
+/** A message gets its entry's id only after our handler. The time of its request names it from the start. */
+function answerId(message: unknown): number | undefined {
+  const hasText = list(field(message, "content")).some((part) =>
+    /\S/.test(String(field(part, "text") ?? "")),
+  );
+  const time = field(message, "timestamp");
+  return hasText && typeof time === "number" && Number.isSafeInteger(time) && time >= 0 ? time : undefined;
 }
 
 /** Pi puts its terminal back before it shuts down, unless a signal is what ends it. */
 export function quitting(keyboard: Keyboard): Fact {
   return { type: "quit", timing: keyboard.timing(), left_terminal: process.stdin.isRaw !== true };
-}
-
-/** Older Pis have no event for a response that is an error, and begin the error's text with its status. */
-function failure(errorMessage: unknown, status: number | undefined): object {
-  const message = text(errorMessage);
-  if (!message) return { status };
-  const leading = /^[45]\d\d\b/.exec(message)?.[0];
-  if (leading) return { status: Number(leading) };
-  if (/no api key/i.test(message)) return { status, error: "no_key" };
-  return { status, error: NETWORK_ERROR.test(message) ? "network" : undefined };
-}
-
-/** A `retry-after` header holds either a number of seconds or a date. */
-function seconds(header: string | undefined): number | undefined {
-  if (!header) return undefined;
-  const span = Number.isNaN(Number(header)) ? (Date.parse(header) - Date.now()) / 1000 : Number(header);
-  return span >= 0 && span <= LONGEST_LIMIT_S ? Math.ceil(span) : undefined;
 }
 
 /**
@@ -120,19 +167,4 @@ function watchForRefusal(ctx: ExtensionContext, onRefused: () => void): void {
     });
     return answer;
   });
-}
-
-/** Streamed output is most of Pi's events, so this does no more for one than to look at a flag. */
-export function forwardSignsOfLife(pi: ExtensionAPI, send: (fact: Fact) => void): void {
-  let isTold = false;
-  const tell = (): void => {
-    if (isTold) return;
-    isTold = true;
-    later("sign of life", SIGN_OF_LIFE_EVERY_MS, () => {
-      isTold = false;
-    });
-    send({ type: "alive" });
-  };
-  listen(pi, "message_update", tell);
-  listen(pi, "tool_execution_update", tell);
 }

@@ -238,6 +238,7 @@ pub fn proc_files(input: &[u8]) {
         Some(ProcessStatus {
             name: input.to_vec(),
             state: RunState::Stopped,
+            parent: 1,
             group: 40,
             session: Some(30),
             foreground: Some(40)
@@ -344,8 +345,8 @@ pub fn state_files(input: &[u8]) {
     assert_eq!(activity::parse(&activity::format(&changes)), changes);
     let entries = timeline::parse(input);
     assert_eq!(timeline::parse(&timeline::format(&entries)), entries);
-    if let Ok(preferences) = versioned::parse::<Preferences>(input) {
-        assert_eq!(versioned::parse(&versioned::format(&preferences)), Ok(preferences));
+    if let Ok(preferences) = Preferences::parse(input) {
+        assert_eq!(Preferences::parse(&preferences.format()), Ok(preferences));
     }
     if let Ok(log) = versioned::parse::<ChangeLog>(input) {
         assert_eq!(versioned::parse(&versioned::format(&log)), Ok(log));
@@ -441,7 +442,7 @@ pub fn channel_lines(input: &[u8]) {
                     );
                 }
                 producer::Action::Tell(Notice::Key { key, .. }) => {
-                    assert!(key != "\x1b" && !key.contains(['\x03', '\x04', '\x1a']), "{key:?}");
+                    assert!(!key.contains(['\x03', '\x04', '\x1a']), "{key:?}");
                 }
                 _ => {}
             }

@@ -72,10 +72,11 @@ impl Agent {
 
     /// Such as `login (w2:p1)`.
     pub fn described(&self) -> String {
-        match &self.name {
-            Some(name) => format!("{} ({})", name.as_str(), self.pane.pane_id),
-            None => self.pane.pane_id.to_string(),
-        }
+        format!(
+            "{} ({})",
+            self.name.as_ref().map_or(self.workspace.as_str(), ShortText::as_str),
+            self.pane.pane_id
+        )
     }
 
     /// The state as scripts read it.

@@ -80,6 +80,10 @@ pub struct Back {
     /// What its last run has left, whether or not that is still unread.
     pub left: Option<Left>,
     pub is_unread: bool,
+    /// When it failed first, if its retries have only failed again.
+    pub first_failed_at: Option<Wall>,
+    /// The last key in its Pi while something waited there.
+    pub touched_at: Option<Wall>,
     pub provider: Option<IdHash>,
     /// The last entry of its record.
     pub position: u64,
@@ -151,6 +155,8 @@ impl Card {
                 retrying: work.and_then(|work| work.retrying),
                 left: agent.standing.item.map(|item| item.left),
                 is_unread: agent.standing.item.is_some_and(|item| !item.is_read),
+                first_failed_at: latest.and_then(|latest| Some(latest.failure()?.repeats?.at)),
+                touched_at: detail.and_then(|detail| detail.touched_at),
                 provider: latest.and_then(|latest| latest.failure()?.provider),
                 position: latest.map_or(0, |latest| latest.position),
                 channel: agent.standing.channel,
@@ -175,6 +181,10 @@ impl Card {
     /// What it needs the user for, unless that is snoozed.
     pub fn waits_for(&self) -> Option<Need> {
         self.needs.filter(|_| self.snoozed_until.is_none())
+    }
+
+    pub fn waits_since(&self) -> Option<Wall> {
+        self.back.first_failed_at.filter(|_| self.needs == Some(Need::Failure)).or(self.since)
     }
 
     /// `needs` cannot tell, since work and questions cover what is unread.

@@ -7,8 +7,8 @@ use crate::attention::agent::Agent;
 use crate::attention::progress::SUMMARY_TOKEN;
 use crate::attention::survey::Survey;
 use crate::row::{Assessment, Background, shown_behind};
-use crate::stored::record::RecordId;
 use crate::time::Wall;
+use crate::token::SessionHash;
 use crate::wire::herdr::{Event, Pane, Place};
 
 /// How much a watcher needs to hear.
@@ -16,13 +16,13 @@ use crate::wire::herdr::{Event, Pane, Place};
 pub enum Concern {
     Everything,
     /// Their producers write each change down, so Herdr need only say when panes come and go.
-    Records(Vec<RecordId>),
+    Sessions(Vec<SessionHash>),
 }
 
 impl Concern {
     pub fn and(self, other: Concern) -> Concern {
         match (self, other) {
-            (Concern::Records(own), Concern::Records(others)) => Concern::Records([own, others].concat()),
+            (Concern::Sessions(own), Concern::Sessions(others)) => Concern::Sessions([own, others].concat()),
             _ => Concern::Everything,
         }
     }
@@ -32,10 +32,10 @@ impl Concern {
             || matches!(event, Event::Subscribed | Event::Roster(_) | Event::Regrouped)
     }
 
-    pub fn minds_record(&self, record: RecordId) -> bool {
+    pub fn minds_records_of(&self, session: SessionHash) -> bool {
         match self {
             Concern::Everything => true,
-            Concern::Records(records) => records.contains(&record),
+            Concern::Sessions(sessions) => sessions.contains(&session),
         }
     }
 }

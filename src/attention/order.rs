@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::attention::agent::Agent;
 use crate::attention::card::{Card, Seat};
 use crate::channel::{Address, Keystroke, Refusal, Reply, Request};
+use crate::stored::record::RunId;
+use crate::wire::fact::IdHash;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Order {
@@ -16,10 +19,11 @@ pub struct Order {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
-    Dismiss,
-    MarkUnread,
-    /// For this long. With zero, it is woken.
-    Snooze(Duration),
+    /// These three name what the user was shown: the item that waited, or the run.
+    Dismiss(Option<IdHash>),
+    /// With a span of zero, it is woken.
+    Snooze(Option<IdHash>, Duration),
+    MarkUnread(Option<RunId>),
     ReadScreen,
     /// For an agent that is no Pi. It is typed only if Herdr still says that the agent is blocked.
     TypeKey(Keystroke),
@@ -38,6 +42,22 @@ pub enum Outcome {
 }
 
 impl Task {
+    /// Refuses a mark for something that the agent has moved on from.
+    pub fn check(&self, agent: &Agent) -> Result<(), Outcome> {
+        let has_moved_on = match *self {
+            Task::Dismiss(item) | Task::Snooze(item, _) => item != agent.standing.occasion,
+            Task::MarkUnread(run) => run != agent.run(),
+            Task::ReadScreen | Task::TypeKey(_) | Task::Ask(..) => false,
+        };
+        if has_moved_on {
+            return Err(Outcome::Failed(format!(
+                "{} has moved on, so nothing was marked",
+                agent.described()
+            )));
+        }
+        Ok(())
+    }
+
     /// What to say of it when the way to its server is cut before its last outcome.
     pub fn cut_off(&self) -> Outcome {
         match self {

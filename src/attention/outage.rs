@@ -12,9 +12,13 @@ pub struct Outage<'a> {
 }
 
 impl Card {
-    /// An interruption shares its cause with nothing, and nor does what an extension has stopped.
+    /// An interruption shares its cause with nothing, and nor does what lies in the session itself. Failures of one
+    /// provider with no known cause do.
     pub fn shares_cause_with(&self, other: &Card) -> bool {
-        let is_a_providers = !matches!(self.cause, None | Some(Cause::Stopped));
+        let is_a_providers = match self.cause {
+            None => self.back.provider.is_some(),
+            Some(cause) => !matches!(cause, Cause::Stopped | Cause::TooLong),
+        };
         let both_wait = self.waits_for() == Some(Need::Failure) && other.waits_for() == Some(Need::Failure);
         is_a_providers && both_wait && (self.cause, self.back.provider) == (other.cause, other.back.provider)
     }
@@ -53,6 +57,14 @@ impl Outage<'_> {
 
     /// Such as `6 failed: 429, until 14:05`.
     pub fn line(&self, now: Wall, zone: Zone) -> String {
-        format!("{} failed: {}", self.cards.len(), self.reason(now, zone))
+        format!("{} {}", self.cards.len(), self.failed(now, zone))
+    }
+
+    /// Such as `failed: 429`, or only `failed`.
+    pub fn failed(&self, now: Wall, zone: Zone) -> String {
+        match self.reason(now, zone) {
+            reason if reason.is_empty() => "failed".to_owned(),
+            reason => format!("failed: {reason}"),
+        }
     }
 }

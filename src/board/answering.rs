@@ -4,12 +4,15 @@ use std::collections::VecDeque;
 
 use crate::attention::card::{Card, Seat};
 use crate::attention::order::{Order, Outcome, Task};
+use crate::board::dialog::Readiness;
 use crate::board::screen::Shown;
-use crate::channel::{DialogId, Keystroke, Refusal, Reply, Request};
+use crate::channel::{Dialog, DialogId, Keystroke, Reply, Request};
 use crate::time::Wall;
 
 /// A long paste fits.
 const MAX_WAITING_KEYS: usize = 8192;
+
+const GO_THERE: &str = "Enter takes you there";
 
 /// Where the keys go. It is what the preview showed first, and never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +33,7 @@ pub enum End {
 
 impl End {
     pub fn no_more_keys(why: &str) -> End {
-        End::Refused(format!("No more keys: {why}"))
+        End::Refused(format!("No keys: {why}; {GO_THERE}"))
     }
 }
 
@@ -49,7 +52,7 @@ impl Answering {
             return Err(format!("{} has no question", card.called()));
         }
         if card.is_pi() && card.back.channel.is_none() {
-            return Err("Enter takes you to this question; it cannot be answered here".to_owned());
+            return Err(format!("This question can be answered only in its pane; {GO_THERE}"));
         }
         let waiting = VecDeque::new();
         Ok(Answering {
@@ -61,40 +64,44 @@ impl Answering {
         })
     }
 
-    pub fn takes_keys(&self) -> bool {
+    pub fn has_its_dialog(&self) -> bool {
         self.receiver.is_some()
     }
 
     /// Whatever follows an Enter was typed before the user could see what that did.
-    pub fn press(&mut self, key: Keystroke) {
+    pub fn press(&mut self, key: Keystroke, readiness: Readiness) {
+        let is_shown = matches!(readiness, Readiness::TakesKeys | Readiness::Undrawn);
         let follows_enter = self.waiting.back().is_some_and(Keystroke::is_enter);
-        if self.takes_keys() && !follows_enter && self.waiting.len() < MAX_WAITING_KEYS {
+        if self.has_its_dialog() && is_shown && !follows_enter && self.waiting.len() < MAX_WAITING_KEYS {
             self.waiting.push_back(key);
         }
     }
 
     /// Call whenever the agent or its preview may have changed.
-    pub fn check(&mut self, card: Option<&Card>, shown: Option<Shown>) -> Option<End> {
+    pub fn check(&mut self, card: Option<&Card>, shown: Option<&Shown>) -> Option<End> {
         let Some(card) = card.filter(|card| card.asks()) else { return Some(End::Answered) };
         // The daemon may date a question a moment after Herdr has shown it.
         if self.asks_since.is_some() && card.since != self.asks_since {
             return Some(End::Replaced);
         }
-        let drawn = match shown?.dialog {
-            Some(dialog) => Receiver::Dialog(dialog),
-            None if !card.is_pi() => Receiver::Pane,
-            None if self.takes_keys() => return Some(End::Answered),
-            None => {
-                return Some(End::Refused(
-                    "It shows no dialog that takes keys; Enter takes you there".to_owned(),
-                ));
-            }
+        let drawn = match shown? {
+            Shown::Dialog(dialog) => Receiver::Dialog(*dialog),
+            Shown::ScreenOnly(why) => return Some(End::no_more_keys(why)),
+            Shown::Screen if !card.is_pi() => Receiver::Pane,
+            Shown::Screen => return Some(End::Refused(format!("No dialog has Pi's keyboard; {GO_THERE}"))),
         };
         (*self.receiver.get_or_insert(drawn) != drawn).then_some(End::Replaced)
     }
 
-    pub fn poll(&mut self, card: &Card) -> Option<Order> {
-        let key = self.waiting.front().filter(|_| !self.is_passing)?.clone();
+    /// Keys that were typed ahead go if the last one has brought up more than the preview shows.
+    pub fn poll(&mut self, card: &Card, readiness: Readiness) -> Option<Order> {
+        match readiness {
+            _ if self.is_passing => return None,
+            Readiness::Undrawn => return None,
+            Readiness::ScrollUp | Readiness::ScrollDown => self.waiting.clear(),
+            Readiness::TakesKeys => {}
+        }
+        let key = self.waiting.front()?.clone();
         let order = match self.receiver? {
             Receiver::Dialog(dialog) => card.ask(Request::Key { dialog, key }).ok()?,
             Receiver::Pane => card.order(Task::TypeKey(key)),
@@ -103,18 +110,16 @@ impl Answering {
         Some(order)
     }
 
-    /// Gives the dialog that goes on, if it has an id.
-    pub fn handle_outcome(&mut self, outcome: &Outcome) -> Result<Option<DialogId>, End> {
+    /// Gives a Pi's dialog as the key has left it.
+    pub fn handle_outcome<'a>(&mut self, outcome: &'a Outcome) -> Result<Option<&'a Dialog>, End> {
         self.is_passing = false;
         self.waiting.pop_front();
         match outcome {
-            Outcome::Reply(Reply::Passed { dialog: None }) => Err(End::Answered),
-            Outcome::Reply(Reply::Passed { dialog }) if dialog.map(Receiver::Dialog) == self.receiver => {
-                Ok(*dialog)
-            }
-            Outcome::Reply(Reply::Passed { .. } | Reply::Refused { why: Refusal::DialogClosed }) => {
-                Err(End::Replaced)
-            }
+            Outcome::Reply(Reply::Dialog { dialog: None }) => Err(End::Answered),
+            Outcome::Reply(Reply::Dialog { dialog: Some(dialog) }) => (self.receiver
+                == Some(Receiver::Dialog(dialog.id)))
+            .then_some(Some(dialog))
+            .ok_or(End::Replaced),
             other => other.complaint().map_or(Ok(None), |why| Err(End::no_more_keys(&why))),
         }
     }

@@ -117,10 +117,10 @@ impl Column {
     }
 
     /// Whether the filter looks in this column. What a working agent is doing is left out, or it would
-    /// come and go with every tool call.
+    /// come and go with every tool call. So is the pane, which seldom shows.
     pub fn is_searched(self) -> bool {
         use Column::*;
-        matches!(self, State | Server | Workspace | Name | Branch | Roles | Summary | Pane)
+        matches!(self, State | Server | Workspace | Name | Branch | Roles | Summary)
     }
 }
 

@@ -42,6 +42,8 @@ pub(super) struct View<'a> {
     pub has_heard: bool,
     pub banners: &'a [Banner],
     pub body: Body<'a>,
+    /// The rows of a prompt that is being typed.
+    pub prompt: &'a [String],
     /// The last line, which fits the screen.
     pub legend: Banner,
 }
@@ -51,10 +53,7 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
     let View { list, rows, .. } = *view;
     let palette = looks.palette;
     let painted = |(hue, text): &Banner| paint(palette, *hue, &clip(text, size.width));
-    let mut lines = vec![match view.mode {
-        Mode::Prompting(..) => painted(&(Hue::Grey, "Enter sends · Esc keeps it for later".to_owned())),
-        _ => filter_line(list, size.width, palette),
-    }];
+    let mut lines = vec![filter_line(list, size.width, palette)];
     lines.extend(view.banners.iter().take(rows.banners).map(painted));
     lines.extend(list_lines(view, now, size.width, palette));
     lines.resize(rows.above_list() + rows.list, String::new());
@@ -65,10 +64,8 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
         lines = HELP.iter().map(|line| clip(line, size.width)).collect();
     }
     lines.resize(rows.above_list() + rows.list + rows.preview, String::new());
-    lines.push(match view.mode {
-        Mode::Prompting(..) if view.legend.0 != Hue::Red => view.legend.1.clone(),
-        _ => painted(&view.legend),
-    });
+    lines.extend_from_slice(view.prompt);
+    lines.push(painted(&view.legend));
     // A screen too low for all of it loses the legend and then its top lines, and keeps the selected agent.
     let lost_above = (rows.above_list() + 1).saturating_sub(size.height);
     lines.into_iter().skip(lost_above).take(size.height).collect()

@@ -27,11 +27,16 @@ pub enum Key {
     Home,
     End,
     Enter,
+    NewLine,
     /// The row counts from zero.
     Click {
         row: usize,
     },
-    Close,
+    /// One step back, which from the list is out.
+    Escape,
+    /// Esc for the dialog, since the board keeps the real one.
+    PassEscape,
+    Quit,
     Dismiss,
     MarkUnread,
     Undo,
@@ -96,7 +101,7 @@ impl KeyDecoder {
         }
         let partial = std::mem::take(&mut self.partial);
         let was_in_paste = std::mem::take(&mut self.is_in_paste);
-        (partial == b"\x1b" && !was_in_paste).then_some(Press { key: Some(Key::Close), stroke: None })
+        (partial == b"\x1b" && !was_in_paste).then_some(Press { key: Some(Key::Escape), stroke: None })
     }
 
     /// The arms that return early keep the bytes, because the key is not complete yet.
@@ -129,11 +134,18 @@ impl KeyDecoder {
                 b"6~" => Some(Key::PageDown),
                 b"H" | b"1~" => Some(Key::Home),
                 b"F" | b"4~" => Some(Key::End),
+                // Enter with Shift, Alt or Ctrl, in the two ways in which terminals report that.
+                [b'1', b'3', b';', _, b'u'] | [b'2', b'7', b';', _, b';', b'1', b'3', b'~'] => {
+                    Some(Key::NewLine)
+                }
                 _ => None,
             },
-            b"\x1b\x1b" | b"\x03" | b"\x04" => Some(Key::Close),
+            b"\x1b\x1b" => Some(Key::Escape),
+            b"\x07" => Some(Key::PassEscape),
+            b"\x11" | b"\x03" | b"\x04" => Some(Key::Quit),
+            b"\n" | b"\x1b\r" => Some(Key::NewLine),
             [0x1b, ..] => None,
-            b"\r" | b"\n" => Some(Key::Enter),
+            b"\r" => Some(Key::Enter),
             b"\x7f" | b"\x08" => Some(Key::Backspace),
             b"\x15" => Some(Key::ClearLine),
             b"\x18" => Some(Key::Dismiss),
@@ -158,6 +170,7 @@ impl KeyDecoder {
             Some(Key::Char('\n' | '\t')) => Keystroke::new(" "),
             Some(Key::Char(_)) => Keystroke::new(&String::from_utf8_lossy(&bytes)),
             _ if self.is_in_paste => return None,
+            Some(Key::PassEscape) => Some(Keystroke::escape()),
             _ => std::str::from_utf8(&bytes).ok().and_then(Keystroke::new),
         };
         (key.is_some() || stroke.is_some()).then_some(Press { key, stroke })

@@ -24,8 +24,8 @@ const PREVIEW_ROWS: usize = 14;
 /// A dialog that takes keys is worth more than the list.
 const ANSWERING_ROWS: usize = 30;
 
-/// One agent, the preview's title and facts, and a question with two choices and its hint.
-const MIN_ROWS_FOR_A_DIALOG: usize = 7;
+/// One agent, the preview's heading, and the end of Pi's own dialog with two choices, with the rest counted.
+const MIN_ROWS_FOR_A_DIALOG: usize = 12;
 
 /// Each banner needs this much of the screen's height.
 const HEIGHT_FOR_A_BANNER: usize = 5;

@@ -1,8 +1,10 @@
-//! The line in which a prompt is typed.
+//! The field in which a prompt is typed.
 
 use crate::board::keys::Key;
+use crate::board::layout::Size;
+use crate::board::wrap::break_into_rows;
 use crate::channel::prompt::MAX_BYTES;
-use crate::text::{clip, columns, harmless};
+use crate::text::clip;
 
 const CURSOR: char = '▏';
 
@@ -32,6 +34,8 @@ impl Line {
             Key::Char(typed) if self.before.len() + self.after.len() <= 2 * MAX_BYTES => {
                 self.before.push(typed)
             }
+            Key::NewLine => self.edit(Key::Char('\n')),
+            Key::Up | Key::Down => self.change_line(key == Key::Up),
             Key::Backspace => drop(self.before.pop()),
             Key::Delete if !self.after.is_empty() => drop(self.after.remove(0)),
             Key::ClearLine => *self = Line::default(),
@@ -52,22 +56,46 @@ impl Line {
         }
     }
 
-    /// The part round the cursor, in at most `width` columns.
-    pub fn shown(&self, width: usize) -> String {
-        let visible = |c: char| match c {
-            '\n' => '↵',
-            '\t' => ' ',
-            other => other,
-        };
-        let after: String = self.after.chars().take(width).map(visible).collect();
-        let room = width.saturating_sub(1 + columns(&after).min(width / 3));
-        let mut shown = String::new();
-        for c in self.before.chars().rev().take(4 * width).map(visible) {
-            if columns(&harmless(&format!("{c}{shown}"))) > room {
-                break;
+    /// The rows round the cursor, in at most this size.
+    pub fn rows(&self, size: Size) -> Vec<String> {
+        let near = 2 * size.width * size.height;
+        let mut chars: Vec<char> = self.before.chars().rev().take(near).collect();
+        chars.reverse();
+        let cursor = chars.len();
+        chars.push(CURSOR);
+        chars.extend(self.after.chars().take(near));
+
+        let (mut rows, mut cursors_row, mut start) = (Vec::new(), 0, 0);
+        for line in chars.split(|c| *c == '\n') {
+            for range in break_into_rows(line, size.width) {
+                if range.contains(&cursor.wrapping_sub(start)) {
+                    cursors_row = rows.len();
+                }
+                rows.push(clip(
+                    line[range].iter().collect::<String>().replace('\t', " ").trim_end(),
+                    size.width,
+                ));
             }
-            shown.insert(0, c);
+            start += line.len() + 1;
         }
-        clip(&format!("{shown}{CURSOR}{after}"), width)
+        let first = cursors_row.saturating_sub(size.height / 2).min(rows.len().saturating_sub(size.height));
+        rows.into_iter().skip(first).take(size.height).collect()
+    }
+
+    /// The cursor keeps its place in the line, as far as the other line is long.
+    fn change_line(&mut self, is_up: bool) {
+        let text = self.text();
+        let start_of_line = |at: usize| text[..at].rfind('\n').map_or(0, |found| found + 1);
+        let start = start_of_line(self.before.len());
+        let other = match is_up {
+            true => start.checked_sub(1).map(start_of_line),
+            false => self.after.find('\n').map(|found| self.before.len() + found + 1),
+        };
+        let Some(other) = other else { return };
+        let place = self.before[start..].chars().count();
+        let passed: usize =
+            text[other..].chars().take_while(|c| *c != '\n').take(place).map(char::len_utf8).sum();
+        let (before, after) = text.split_at(other + passed);
+        *self = Line { before: before.to_owned(), after: after.to_owned() };
     }
 }

@@ -162,7 +162,8 @@ impl AgentList {
         self.select(0);
     }
 
-    /// An agent matches if each word of the filter is somewhere in its searched text, in any case.
+    /// An agent matches if each word of the filter is somewhere in its searched text, in any case. Those that it
+    /// names come first, so that the next key is for them.
     fn apply_filter(&mut self) {
         let filter = self.filter.to_lowercase();
         let matches = |agent: &Card| {
@@ -170,10 +171,29 @@ impl AgentList {
                 return true;
             }
             let text = searched_text(agent);
-            filter.split_whitespace().all(|word| text.contains(word))
+            let is_its_pane = filter.trim().eq_ignore_ascii_case(agent.pane_id.as_str());
+            is_its_pane || filter.split_whitespace().all(|word| text.contains(word))
         };
         self.matching = (0..self.agents.len()).filter(|&index| matches(&self.agents[index])).collect();
+        if !filter.trim().is_empty() {
+            self.matching.sort_by_cached_key(|&index| distance(filter.trim(), &self.agents[index]));
+        }
     }
+}
+
+/// A whole name is nearest, and then the start of one. A workspace stands in for an agent that has no name.
+fn distance(filter: &str, agent: &Card) -> usize {
+    let [name, workspace] = [agent.called(), &agent.workspace].map(str::to_lowercase);
+    let is_given = agent.name.is_some();
+    let fits = [
+        filter.eq_ignore_ascii_case(agent.pane_id.as_str()),
+        name == filter && is_given,
+        name == filter,
+        name.starts_with(filter) && is_given,
+        workspace == filter,
+        workspace.starts_with(filter),
+    ];
+    fits.iter().position(|fits| *fits).unwrap_or(fits.len())
 }
 
 fn searched_text(agent: &Card) -> String {

@@ -2,6 +2,7 @@
 
 use crate::attention::card::{Card, Seat};
 use crate::board::answering::Answering;
+use crate::board::dialog::Readiness;
 use crate::board::line::Line;
 use crate::inbox::Need;
 use crate::text::{clip, columns};
@@ -21,64 +22,97 @@ pub enum Mode {
     },
 }
 
-pub const HELP: [&str; 14] = [
+pub const HELP: [&str; 17] = [
     "Any text   Filter the list; Ctrl+U clears",
     "↑ ↓ Tab    Select; also PgUp PgDn Home End",
     "Enter      Go to the agent",
-    "← →        Scroll its answer",
+    "← →        Scroll its answer or its question",
     "Ctrl+A     Answer its question here",
+    "Ctrl+G     In a question, send it Esc",
     "Ctrl+S     Send it a prompt",
+    "Ctrl+J     In a prompt, begin a new line",
     "Ctrl+T     Retry it, or its whole outage",
     "Ctrl+X     Dismiss it; also Delete",
     "Ctrl+Z     Undo a dismissal",
     "Ctrl+L     Snooze it for 30m, or wake it",
     "Ctrl+R     Mark it unread",
     "Mouse      Click to select, again to go",
-    "Esc        Leave a question, or close",
+    "Esc        Go back one step, or close",
+    "Ctrl+Q     Close, from anywhere",
     "?          Show these keys",
 ];
 
-/// What the list's legend is about.
+/// What the legend is about.
 pub struct Listing<'a> {
     pub selected: Option<&'a Card>,
     /// Such as `3/40`, if the list does not fit.
     pub position: Option<String>,
+    pub can_answer: bool,
     pub can_scroll: bool,
     pub can_undo: bool,
+    pub readiness: Readiness,
+    /// It stands in place of the hints.
+    pub trouble: Option<&'a str>,
 }
 
+const BETWEEN: &str = " · ";
+
 impl Mode {
+    /// The hints that matter least are left out first. What Esc does never is, since one too many reaches the
+    /// agent under the board.
     pub fn legend(&self, listing: &Listing<'_>, width: usize) -> String {
-        let hints = |hints: &[&str]| hints.iter().map(|hint| (*hint).to_owned()).collect();
-        let parts: Vec<String> = match self {
-            Mode::List => return list_legend(listing, width),
-            Mode::Help => hints(&["Any key returns"]),
-            Mode::Answering(answering) if answering.takes_keys() => {
-                hints(&["Your keys go to this dialog", "Esc leaves"])
+        let escape = match self {
+            Mode::List => "Esc close",
+            Mode::Help | Mode::Retrying { .. } => "Esc back",
+            Mode::Answering(_) => "Esc leaves",
+            Mode::Prompting(..) => "Esc keeps it",
+        };
+        if let Some(trouble) = listing.trouble {
+            let room = width.saturating_sub(columns(BETWEEN) + columns(escape));
+            return clip(&[&clip(trouble, room), escape].join(BETWEEN), width);
+        }
+        let mut hints = self.hints(listing);
+        let kept: &[&str] = if matches!(self, Mode::List) { &[escape, "? keys"] } else { &[escape] };
+        loop {
+            let legend = hints
+                .iter()
+                .map(String::as_str)
+                .chain(kept.iter().copied())
+                .collect::<Vec<_>>()
+                .join(BETWEEN);
+            if columns(&legend) <= width || hints.pop().is_none() {
+                return clip(&legend, width);
             }
-            Mode::Answering(_) => hints(&["Reading the dialog", "Esc leaves"]),
-            Mode::Prompting(card, line) => {
-                let start = format!("{}: ", clip(card.called(), width / 4));
-                return clip(&start, width) + &line.shown(width.saturating_sub(columns(&start)));
-            }
+        }
+    }
+
+    fn hints(&self, listing: &Listing<'_>) -> Vec<String> {
+        let hints: &[&str] = match self {
+            Mode::List => return list_hints(listing),
+            Mode::Help => &["Any key returns"],
+            Mode::Answering(answering) => match listing.readiness {
+                _ if !answering.has_its_dialog() => &["Reading the dialog"],
+                Readiness::ScrollDown => &["PgDn to its end before you answer"],
+                Readiness::ScrollUp => &["PgUp to see the rest before you answer"],
+                Readiness::TakesKeys | Readiness::Undrawn => {
+                    &["Your keys go to this dialog", "Ctrl+G sends it Esc"]
+                }
+            },
+            Mode::Prompting(..) => &["Enter sends", "Ctrl+J new line"],
             Mode::Retrying { outage, .. } => {
-                vec![
-                    format!("Enter retry all {}", outage.len()),
-                    "Ctrl+T only this".to_owned(),
-                    "Esc".to_owned(),
-                ]
+                &[&format!("Enter retry all {}", outage.len()), "Ctrl+T only this"]
             }
         };
-        clip(&parts.join(" · "), width)
+        hints.iter().chain(&["Ctrl+Q closes"]).map(|hint| (*hint).to_owned()).collect()
     }
 }
 
-/// The hints that matter least are left out first, and `?` never is.
-fn list_legend(listing: &Listing<'_>, width: usize) -> String {
+fn list_hints(listing: &Listing<'_>) -> Vec<String> {
     let own: &[&str] = match listing.selected {
         Some(card) if card.back.is_read_only => &["Older release: read-only"],
         Some(card) if card.snoozed_until.is_some() => &["Ctrl+L wake"],
-        Some(card) if card.asks() => &["Ctrl+A answer"],
+        Some(card) if card.asks() && listing.can_answer => &["Ctrl+A answer"],
+        Some(card) if card.asks() => &["Answer it in its pane"],
         Some(card) if card.needs == Some(Need::Failure) => &["Ctrl+T retry", "Ctrl+X dismiss"],
         Some(card) if card.needs.is_some() => &["Ctrl+S prompt", "Ctrl+X dismiss"],
         Some(card) if card.back.is_working => &["Ctrl+S prompt"],
@@ -88,11 +122,5 @@ fn list_legend(listing: &Listing<'_>, width: usize) -> String {
     let mut hints: Vec<&str> = listing.position.as_deref().into_iter().chain(own.iter().copied()).collect();
     hints.extend(listing.can_scroll.then_some("←→ scroll"));
     hints.extend(listing.can_undo.then_some("Ctrl+Z undo"));
-    hints.extend(["Enter jump", "Esc close"]);
-    loop {
-        let legend = hints.iter().chain(&["? keys"]).copied().collect::<Vec<_>>().join(" · ");
-        if columns(&legend) <= width || hints.pop().is_none() {
-            return clip(&legend, width);
-        }
-    }
+    hints.into_iter().chain(["Enter jump"]).map(str::to_owned).collect()
 }

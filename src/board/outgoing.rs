@@ -6,9 +6,9 @@ use crate::attention::card::{Card, Seat};
 use crate::attention::order::{Order, Outcome};
 use crate::board::line::Line;
 use crate::channel::{Prompt, Reply, Request};
-use crate::retry::{self, Fate, Retry};
+use crate::retry::{self, Fate, Report, Retry};
 use crate::style::Hue;
-use crate::time::{Boot, Now, earliest};
+use crate::time::{Boot, Now, Wall, Zone, earliest};
 
 /// Each may hold a mebibyte.
 const MAX_PROMPTS: usize = 64;
@@ -34,7 +34,7 @@ struct Draft {
 /// What went wrong in the latest retry.
 #[derive(Debug)]
 struct Setback {
-    first_failure: String,
+    first_failure: Report,
     /// How many agents were not tried, because their outage goes on.
     left_alone: usize,
 }
@@ -65,7 +65,7 @@ impl Outgoing {
             return Err("too many prompts are held already".to_owned());
         }
         let text = Prompt::parse(&line.text()).map_err(|why| why.to_string())?;
-        let order = card.ask(Request::Prompt { text }).map_err(|why| why.to_string())?;
+        let order = card.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
         self.sent += 1;
         let called = card.called().to_owned();
         self.sending
@@ -121,8 +121,7 @@ impl Outgoing {
                         }
                     }
                     retry::Action::Tell(report) if report.fate.is_failure() => {
-                        self.setback
-                            .get_or_insert(Setback { first_failure: report.to_string(), left_alone: 0 });
+                        self.setback.get_or_insert(Setback { first_failure: report, left_alone: 0 });
                     }
                     retry::Action::Tell(_) => {}
                 }
@@ -155,10 +154,10 @@ impl Outgoing {
         }
     }
 
-    pub fn banners(&self) -> Vec<Banner> {
+    pub fn banners(&self, now: Wall, zone: Zone) -> Vec<Banner> {
         let of_retry = self.setback.as_ref().map(|setback| match setback.left_alone {
-            0 => setback.first_failure.clone(),
-            others => format!("{}; {others} not tried", setback.first_failure),
+            0 => setback.first_failure.line(now, zone),
+            others => format!("{}; {others} not tried", setback.first_failure.line(now, zone)),
         });
         let setbacks = self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(of_retry);
         let mut banners: Vec<Banner> = setbacks.map(|setback| (Hue::Red, setback)).collect();

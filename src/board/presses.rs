@@ -16,11 +16,14 @@ use crate::time::{Boot, Now};
 /// The key of `setup --keys` snoozes for as long.
 const SNOOZED_FOR: Duration = Duration::from_secs(30 * 60);
 
-/// The rows of an answer that one turn of the wheel scrolls.
-const WHEEL_ROWS: usize = 3;
+/// The rows that one turn of the wheel scrolls.
+const WHEEL_ROWS: isize = 3;
 
 impl Board {
-    pub fn handle_press(&mut self, now: Now, press: Press) -> Option<Exit> {
+    pub fn handle_press(&mut self, now: Now, mut press: Press) -> Option<Exit> {
+        if press.key == Some(Key::NewLine) && !matches!(self.mode, Mode::Prompting(..)) {
+            press.key = Some(Key::Enter);
+        }
         if self.is_doubled(now.boot, press.key) {
             return None;
         }
@@ -28,19 +31,25 @@ impl Board {
         self.list.touch();
         let was_warned = std::mem::take(&mut self.was_warned);
         let clicked = self.clicked.take();
+        let view = self.screen.view();
+        let (readiness, overflows, page) = (view.readiness(), view.overflows(), view.page());
         match (&mut self.mode, press.key) {
+            (_, Some(Key::Quit)) => return self.leave(Exit::Close, was_warned),
             (Mode::List, key) => {
                 let exit = self.press_in_list(now.boot, key?, clicked)?;
                 return self.leave(exit, was_warned);
             }
-            (Mode::Answering(answering), key) if key != Some(Key::Close) => {
-                answering.press(press.stroke?);
+            (Mode::Answering(_), Some(Key::Wheel { is_up, .. })) => self.scroll_by(wheel_rows(is_up)),
+            (Mode::Answering(_), Some(Key::PageUp)) if overflows => self.scroll_by(-page),
+            (Mode::Answering(_), Some(Key::PageDown)) if overflows => self.scroll_by(page),
+            (Mode::Answering(answering), key) if key != Some(Key::Escape) => {
+                answering.press(press.stroke?, readiness);
                 if key == Some(Key::Enter) {
                     self.is_wary_until = now.boot + DOUBLED_WITHIN;
                 }
             }
             (Mode::Prompting(..), Some(Key::Enter)) => self.send_prompt(now.boot),
-            (Mode::Prompting(card, line), Some(Key::Close)) => {
+            (Mode::Prompting(card, line), Some(Key::Escape)) => {
                 self.outgoing.keep_draft(card.seat(), std::mem::take(line));
                 self.mode = Mode::List;
             }
@@ -92,17 +101,15 @@ impl Board {
 
     fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<Seat>) -> Option<Exit> {
         let is_over_preview = |row: usize| row >= self.rows.above_list() + self.rows.list;
-        let first_row = self.scroll.first_row;
+        let page = self.scroll.page.cast_signed();
         match key {
-            Key::Close => return Some(Exit::Close),
+            Key::Escape | Key::Quit => return Some(Exit::Close),
+            Key::PassEscape | Key::NewLine => {}
             Key::Enter => return self.list.selected().map(|card| Exit::Jump(card.seat())),
             Key::Click { row } => return self.click(row, clicked),
-            Key::Wheel { row, is_up: true } if is_over_preview(row) => {
-                self.scroll.first_row = first_row.saturating_sub(WHEEL_ROWS);
-            }
-            Key::Wheel { row, .. } if is_over_preview(row) => self.scroll.first_row += WHEEL_ROWS,
-            Key::Left => self.scroll.first_row = first_row.saturating_sub(self.scroll.page),
-            Key::Right => self.scroll.first_row += self.scroll.page,
+            Key::Wheel { row, is_up } if is_over_preview(row) => self.scroll_by(wheel_rows(is_up)),
+            Key::Left => self.scroll_by(-page),
+            Key::Right => self.scroll_by(page),
             Key::Up | Key::Wheel { is_up: true, .. } => self.list.move_up(1),
             Key::Down | Key::Wheel { .. } => self.list.move_down(1),
             Key::PageUp => self.list.move_up(self.list.page_rows()),
@@ -130,16 +137,25 @@ impl Board {
         None
     }
 
+    /// The preview shows either an answer or the agent's screen.
+    fn scroll_by(&mut self, rows: isize) {
+        self.scroll.first_row = self.scroll.first_row.saturating_add_signed(rows);
+        if let Some(view) = self.list.selected().and_then(|card| self.screen.view_of(card)) {
+            view.scroll(rows);
+        }
+    }
+
     fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
         if card.back.is_read_only {
             return Err(format!("Not there: {OLDER}"));
         }
         match key {
             Key::Snooze if card.snoozed_until.is_some() => {
-                self.orders.push((Purpose::Mark, card.order(Task::Snooze(Duration::ZERO))));
+                self.orders
+                    .push((Purpose::Mark, card.order(Task::Snooze(card.back.occasion, Duration::ZERO))));
             }
             Key::Snooze => {
-                self.orders.push((Purpose::Mark, card.order(Task::Snooze(SNOOZED_FOR))));
+                self.orders.push((Purpose::Mark, card.order(Task::Snooze(card.back.occasion, SNOOZED_FOR))));
                 if card.back.occasion.is_some() {
                     self.move_on();
                 }
@@ -156,10 +172,11 @@ impl Board {
                 self.mode = Mode::Prompting(Box::new(card), draft);
             }
             Key::Retry => self.offer_retry(now, &card)?,
-            Key::MarkUnread => self.orders.push((Purpose::Mark, card.order(Task::MarkUnread))),
+            Key::MarkUnread => self.orders.push((Purpose::Mark, card.order(Task::MarkUnread(card.run)))),
             _ => {
                 let dismissal = Dismissal { seat: card.seat(), run: card.run };
-                self.orders.push((Purpose::Dismissal(dismissal), card.order(Task::Dismiss)));
+                self.orders
+                    .push((Purpose::Dismissal(dismissal), card.order(Task::Dismiss(card.back.occasion))));
                 self.move_on();
             }
         }
@@ -171,7 +188,7 @@ impl Board {
         while let Some(Dismissal { seat, run }) = self.dismissals.pop() {
             if let Some(card) = self.list.find(&seat).filter(|card| card.run == run && !card.back.is_working)
             {
-                self.orders.push((Purpose::Mark, card.order(Task::MarkUnread)));
+                self.orders.push((Purpose::Mark, card.order(Task::MarkUnread(card.run))));
                 return self.list.select_seat(&seat);
             }
         }
@@ -222,4 +239,8 @@ impl Board {
         self.clicked = self.list.selected().map(Card::seat);
         if self.clicked == clicked_before { clicked_before.map(Exit::Jump) } else { None }
     }
+}
+
+fn wheel_rows(is_up: bool) -> isize {
+    if is_up { -WHEEL_ROWS } else { WHEEL_ROWS }
 }

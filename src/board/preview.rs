@@ -4,8 +4,9 @@ use crate::attention::card::Card;
 use crate::attention::outage::Outage;
 use crate::attention::progress::span_text;
 use crate::board::column::{Column, or_empty};
+use crate::board::dialog::Window;
 use crate::board::layout::{Looks, Size};
-use crate::board::screen_text::is_key_hint;
+use crate::board::wrap::wrap;
 use crate::channel::{ChangedFile, Reading};
 use crate::inbox::Need;
 use crate::stored::detail::DelegateDetail;
@@ -22,14 +23,8 @@ const MARGIN: &str = "│ ";
 /// The title, the facts and the files.
 const ROWS_ABOVE_ANSWER: usize = 3;
 
-/// The longest emoji need less. Without a limit, characters of no width would never fill a row.
-const MAX_BYTES_A_COLUMN: usize = 16;
-
 pub enum Body<'a> {
-    Screen {
-        lines: &'a [String],
-        takes_keys: bool,
-    },
+    Screen(Window<'a>),
     /// `rows` are those of [`answer_rows`], from the first that is to be shown.
     Answer {
         reading: &'a Reading,
@@ -37,35 +32,51 @@ pub enum Body<'a> {
     },
 }
 
-/// At most `size.height` lines of at most `size.width` columns. The body gets at least half of them.
+/// At most `size.height` lines of at most `size.width` columns.
 pub fn preview(card: &Card, body: &Body<'_>, now: Wall, size: Size, looks: Looks) -> Vec<String> {
-    let palette = looks.palette;
-    let remark = |text: &str| paint(palette, Hue::Grey, &clip(&format!("  {text}"), size.width));
-    let mut lines = vec![title(card, size.width, palette)];
-    let facts = facts(card, now, looks);
-    if !facts.is_empty() {
-        lines.push(remark(&facts));
-    }
-    let shown: Vec<String> = match *body {
+    let remark = |text: &str| paint(looks.palette, Hue::Grey, &clip(&format!("  {text}"), size.width));
+    let margin = paint(looks.palette, Hue::Grey, &clip(MARGIN, size.width));
+    let quoted = |row: &String| format!("{margin}{row}");
+    let mut lines = heading(card, now, size, looks);
+    match *body {
         Body::Answer { reading, rows } => {
             if !reading.files.is_empty() {
                 lines.push(remark(&joined(reading.files.iter().map(|file| file_text(file, card)))));
             }
-            rows.iter().take(size.height.saturating_sub(lines.len())).cloned().collect()
+            lines.extend(rows.iter().take(size.height.saturating_sub(lines.len())).map(quoted));
         }
-        Body::Screen { lines: screen, takes_keys } => {
-            let room = (size.height / 2).saturating_sub(lines.len()).max(1);
-            let delegates = delegate_lines(card.delegates.as_deref().unwrap_or_default(), now, room);
-            lines.extend(delegates.iter().map(|line| clip(line, size.width)));
-            let last_first = screen.iter().rev().filter(|line| takes_keys || !is_key_hint(line));
-            let rows = last_first.flat_map(|line| wrap(line, inner_width(size)).into_iter().rev());
-            let mut rows: Vec<String> = rows.take(size.height.saturating_sub(lines.len())).collect();
-            rows.reverse();
-            rows
+        Body::Screen(Window { above, rows, below }) => {
+            let hue = if card.asks() { Hue::Amber } else { Hue::Grey };
+            let counted = |arrow: char, count: usize| {
+                let text = format!("{arrow} {count} more {}", if count == 1 { "line" } else { "lines" });
+                (count > 0).then(|| paint(looks.palette, hue, &clip(&text, size.width)))
+            };
+            lines.extend(counted('↑', above));
+            lines.extend(rows.iter().map(quoted));
+            lines.extend(counted('↓', below));
         }
-    };
-    let margin = paint(palette, Hue::Grey, &clip(MARGIN, size.width));
-    lines.extend(shown.iter().map(|line| format!("{margin}{line}")));
+    }
+    lines
+}
+
+/// The room for the agent's dialog or screen, which is at least half of the preview's.
+pub fn room_for_screen(card: &Card, now: Wall, size: Size, looks: Looks) -> Size {
+    Size {
+        width: inner_width(size),
+        height: size.height.saturating_sub(heading(card, now, size, looks).len()),
+    }
+}
+
+/// A question needs the room more than the delegates do.
+fn heading(card: &Card, now: Wall, size: Size, looks: Looks) -> Vec<String> {
+    let mut lines = vec![title(card, size.width, looks.palette)];
+    let facts = facts(card, now, looks);
+    if !facts.is_empty() {
+        lines.push(paint(looks.palette, Hue::Grey, &clip(&format!("  {facts}"), size.width)));
+    }
+    let room = if card.asks() { 1 } else { (size.height / 2).saturating_sub(lines.len()).max(1) };
+    let delegates = delegate_lines(card.delegates.as_deref().unwrap_or_default(), now, room);
+    lines.extend(delegates.iter().map(|line| clip(line, size.width)));
     lines
 }
 
@@ -87,11 +98,7 @@ pub fn answer_rows(card: &Card, reading: &Reading, size: Size) -> Vec<String> {
         lines.push(String::new());
         lines.extend(files);
     }
-    let rows_of = |line: &String| match line.trim() {
-        "" => vec![String::new()],
-        _ => wrap(&harmless(line), inner_width(size)),
-    };
-    lines.iter().flat_map(rows_of).collect()
+    lines.iter().flat_map(|line| wrap(&harmless(line), inner_width(size), false)).collect()
 }
 
 fn inner_width(size: Size) -> usize {
@@ -161,24 +168,4 @@ fn delegate_lines(delegates: &[DelegateDetail], now: Wall, room: usize) -> Vec<S
         *last += &format!(", and {} more", delegates.len() - room);
     }
     lines
-}
-
-/// Breaks a line between words, since the end of a question matters as much as its start.
-fn wrap(line: &str, width: usize) -> Vec<String> {
-    let mut rows = Vec::new();
-    let mut row = String::new();
-    for word in line.split_inclusive(' ') {
-        if columns(&row) + columns(word.trim_end()) > width {
-            rows.push(std::mem::take(&mut row));
-        }
-        for c in word.chars() {
-            row.push(c);
-            if c != ' ' && (columns(&row) > width || row.len() > MAX_BYTES_A_COLUMN * width) {
-                row.pop();
-                rows.push(std::mem::replace(&mut row, c.to_string()));
-            }
-        }
-    }
-    rows.push(row);
-    rows.iter().map(|row| clip(row.trim_end(), width)).filter(|row| !row.is_empty()).collect()
 }

@@ -75,7 +75,7 @@ impl Readings {
         let reading = self.of(card).cloned().unwrap_or_default();
         self.0
             .insert(card.seat(), Known { occasion: Occasion::of(card), scope, is_in_flight: true, reading });
-        card.ask(Request::Read { scope, run: None }).ok()
+        card.ask(Request::Read { scope, message: None }).ok()
     }
 
     /// A Pi that does not answer is not asked again until something happens there.

@@ -1,11 +1,11 @@
-//! The selected agent's screen: when to read it, and which dialog it shows.
+//! The selected agent's dialog, or else its screen, and when to read it.
 
 use std::time::Duration;
 
 use crate::attention::card::{Card, Seat};
 use crate::attention::order::{Order, Outcome, Task};
-use crate::board::screen_text::worth_showing;
-use crate::channel::{Address, DialogId, Reply, Request, Scope};
+use crate::board::dialog::DialogView;
+use crate::channel::{Address, Dialog, DialogId, Reply, Request};
 use crate::stored::timeline::AgentState;
 use crate::time::{Boot, Due, Paced, Wall, backoff};
 
@@ -29,27 +29,30 @@ const SETTLED_AFTER: u32 = 2;
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Subject {
     seat: Seat,
-    is_pi: bool,
     state: Option<AgentState>,
     since: Option<Wall>,
+    asks: bool,
     /// One dialog can replace another with no change of state.
     may_change: bool,
     /// Where to ask which dialog is open, if it has a question.
     asks_at: Option<Address>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Stage {
     AskingForDialog,
-    /// The dialog was open before the screen was read, so the screen shows it or something later.
-    KnowsDialog(Option<DialogId>),
-    ReadingScreen(Option<DialogId>),
+    /// Its Pi has given no dialog, and the screen is to be read in its place.
+    LacksDialog(Shown),
+    ReadingScreen(Shown),
 }
 
 /// What the preview shows of the agent as it is now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shown {
-    pub dialog: Option<DialogId>,
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shown {
+    Dialog(DialogId),
+    Screen,
+    /// The screen, because its Pi could not be asked for this reason.
+    ScreenOnly(String),
 }
 
 /// Follows the screen of one agent at a time. At most one read is under way, and the lines that it
@@ -60,7 +63,9 @@ pub struct Shown {
 #[derive(Debug, Default)]
 pub struct ScreenWatch {
     subject: Option<Subject>,
-    lines: Vec<String>,
+    view: DialogView,
+    /// The dialog in `view`, which outlasts `shown`.
+    viewed: Option<DialogId>,
     shown: Option<Shown>,
     /// A read remembers the subject that it was started for.
     reads: Paced<(Subject, Stage)>,
@@ -70,21 +75,19 @@ pub struct ScreenWatch {
     pub spell: u64,
     is_live: bool,
     is_read_outdated: bool,
-    /// A key's reply has just said which dialog is open.
-    told_dialog: Option<DialogId>,
 }
 
 impl ScreenWatch {
     pub fn follow(&mut self, now: Boot, card: Option<&Card>, is_live: bool) {
         if is_live && !self.is_live {
-            self.read_again(now, None);
+            self.read_again(now);
         }
         self.is_live = is_live;
         let subject = card.map(|card| Subject {
             seat: card.seat(),
-            is_pi: card.is_pi(),
             state: card.display,
             since: card.since,
+            asks: card.asks(),
             may_change: card.asks() || (card.back.is_working && !card.back.is_quiet),
             asks_at: card.back.channel.filter(|_| card.asks()),
         });
@@ -92,7 +95,7 @@ impl ScreenWatch {
             return;
         }
         if subject.as_ref().map(|subject| &subject.seat) != self.seat() {
-            self.lines.clear();
+            (self.view, self.viewed) = (DialogView::of_screen(), None);
         }
         // A slow server must not keep the next one's screen back.
         if subject.as_ref().map(|subject| &subject.seat.server) != self.seat().map(|seat| &seat.server) {
@@ -102,36 +105,45 @@ impl ScreenWatch {
         }
         self.subject = subject;
         self.shown = None;
-        self.read_again(now, None);
+        self.read_again(now);
     }
 
-    pub fn read_again(&mut self, now: Boot, dialog: Option<DialogId>) {
-        self.reads.wanted = self.subject.is_some().then_some(Due::At(now));
-        self.unchanged = 0;
-        self.told_dialog = dialog;
+    /// What a read on its way would bring is from before the key.
+    pub fn handle_key_sent(&mut self) {
+        self.is_read_outdated = self.reads.in_flight.is_some();
+        self.reads.wanted = None;
+    }
+
+    /// A Pi's reply to a key has its dialog as it is now.
+    pub fn handle_key_passed(&mut self, now: Boot, dialog: Option<&Dialog>) {
+        self.read_again(now);
+        if let Some(dialog) = dialog {
+            self.show(Shown::Dialog(dialog.id), &dialog.text, true);
+            self.reads.wanted = Some(Due::At(now + LIVE_LONGEST_WAIT / 4));
+        }
     }
 
     /// The dialog that is on the preview has closed, and so has any that a read on its way would tell of.
     pub fn forget_dialog(&mut self, now: Boot) {
         self.shown = None;
         self.is_read_outdated = self.reads.in_flight.is_some();
-        self.read_again(now, None);
+        self.read_again(now);
     }
 
     pub fn poll(&mut self, now: Boot) -> Option<Order> {
         if self.reads.is_due(now, self.gap()) {
             let subject = self.subject.clone()?;
-            let told = self.told_dialog.take();
-            let Some(address) = subject.asks_at.filter(|_| told.is_none()) else {
-                self.reads.begin(now, (subject, Stage::KnowsDialog(told)));
-                return self.read_screen();
-            };
-            let task = Task::Ask(address, Request::Read { scope: Scope::Glance, run: None });
-            let order = Order { seat: subject.seat.clone(), task };
-            self.reads.begin(now, (subject, Stage::AskingForDialog));
-            return Some(order);
+            if let Some(address) = subject.asks_at {
+                let order = Order { seat: subject.seat.clone(), task: Task::Ask(address, Request::Dialog) };
+                self.reads.begin(now, (subject, Stage::AskingForDialog));
+                return Some(order);
+            }
+            self.reads.begin(now, (subject, Stage::LacksDialog(Shown::Screen)));
         }
-        self.read_screen()
+        let (subject, stage) = self.reads.in_flight.as_mut()?;
+        let Stage::LacksDialog(shown) = stage else { return None };
+        *stage = Stage::ReadingScreen(shown.clone());
+        Some(Order { seat: subject.seat.clone(), task: Task::ReadScreen })
     }
 
     pub fn deadline(&self) -> Option<Boot> {
@@ -145,20 +157,18 @@ impl ScreenWatch {
         if std::mem::take(&mut self.is_read_outdated) || Some(&subject) != self.subject.as_ref() {
             return;
         }
-        let Stage::ReadingScreen(dialog) = stage else {
-            let dialog =
-                if let Outcome::Reply(Reply::Read(reading)) = outcome { reading.dialog } else { None };
-            self.reads.in_flight = Some((subject, Stage::KnowsDialog(dialog)));
-            return;
-        };
         self.unchanged = self.unchanged.saturating_add(1);
-        if let Outcome::Screen(screen) = outcome {
-            let lines = worth_showing(screen, subject.is_pi);
-            if lines != self.lines && !self.is_live {
-                self.unchanged = 0;
+        match (stage, outcome) {
+            (_, Outcome::Reply(Reply::Dialog { dialog: Some(dialog) })) => {
+                self.show(Shown::Dialog(dialog.id), &dialog.text, false);
             }
-            self.lines = lines;
-            self.shown = Some(Shown { dialog });
+            (Stage::AskingForDialog, _) => {
+                let shown = outcome.complaint().map_or(Shown::Screen, Shown::ScreenOnly);
+                self.reads.in_flight = Some((subject, Stage::LacksDialog(shown)));
+                return;
+            }
+            (Stage::ReadingScreen(shown), Outcome::Screen(screen)) => self.show(shown, screen, false),
+            _ => {}
         }
         let wait = if self.is_live {
             backoff(LIVE_READ_AGAIN_AFTER, self.unchanged, LIVE_LONGEST_WAIT)
@@ -170,22 +180,41 @@ impl ScreenWatch {
         }
     }
 
-    /// The last lines of the agent's screen, safe for a terminal. There are none until it has been read.
-    pub fn lines_of(&self, card: &Card) -> &[String] {
-        if self.seat() == Some(&card.seat()) { &self.lines } else { &[] }
+    /// It is empty until the agent has been read.
+    pub fn view_of(&mut self, card: &Card) -> Option<&mut DialogView> {
+        (self.seat() == Some(&card.seat())).then_some(&mut self.view)
+    }
+
+    pub fn view(&self) -> &DialogView {
+        &self.view
     }
 
     /// `None` until the screen has been read for the agent as the card has it.
-    pub fn shown_of(&self, card: &Card) -> Option<Shown> {
+    pub fn shown_of(&self, card: &Card) -> Option<&Shown> {
         let subject = self.subject.as_ref()?;
-        self.shown.filter(|_| subject.seat == card.seat() && subject.since == card.since)
+        self.shown.as_ref().filter(|_| subject.seat == card.seat() && subject.since == card.since)
     }
 
-    fn read_screen(&mut self) -> Option<Order> {
-        let (subject, stage) = self.reads.in_flight.as_mut()?;
-        let Stage::KnowsDialog(dialog) = *stage else { return None };
-        *stage = Stage::ReadingScreen(dialog);
-        Some(Order { seat: subject.seat.clone(), task: Task::ReadScreen })
+    fn read_again(&mut self, now: Boot) {
+        self.reads.wanted = self.subject.is_some().then_some(Due::At(now));
+        self.unchanged = 0;
+    }
+
+    fn show(&mut self, shown: Shown, text: &str, is_after_a_key: bool) {
+        let dialog = if let Shown::Dialog(id) = shown { Some(id) } else { None };
+        if std::mem::replace(&mut self.viewed, dialog) != dialog {
+            self.view = if dialog.is_some() { DialogView::default() } else { DialogView::of_screen() };
+        }
+        let asks = self.subject.as_ref().is_some_and(|subject| subject.asks);
+        let has_changed = if asks {
+            self.view.set_text(text, is_after_a_key)
+        } else {
+            self.view.set_text(&lines_with_words(text), false)
+        };
+        if has_changed && !self.is_live {
+            self.unchanged = 0;
+        }
+        self.shown = Some(shown);
     }
 
     fn gap(&self) -> Duration {
@@ -195,4 +224,10 @@ impl ScreenWatch {
     fn seat(&self) -> Option<&Seat> {
         self.subject.as_ref().map(|subject| &subject.seat)
     }
+}
+
+/// Where nothing is asked, blank lines and bare frames would only take the room of what the agent has said.
+fn lines_with_words(screen: &str) -> String {
+    let is_filler = |c: char| c.is_whitespace() || ('─'..='╿').contains(&c);
+    screen.lines().filter(|line| !line.chars().all(is_filler)).collect::<Vec<_>>().join("\n")
 }

@@ -6,17 +6,19 @@ use crate::attention::card::{Card, Seat};
 use crate::attention::order::{Order, Outcome};
 use crate::attention::outage;
 use crate::board::answering::End;
+use crate::board::dialog::Window;
 use crate::board::draw::{self, View};
 use crate::board::layout::{Looks, Rows, Size, Widest};
 use crate::board::list::AgentList;
 use crate::board::mode::{Listing, Mode};
 use crate::board::outgoing::{Banner, Outgoing};
-use crate::board::preview::{Body, answer_page, answer_rows};
+use crate::board::preview::{Body, answer_page, answer_rows, room_for_screen};
 use crate::board::readings::Readings;
-use crate::board::screen::ScreenWatch;
+use crate::board::screen::{ScreenWatch, Shown};
 use crate::fleet::{Absence, News};
 use crate::stored::record::RunId;
-use crate::style::Hue;
+use crate::style::{Hue, Palette};
+use crate::text::{clip, columns};
 use crate::time::{Boot, Now, Wall, earliest};
 use crate::wire::server::ServerName;
 
@@ -24,6 +26,9 @@ use crate::wire::server::ServerName;
 pub(super) const DOUBLED_WITHIN: Duration = Duration::from_millis(700);
 
 const A_MINUTE: Duration = Duration::from_secs(60);
+
+/// A longer prompt scrolls with its cursor.
+const MAX_PROMPT_ROWS: usize = 8;
 
 /// Nobody undoes more.
 const MAX_UNDONE: usize = 100;
@@ -74,7 +79,7 @@ pub struct Board {
     /// As they were last drawn.
     pub(super) rows: Rows,
     pub(super) mode: Mode,
-    screen: ScreenWatch,
+    pub(super) screen: ScreenWatch,
     readings: Readings,
     pub(super) scroll: Scroll,
     pub(super) outgoing: Outgoing,
@@ -154,12 +159,12 @@ impl Board {
                 }
             }
             Purpose::Key(spell) => {
-                let Mode::Answering(answering) = &mut self.mode else { return };
-                if spell != self.spells_of_answering {
-                    return;
-                }
+                let answering = match &mut self.mode {
+                    Mode::Answering(answering) if spell == self.spells_of_answering => answering,
+                    _ => return self.screen.handle_key_passed(now.boot, None),
+                };
                 match answering.handle_outcome(&outcome) {
-                    Ok(dialog) => self.screen.read_again(now.boot, dialog),
+                    Ok(dialog) => self.screen.handle_key_passed(now.boot, dialog),
                     Err(end) => self.stop_answering(now.boot, end),
                 }
             }
@@ -176,8 +181,12 @@ impl Board {
             self.stop_answering(now.boot, End::no_more_keys("the window is too low to show the dialog"));
         }
         if let Mode::Answering(answering) = &mut self.mode
-            && let Some(order) = self.list.find(&answering.seat).and_then(|card| answering.poll(card))
+            && let Some(order) = self
+                .list
+                .find(&answering.seat)
+                .and_then(|card| answering.poll(card, self.screen.view().readiness()))
         {
+            self.screen.handle_key_sent();
             orders.push((Purpose::Key(self.spells_of_answering), order));
         }
         let retries = self.outgoing.poll_retries(now);
@@ -206,12 +215,14 @@ impl Board {
     /// Scrolls the selection into view, and returns exactly one line for each row of the screen.
     pub fn render(&mut self, now: Wall, size: Size, looks: Looks) -> Vec<String> {
         let outages = outage::shared(self.list.all());
-        let mut banners = self.outgoing.banners();
+        let mut banners = self.outgoing.banners(now, looks.zone);
         banners.extend(outages.iter().map(|outage| (Hue::Red, outage.line(now, looks.zone))));
         let room = Rows::most_banners(size.height).saturating_sub(banners.len());
         banners.splice(..0, self.absence_banners(now, room));
         let is_answering = matches!(self.mode, Mode::Answering(_));
-        self.rows = Rows::share(size.height, banners.len(), self.list.all().len(), is_answering);
+        let prompt = self.prompt_rows(size);
+        self.rows =
+            Rows::share(size.height - prompt.len(), banners.len(), self.list.all().len(), is_answering);
         self.list.scroll_to_selection(self.rows.list);
 
         let room = Size { height: self.rows.preview, ..size };
@@ -220,14 +231,21 @@ impl Board {
         let rows =
             selected.zip(reading).map(|(card, reading)| answer_rows(card, reading, room)).unwrap_or_default();
         self.scroll.fit(selected, rows.len(), answer_page(room));
+        let view =
+            selected.filter(|_| reading.is_none()).and_then(|card| Some((card, self.screen.view_of(card)?)));
+        let mut can_scroll = room.height > 0 && rows.len() > self.scroll.page;
+        let shows_screen = view.is_some() && room.height > 0 && !matches!(self.mode, Mode::Help);
+        if let Some((card, view)) = view.filter(|_| shows_screen) {
+            view.draw(room_for_screen(card, now, room, looks), looks.palette != Palette::None);
+            self.scroll.page = view.page().unsigned_abs();
+            can_scroll = view.overflows() && card.asks();
+        }
         let body = match reading {
             Some(reading) => Body::Answer { reading, rows: &rows[self.scroll.first_row..] },
-            None => Body::Screen {
-                lines: selected.map_or(&[], |card| self.screen.lines_of(card)),
-                takes_keys: is_answering,
-            },
+            None if shows_screen => Body::Screen(self.screen.view().window()),
+            None => Body::Screen(Window { above: 0, rows: &[], below: 0 }),
         };
-        let legend = self.legend(size.width, room.height > 0 && rows.len() > self.scroll.page);
+        let legend = self.legend(size.width, can_scroll);
         let Board { list, widest, mode, .. } = &*self;
         draw::screen(
             &View {
@@ -238,6 +256,7 @@ impl Board {
                 has_heard: self.has_heard,
                 banners: &banners,
                 body,
+                prompt: &prompt,
                 legend,
             },
             now,
@@ -276,6 +295,15 @@ impl Board {
         self.outgoing.handle_cards(self.list.all());
     }
 
+    /// The first begins with the name of the agent that the prompt is for.
+    fn prompt_rows(&self, size: Size) -> Vec<String> {
+        let Mode::Prompting(card, line) = &self.mode else { return Vec::new() };
+        let name = clip(&format!("{}: ", clip(card.called(), size.width / 4)), size.width);
+        let room = Size { width: size.width - columns(&name), height: MAX_PROMPT_ROWS.min(size.height / 3) };
+        let starts = std::iter::once(name.clone()).chain(std::iter::repeat(" ".repeat(columns(&name))));
+        starts.zip(line.rows(room)).map(|(start, row)| start + &row).collect()
+    }
+
     /// A line for each server that is out of reach, or one for them all if the screen has no room for that.
     fn absence_banners(&self, now: Wall, room: usize) -> Vec<Banner> {
         let mut lines: Vec<String> = self.absences.iter().map(|absence| absence.line(now)).collect();
@@ -306,19 +334,29 @@ impl Board {
 
     fn legend(&self, width: usize, can_scroll: bool) -> Banner {
         let warning = self.warning.as_ref().filter(|_| matches!(self.mode, Mode::List));
-        if let Some(trouble) = self.refusal.as_ref().or(warning) {
-            return (Hue::Red, trouble.clone());
-        }
+        let trouble = self.refusal.as_ref().or(warning).map(String::as_str);
         let count = self.list.matching().len();
         let position =
             (count > self.list.page_rows()).then(|| format!("{}/{count}", self.list.selected_position() + 1));
+        let selected = self.list.selected();
+        let has_a_dialog = |card: &Card| {
+            card.back.channel.is_some()
+                && self.screen.shown_of(card).is_none_or(|it| matches!(it, Shown::Dialog(_)))
+        };
         let listing = Listing {
-            selected: self.list.selected(),
+            selected,
             position,
+            can_answer: selected.is_some_and(|card| !card.is_pi() || has_a_dialog(card)),
             can_scroll,
             can_undo: !self.dismissals.is_empty(),
+            readiness: self.screen.view().readiness(),
+            trouble,
         };
-        let hue = if matches!(self.mode, Mode::List | Mode::Help) { Hue::Grey } else { Hue::Orange };
+        let hue = match self.mode {
+            _ if trouble.is_some() => Hue::Red,
+            Mode::List | Mode::Help => Hue::Grey,
+            _ => Hue::Orange,
+        };
         (hue, self.mode.legend(&listing, width))
     }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 const MAX_PARAMETER_BYTES: usize = 16;
 
-/// Ctrl+C, Ctrl+D, Ctrl+Z, Esc and Ctrl+\ could stop the run or Pi itself, and are never passed on.
-const KEPT_BACK: [char; 6] = ['\0', '\x03', '\x04', '\x1a', '\x1b', '\x1c'];
+/// Ctrl+C, Ctrl+D, Ctrl+Z and Ctrl+\ could stop the agent itself, and are never passed on.
+const KEPT_BACK: [char; 5] = ['\0', '\x03', '\x04', '\x1a', '\x1c'];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -25,6 +25,10 @@ impl Keystroke {
             _ => text.chars().count() == 1 && !text.contains(KEPT_BACK),
         };
         is_valid.then(|| Keystroke(text.to_owned()))
+    }
+
+    pub fn escape() -> Keystroke {
+        Keystroke("\x1b".to_owned())
     }
 
     pub fn as_str(&self) -> &str {

@@ -15,13 +15,16 @@ use serde::{Deserialize, Serialize};
 
 pub use keystroke::Keystroke;
 pub use prompt::Prompt;
-pub use reading::{ChangedFile, DialogId, Reading, Scope};
+pub use reading::{ChangedFile, Dialog, DialogId, Reading, Scope};
 pub use refusal::Refusal;
 
 use crate::stored::record::{RecordId, RunId};
 use crate::time::Wall;
 use crate::token::SessionHash;
 use crate::wire::cause::Cause;
+
+/// For a command with no timeout of its own. An extension can keep Pi busy for a while, as with a linter.
+pub const PI_RESPONDS_WITHIN: Duration = Duration::from_secs(30);
 
 /// JSON doubles the line breaks and the quotes of a prompt.
 pub const MAX_REQUEST_BYTES: usize = 2 * prompt::MAX_BYTES + 1024;
@@ -41,18 +44,24 @@ pub enum Request {
     /// It is held while the agent is busy. A caller that stops writing withdraws it.
     Prompt {
         text: Prompt,
+        /// The caller will give up by itself, so a Pi that does not respond is waited for until then.
+        has_timeout: bool,
     },
-    /// Has the agent carry on, unless a run has followed the record's entry at `position`.
+    /// Has the agent carry on. If a run has followed the record's entry at `position`, the caller is told how
+    /// that fares, and nothing is sent.
     Retry {
         position: u64,
         /// With this, a key that was pressed so lately refuses the retry too.
         untouched_for: Option<Duration>,
     },
-    /// With no run, it is about the session as it stands.
+    /// `message` is the number of its entry in the record. With none, it is about the session as it stands.
     Read {
         scope: Scope,
-        run: Option<RunId>,
+        message: Option<u64>,
     },
+    /// Is answered once the record has all that Pi had been given by then.
+    Knock,
+    Dialog,
     Key {
         dialog: DialogId,
         key: Keystroke,
@@ -64,18 +73,17 @@ pub enum Request {
 pub enum Reply {
     Hello {
         session: SessionHash,
+        /// A greeting with none reads as zero, so that its remedy can be named.
+        #[serde(default)]
+        protocol: u32,
     },
     /// The producer has the prompt or the retry. If it is held, the agent has to finish first.
     Accepted {
         is_held: bool,
     },
-    Taken {
-        run: RunId,
-    },
-    /// A run has taken the retry. One of the next two follows, or a refusal if the user steps in.
-    Trying {
-        run: RunId,
-    },
+    Taken(TakenBy),
+    /// The retry's answer has begun. One of the next two follows, or a refusal if the user steps in.
+    Responding,
     Recovered,
     FailedAgain {
         position: u64,
@@ -83,13 +91,21 @@ pub enum Reply {
         retry_at: Option<Wall>,
     },
     Read(Reading),
-    /// The key has reached its dialog, and this is the one that is open now.
-    Passed {
-        dialog: Option<DialogId>,
+    Alive,
+    /// The one that has the keyboard, if it is the question's. After a key, it shows what that has done.
+    Dialog {
+        dialog: Option<Dialog>,
     },
     Refused {
         why: Refusal,
     },
+}
+
+/// Where the record has a prompt that a run has taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TakenBy {
+    pub run: RunId,
+    pub message: u64,
 }
 
 impl Request {
@@ -99,7 +115,7 @@ impl Request {
 
     /// Whether carrying it out twice would differ from once.
     pub fn has_an_effect(&self) -> bool {
-        !matches!(self, Request::Read { .. })
+        matches!(self, Request::Prompt { .. } | Request::Retry { .. } | Request::Key { .. })
     }
 }
 
@@ -109,6 +125,6 @@ impl Reply {
     }
 
     pub fn is_last(&self) -> bool {
-        !matches!(self, Reply::Hello { .. } | Reply::Accepted { .. } | Reply::Trying { .. })
+        !matches!(self, Reply::Hello { .. } | Reply::Accepted { .. } | Reply::Responding)
     }
 }

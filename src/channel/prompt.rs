@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::without_escapes;
+
 /// That is about a quarter of a million tokens.
 pub const MAX_BYTES: usize = 1 << 20;
 
@@ -26,7 +28,7 @@ pub enum BadPrompt {
     Empty,
     TooLong,
     TooLongToType,
-    Holds(char),
+    NotText,
 }
 
 impl fmt::Display for BadPrompt {
@@ -37,22 +39,23 @@ impl fmt::Display for BadPrompt {
             Self::TooLongToType => {
                 write!(f, "a prompt that is typed has at most {} KiB", MAX_PASTE_BYTES >> 10)
             }
-            Self::Holds(c) => write!(f, "the prompt holds the control character U+{:04X}", u32::from(*c)),
+            Self::NotText => f.write_str("the prompt holds a NUL, as a binary or UTF-16 file does"),
         }
     }
 }
 
 impl Prompt {
+    /// A log's colours and other control characters are left out.
     pub fn parse(typed: &str) -> Result<Prompt, BadPrompt> {
-        let text = typed.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        if text.len() > MAX_BYTES {
-            return Err(BadPrompt::TooLong);
+        if typed.contains('\0') {
+            return Err(BadPrompt::NotText);
         }
-        match text.chars().find(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
-            Some(control) => Err(BadPrompt::Holds(control)),
-            None if text.is_empty() => Err(BadPrompt::Empty),
-            None => Ok(Prompt(text)),
+        let mut text = without_escapes(typed).replace("\r\n", "\n").replace('\r', "\n");
+        text.retain(|c| !c.is_control() || matches!(c, '\n' | '\t'));
+        match text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}') {
+            "" => Err(BadPrompt::Empty),
+            text if text.len() > MAX_BYTES => Err(BadPrompt::TooLong),
+            text => Ok(Prompt(text.to_owned())),
         }
     }
 

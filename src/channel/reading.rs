@@ -4,9 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::ShortText;
 
-/// Names the dialog that has the keyboard. It changes whenever any dialog opens or closes.
+/// Names one dialog for as long as it is open. No other ever has the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DialogId(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dialog {
+    pub id: DialogId,
+    /// All of its lines as Pi drew them, with their colours, and not yet safe for a terminal.
+    pub text: String,
+}
+
+impl Dialog {
+    /// About three thousand full lines. A longer one is answered in its pane.
+    pub const MAX_CHARS: usize = 500_000;
+}
 
 /// How much a caller wants to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,10 +49,10 @@ pub struct Reading {
     pub answer: Option<String>,
     /// A later prompt has had no answer.
     pub is_of_an_earlier_prompt: bool,
+    /// It reached the output limit, or is longer than its scope.
     pub is_cut: bool,
     pub files: Vec<ChangedFile>,
-    /// The dialog of the open question, if it has one.
-    pub dialog: Option<DialogId>,
+    /// What the open question is about.
     pub title: Option<ShortText>,
 }
 

@@ -20,10 +20,9 @@ pub enum Refusal {
     NotTaken,
     MovedOn,
     DialogClosed,
-    RunForgotten,
+    AnswerForgotten,
     NotUnderstood,
-    /// A prompt or a key may still have arrived. A word from a later release counts as this.
-    #[serde(other)]
+    /// A prompt or a key may still have arrived.
     CutOff,
 }
 
@@ -36,7 +35,9 @@ impl Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::NoChannel => "it is no Pi with this release's extension, or a sandbox hides its channel",
+            Self::NoChannel => {
+                "it is starting or reloading, lacks our extension, or is in a sandbox that hides its channel"
+            }
             Self::Gone => "its Pi has gone",
             Self::NoAnswer => "its Pi does not answer",
             Self::Asks => "it has a question open",
@@ -47,8 +48,8 @@ impl fmt::Display for Refusal {
             Self::Withdrawn => "it was still busy when the time was up",
             Self::NotTaken => "Pi had it, and began no run: an extension may have taken it",
             Self::MovedOn => "it has been used since it failed",
-            Self::DialogClosed => "that dialog has closed",
-            Self::RunForgotten => "its Pi no longer knows that run",
+            Self::DialogClosed => "that dialog no longer has the keyboard",
+            Self::AnswerForgotten => "its Pi no longer has that answer",
             Self::NotUnderstood => "its Pi runs another release; run /reload there",
             Self::CutOff => "the connection to its Pi was cut",
         })

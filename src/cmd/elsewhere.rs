@@ -1,11 +1,9 @@
 //! Running a command whose target is `SERVER/NAME`.
 
-use std::io::{self, Read};
-
 use crate::attention::target::{Target, TargetError};
-use crate::channel::prompt::{BadPrompt, MAX_INPUT_BYTES};
 use crate::cmd::cli::Args;
 use crate::cmd::out::{complain, say_answer};
+use crate::cmd::prompt;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::relay::{Relay, Relayed, Relays};
@@ -69,15 +67,7 @@ fn start_there(location: &Location, args: Vec<String>, input: String) -> Result<
 
 /// Its output and its exit code are those that it has there.
 pub fn run(word: &str, args: &Args, target: &Elsewhere<'_>) -> CommandResult {
-    let mut input = Vec::new();
-    if args.reads_input() {
-        io::stdin().take(MAX_INPUT_BYTES as u64).read_to_end(&mut input)?;
-    }
-    if input.len() == MAX_INPUT_BYTES {
-        return Err(CommandError::new(format!("nothing was sent: {}", BadPrompt::TooLong)));
-    }
-    let input = String::from_utf8(input)
-        .map_err(|_| CommandError::new("nothing was sent: standard input is not UTF-8"))?;
+    let input = if args.reads_input() { prompt::standard_input()? } else { String::new() };
     let relay = start_there(
         &target.location,
         [vec![word.to_owned()], args.with_targets(&[target.name])].concat(),

@@ -1,7 +1,7 @@
 //! The command table, and a file for each command. Only this layer prints.
 //!
 //! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. A command
-//! may use `cli`, `out` and `elsewhere`, but never another command.
+//! may use `cli`, `out`, `prompt` and `elsewhere`, but never another command.
 
 mod board;
 mod cli;
@@ -22,6 +22,7 @@ mod out;
 mod perf;
 mod presence;
 mod produce;
+mod prompt;
 mod remark;
 mod result;
 mod retry;
@@ -100,13 +101,17 @@ fn run() -> CommandResult {
     match cli::parse(COMMANDS, lexopt::Parser::from_env())? {
         Invocation::Help(text) => out::say(&text),
         Invocation::Run(command, args) => {
-            let env = Env::read()?;
-            if let (Name::Word(word), [only]) = (command.name, &args.targets()[..])
-                && let Some(target) = elsewhere::locate(&env, only)?
-            {
-                return elsewhere::run(word, &args, &target);
-            }
-            (command.run)(&env, &args)
+            run_command(command, &args).inspect_err(|failed| out::say_failure_as_json(args.format(), failed))
         }
     }
+}
+
+fn run_command(command: &Command, args: &Args) -> CommandResult {
+    let env = Env::read()?;
+    if let (Name::Word(word), [only]) = (command.name, &args.targets()[..])
+        && let Some(target) = elsewhere::locate(&env, only)?
+    {
+        return elsewhere::run(word, args, &target);
+    }
+    (command.run)(&env, args)
 }

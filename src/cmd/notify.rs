@@ -5,11 +5,12 @@ use crate::cmd::out::say;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
-use crate::host::notifier::{self, Unsent};
+use crate::host::notifier;
 use crate::host::state::log::Log;
-use crate::host::state::{LOG, daemon_lock, notices};
+use crate::host::state::{LOG, daemon_lock, notices, records};
 use crate::host::{local_time, settings};
 use crate::notice::{self, Notice};
+use crate::stored::notices::{Announced, Trial};
 use crate::stored::settings::Notifier;
 use crate::sys::clock;
 use crate::wire::server::SessionName;
@@ -19,8 +20,8 @@ pub const COMMAND: Command = Command {
     group: Group::Diagnose,
     summary: "Try the notices out",
     about: "\
-With --test, sends a notice in the way that `configure --notify` has chosen,
-and says what stands in its way.",
+With --test, has the daemon send a notice in the way that `configure --notify`
+has chosen, and says what stands in its way.",
     parameters: &[&WHICH],
     run: |env, args| match args.choice(&WHICH) {
         Some(run) => run(env),
@@ -33,59 +34,66 @@ const WHICH: FlagChoice<fn(&Env) -> CommandResult> =
 
 fn test(env: &Env) -> CommandResult {
     let chosen = settings::read(env)?.notify;
-    match send(env, &chosen, &Notice::for_a_test()) {
+    let sent = if chosen == Notifier::Off {
+        Err(notifier::NOTICES_ARE_OFF.to_owned())
+    } else if daemon_lock::holder(env).is_none() {
+        Err("only the daemon sends them, and `gentle-status` starts it".to_owned())
+    } else {
+        let sent = notifier::try_out(env);
+        notices::update(&env.state, |announced| {
+            note_for_doctor(announced, &sent);
+            Ok(())
+        })?;
+        sent
+    };
+    match sent {
         // Herdr says that it has shown a toast in its own window even when no client is there to see it.
         Ok(()) if chosen == Notifier::Toast => {
-            say("Herdr has taken a toast. It shows only in an attached client.")?
+            say("Herdr has taken a toast. It shows only in an attached client.")
         }
-        Ok(()) => say(&format!("A notice went out through {chosen}."))?,
-        Err(Unsent::NoClient) => {
-            return Err(CommandError::new("no notice: a toast needs a client that is attached"));
-        }
-        Err(Unsent::Failed(why)) => return Err(CommandError::new(format!("no notice: {why}"))),
+        Ok(()) => say(&format!("A notice went out through {chosen}.")),
+        Err(why) => Err(CommandError::new(format!("no notice: {why}"))),
     }
-    if daemon_lock::holder(env).is_none() {
-        return Err(CommandError::new(
-            "no others will follow until the daemon runs; `gentle-status` starts it",
-        ));
-    }
-    Ok(())
 }
 
-/// It is noted as announced before it is sent, so that nothing rings twice.
+/// The lock is not held while a notifier runs, so one that hangs holds no other notice up.
 fn send_due(env: &Env) -> CommandResult {
     let settings = settings::read(env)?;
-    let lock = notices::lock(&env.state)?;
-    let survey = survey(env).map_err(CommandError::new)?;
-    let (zone, now) = (local_time::zone(), clock::now().wall);
-    let mut announced = notices::read(&env.state);
-    let due = notice::take_due(&survey.cards(now), &mut announced, &settings, now, zone);
-    notices::store(&env.state, &announced)?;
-    drop(lock);
-    let Some(mut due) = due else { return Ok(()) };
-    if let Some(session) = env.session_name().filter(|session| *session != SessionName::default()) {
-        due.body += &format!("\nHerdr session {session}");
+    let (cards, due, has_trial) = notices::update(&env.state, |announced| {
+        let survey = survey(env).map_err(CommandError::new)?;
+        let (zone, now) = (local_time::zone(), clock::now());
+        let cards = survey.cards(now.wall);
+        notice::follow_clock(announced, now, records::this_boot());
+        let due = notice::take_due(&cards, announced, &settings, now.wall, zone);
+        let has_trial = announced.trial == Some(Trial::Wanted);
+        announced.trial = if has_trial { Some(Trial::Sending) } else { announced.trial.take() };
+        Ok((cards, due, has_trial))
+    })?;
+    if let Some(mut due) = due {
+        if let Some(session) = env.session_name().filter(|session| *session != SessionName::default()) {
+            due.body += &format!("\nHerdr session {session}");
+        }
+        let sent = notifier::send(env, &settings.notify, &due);
+        let failure = notices::update(&env.state, |announced| {
+            notice::note_outcome(&due, sent.is_ok(), &cards, announced, &settings, clock::now().wall);
+            note_for_doctor(announced, &sent);
+            Ok(announced.failure.clone())
+        })?;
+        if let Some(why) = failure {
+            let mut log = Log::new(env.state.own(LOG), "[gentle-status]", env.daemon_verbosity());
+            log.once(&format!("a notice has not gone out, and will be tried again: {why}"));
+        }
     }
-    if let Err(Unsent::Failed(why)) = send(env, &settings.notify, &due) {
-        let mut log = Log::new(env.state.own(LOG), "[gentle-status]", env.daemon_verbosity());
-        log.once(&format!("a notice was lost: {why}"));
+    if has_trial {
+        let sent = notifier::send(env, &settings.notify, &Notice::for_a_test());
+        notices::update(&env.state, |announced| {
+            announced.trial = Some(sent.map_or_else(Trial::Failed, |()| Trial::Sent));
+            Ok(())
+        })?;
     }
     Ok(())
 }
 
-/// Leaves word for `doctor` of how it went.
-fn send(env: &Env, chosen: &Notifier, notice: &Notice) -> Result<(), Unsent> {
-    let sent = notifier::send(env, chosen, notice);
-    let failure = match &sent {
-        Err(Unsent::Failed(why)) if *chosen != Notifier::Off => Some(why.clone()),
-        _ => None,
-    };
-    if let Ok(_lock) = notices::lock(&env.state) {
-        let mut announced = notices::read(&env.state);
-        if std::mem::replace(&mut announced.failure, failure.clone()) != failure {
-            // The caller has its own way to tell of a failure.
-            let _ = notices::store(&env.state, &announced);
-        }
-    }
-    sent
+fn note_for_doctor(announced: &mut Announced, sent: &Result<(), String>) {
+    announced.failure = sent.clone().err().filter(|why| why != notifier::NO_CLIENT);
 }

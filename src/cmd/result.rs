@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::attention::card::Card;
 use crate::channel::ChangedFile;
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
-use crate::cmd::out::{complain, say_answer, say_json};
+use crate::cmd::out::{CUT_ANSWER, complain, say_answer, say_json};
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -40,7 +40,7 @@ struct ResultJson<'a> {
 fn result(env: &Env, args: &Args) -> CommandResult {
     let (_, agent) = find_agent(env, &args.positional(&TARGET)?)?;
     let card = Card::of(&agent, clock::now().wall);
-    let reading = card.address().and_then(|address| channel::read(&env.herdr, address, None));
+    let reading = channel::reach(env, &agent, |address| channel::read(&env.herdr, address, None, None));
     let reading =
         reading.map_err(|why| CommandError::new(format!("cannot ask {}: {why}", card.described())))?;
     if args.format() == Format::Json {
@@ -58,7 +58,7 @@ fn result(env: &Env, args: &Args) -> CommandResult {
             complain("gentle-status: its latest prompt has no answer, so this is an earlier one");
         }
         if reading.is_cut {
-            complain("gentle-status: the answer is too long, so this is its beginning");
+            complain(CUT_ANSWER);
         }
     }
     match reading.answer {

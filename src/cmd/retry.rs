@@ -10,6 +10,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target::find_agent;
+use crate::host::local_time;
 use crate::retry::{self, Retry, Skipped};
 use crate::sys::clock;
 
@@ -60,9 +61,10 @@ fn retry(env: &Env, args: &Args) -> CommandResult {
 
 fn go_through(env: &Env, survey: Survey, cards: &[&Card], keep_trying: Option<Duration>) -> CommandResult {
     let mut has_failed = false;
+    let zone = local_time::zone();
     crate::run::retry::run(env, survey, Retry::new(clock::boot(), cards, keep_trying), |report| {
         has_failed |= report.fate.is_failure();
-        say(&report.to_string())
+        say(&report.line(clock::now().wall, zone))
     })?;
     if has_failed { Err(CommandError::silently()) } else { Ok(()) }
 }

@@ -1,30 +1,32 @@
 //! `send`: giving an agent a prompt, and waiting for what comes of it.
 
-use std::io::{self, IsTerminal, Read};
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use serde::Serialize;
 
 use crate::attention::agent::Agent;
-use crate::attention::card::Card;
 use crate::attention::survey::Survey;
-use crate::channel::prompt::{BadPrompt, MAX_INPUT_BYTES};
-use crate::channel::{Prompt, Refusal};
+use crate::channel::{Prompt, Reading, Refusal, TakenBy};
 use crate::cmd::cli::{
     Args, Command, Flag, Format, Group, Name, Positional, SECONDS, TARGET, Value, ValueOption,
 };
-use crate::cmd::out::{complain, say, say_answer, say_json};
+use crate::cmd::out::{CUT_ANSWER, complain, say, say_answer, say_json};
+use crate::cmd::prompt;
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::read_files;
+use crate::host::herdr::survey::{self, read_files};
 use crate::host::herdr::target::find_agent;
+use crate::host::state::waits;
+use crate::inbox::Need;
 use crate::run::wait::Waiting;
-use crate::stored::record::{Extent, RunId};
+use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Boot;
 use crate::wait::{Report, Terms, Verdict, Wait, WaitState, Wanted};
-use crate::wire::herdr::{HerdrError, Request};
+use crate::wire::herdr::{HerdrError, Place, Request};
 
 pub const COMMAND: Command = Command {
     name: Name::Word("send"),
@@ -46,14 +48,19 @@ const TEXT: Positional<String> = Positional {
         parse: |typed| Some(typed.to_str()?.to_owned()),
     },
 };
-const WAIT: Flag = Flag::new("wait", "End as `wait` does, with the run that took this prompt");
-const PRINT: Flag = Flag::new("print", "Wait, and print that run's answer");
+const WAIT: Flag = Flag::new("wait", "End as `wait` does, with the work for this prompt");
+const PRINT: Flag = Flag::new("print", "Wait, and print this prompt's answer");
 const TYPE: Flag = Flag::new("type", "Have Herdr type it, which works for any kind of agent");
 const TIMEOUT: ValueOption<Duration> = ValueOption {
     name: "timeout",
     value: SECONDS,
     help: "Give up after this long; a held prompt is dropped",
 };
+
+const NOT_SENT: &str = "not-sent";
+
+/// The answer if it was asked for, or else what went wrong.
+type Answer = Result<Option<String>, String>;
 
 /// Scripts read it, so a field may be added but never renamed or removed.
 #[derive(Serialize)]
@@ -66,139 +73,169 @@ struct SendJson {
 
 /// A prompt that no run is known to have taken.
 struct Unsent {
-    why: String,
+    error: String,
     may_have_arrived: bool,
 }
 
-impl From<Refusal> for Unsent {
-    fn from(why: Refusal) -> Unsent {
-        let hint = if why == Refusal::NoChannel { "; --type has Herdr type the prompt" } else { "" };
-        Unsent { why: format!("{why}{hint}"), may_have_arrived: why.may_have_arrived() }
+impl Unsent {
+    fn to(agent: &Agent, why: impl Display, may_have_arrived: bool) -> Unsent {
+        let verdict =
+            if may_have_arrived { "the prompt may not have reached" } else { "nothing was sent to" };
+        Unsent { error: format!("{verdict} {}: {why}", agent.described()), may_have_arrived }
     }
+
+    fn refused_by(agent: &Agent, why: Refusal) -> Unsent {
+        let hint = if why == Refusal::NoChannel { "; --type has Herdr type the prompt" } else { "" };
+        Unsent::to(agent, format!("{why}{hint}"), why.may_have_arrived())
+    }
+}
+
+/// What the command line asks for, once its agent has been found.
+struct Sending<'a> {
+    env: &'a Env,
+    args: &'a Args,
+    agent: Agent,
+    ends_at: Option<Boot>,
 }
 
 fn send(env: &Env, args: &Args) -> CommandResult {
     let (target, typed) = (args.positional(&TARGET)?, args.positional(&TEXT)?);
     let timeout = args.option(&TIMEOUT)?;
-    let prompt = read_prompt(&typed)?;
-    let ends_at = timeout.map(|timeout| clock::boot() + timeout);
-    let (survey, agent) = find_agent(env, &target)?;
-    let card = Card::of(&agent, clock::now().wall);
-    let report = |outcome, run| Report {
-        pane_id: Some(card.pane_id.clone()),
-        name: card.name.clone(),
-        run,
-        ..Report::of_nobody(outcome)
-    };
-
-    let run = match hand_over(env, args, &card, prompt, ends_at) {
-        Ok(run) => run,
-        Err(Unsent { why, may_have_arrived }) => {
-            let (outcome, verdict) = if may_have_arrived {
-                ("unknown", "the prompt may not have reached")
-            } else {
-                ("not-sent", "nothing was sent to")
-            };
-            let error = format!("{verdict} {}: {why}", card.described());
-            return conclude(args, report(outcome, None), Err(error));
+    let (prompt, (survey, agent)) =
+        match prompt::read(&typed).and_then(|it| Ok((it, find_agent(env, &target)?))) {
+            Ok(found) => found,
+            Err(failed) => return conclude(args, Report::of_nobody(NOT_SENT), Err(failed.message)),
+        };
+    let sending = Sending { env, args, agent, ends_at: timeout.map(|timeout| clock::boot() + timeout) };
+    let waits = args.has(&WAIT) || args.has(&PRINT);
+    let declared =
+        (waits || !args.has(&TYPE)).then(|| waits::declare(env, &survey, &sending.agent)).transpose();
+    let taken = match &declared {
+        Ok(_) if args.has(&TYPE) => sending.type_it(&prompt).map(|()| None),
+        Ok(_) => sending.hand_over(&prompt).map(Some),
+        Err(circle) => {
+            Err(Unsent { error: format!("nothing was sent: {}", circle.message), may_have_arrived: false })
         }
     };
-    if !args.has(&WAIT) && !args.has(&PRINT) {
-        return conclude(args, report("sent", run), Ok(None));
-    }
-    let (verdict, report) = wait_for(env, survey, &agent, run, ends_at)?;
-    if verdict != Verdict::Reached(WaitState::Done) {
-        let cause = report.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
-        let error = format!("{} has no answer: {}{cause}", card.described(), report.outcome);
-        return if args.has(&PRINT) {
-            conclude(args, report, Err(error))
-        } else {
-            conclude(args, report, Ok(None)).and(Err(CommandError::silently()))
-        };
-    }
-    let answer =
-        if args.has(&PRINT) { answer_of(env, &card, report.run.or(run)).map(Some) } else { Ok(None) };
-    conclude(args, report, answer)
+    let (report, answer) = match taken {
+        Ok(taken) if waits => sending.wait_for_answer(survey, taken)?,
+        Ok(taken) => (sending.report("sent", taken), Ok(None)),
+        Err(Unsent { error, may_have_arrived: true }) => {
+            (sending.report(Verdict::Unknown.word(), None), Err(error))
+        }
+        Err(Unsent { error, .. }) => (sending.report(NOT_SENT, None), Err(error)),
+    };
+    let is_success = !waits || report.outcome == WaitState::Done.word();
+    conclude(args, report, answer)?;
+    if is_success { Ok(()) } else { Err(CommandError::silently()) }
 }
 
-fn read_prompt(typed: &str) -> Result<Prompt, CommandError> {
-    let not_sent = |why: &dyn std::fmt::Display| CommandError::new(format!("nothing was sent: {why}"));
-    if typed != "-" {
-        return Prompt::parse(typed).map_err(|why| not_sent(&why));
-    }
-    let mut bytes = Vec::new();
-    io::stdin().take(MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map_err(|why| not_sent(&why))?;
-    if bytes.len() == MAX_INPUT_BYTES {
-        return Err(not_sent(&BadPrompt::TooLong));
-    }
-    let text = String::from_utf8(bytes).map_err(|_| not_sent(&"standard input is not UTF-8"))?;
-    Prompt::parse(&text).map_err(|why| not_sent(&why))
-}
-
-/// Gives the run that has taken the prompt. That of a typed one is not known.
-fn hand_over(
-    env: &Env,
-    args: &Args,
-    card: &Card,
-    prompt: Prompt,
-    ends_at: Option<Boot>,
-) -> Result<Option<RunId>, Unsent> {
-    if !args.has(&TYPE) {
+impl Sending<'_> {
+    fn hand_over(&self, prompt: &Prompt) -> Result<TakenBy, Unsent> {
         let tell_held = || {
             if io::stderr().is_terminal() {
                 complain(&format!(
                     "{} is busy, so the prompt is held until it has finished.",
-                    card.described()
+                    self.agent.described()
                 ));
             }
         };
-        return Ok(Some(channel::send_prompt(&env.herdr, card.address()?, prompt, ends_at, tell_held)?));
+        let send =
+            |address| channel::send_prompt(&self.env.herdr, address, prompt.clone(), self.ends_at, tell_held);
+        channel::reach(self.env, &self.agent, send).map_err(|why| Unsent::refused_by(&self.agent, why))
     }
-    let refused = |why: String| Unsent { why, may_have_arrived: false };
-    if card.asks() {
-        return Err(Refusal::Asks.into());
+
+    fn type_it(&self, prompt: &Prompt) -> Result<(), Unsent> {
+        let agent = &self.agent;
+        if agent.need() == Some(Need::Question) {
+            return Err(Unsent::refused_by(agent, Refusal::Asks));
+        }
+        if self.args.has(&PRINT) {
+            self.read(agent, None).map_err(|why| {
+                Unsent::to(agent, format!("its answer could not be read, since {why}"), false)
+            })?;
+        }
+        let text = prompt.to_paste().map_err(|why| Unsent::to(agent, why, false))?;
+        self.env.herdr.ask(Request::Prompt { pane: agent.pane.pane_id.clone(), text }).map(drop).map_err(
+            |failure| {
+                let is_refused = matches!(failure, HerdrError::Refused { .. }) || failure.is_unreachable();
+                Unsent::to(agent, failure, !is_refused)
+            },
+        )
     }
-    if args.has(&PRINT) {
-        let reading = card.address().and_then(|address| channel::read(&env.herdr, address, None));
-        reading.map_err(|why| refused(format!("its answer could not be read, since {why}")))?;
+
+    /// `taken` is not known of a prompt that was typed.
+    fn wait_for_answer(
+        &self,
+        mut survey: Survey,
+        taken: Option<TakenBy>,
+    ) -> Result<(Report, Answer), CommandError> {
+        if taken.is_some() {
+            read_files(self.env, &mut survey, Extent::Whole);
+        }
+        // After `/new`, the session that has taken the prompt is not the one that the survey knows.
+        let knows_its_run = |agent: &Agent, taken: TakenBy| agent.run() == Some(taken.run);
+        let mut pane = self.agent.pane.clone();
+        if taken.is_some_and(|taken| !knows_its_run(&survey.agent(&pane, clock::now().wall), taken))
+            && let Ok(later) = survey::survey(self.env)
+        {
+            pane = Place::of(&pane).find(&later.herdr.panes).cloned().unwrap_or(pane);
+            survey = later;
+        }
+        let now = clock::now();
+        let timeout = self.ends_at.map(|at| at.since(now.boot));
+        let terms =
+            Terms { wanted: taken.map_or(Wanted::Typed, Wanted::Message), timeout, ..Terms::default() };
+        let wait = Wait::for_prompt(now.boot, survey.agent(&pane, now.wall), terms);
+        let ((), wait, mut verdict) =
+            Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(|_, _| Ok(()))?;
+        let message = taken.map(|taken| taken.message).or(wait.message());
+        let is_done = verdict == Verdict::Reached(WaitState::Done);
+        if is_done && message.is_none() && wait.agent().standing.is_witnessed {
+            verdict = Verdict::Unknown;
+        }
+        let report = wait.report(verdict);
+        let answer = match verdict {
+            _ if !self.args.has(&PRINT) => Ok(None),
+            Verdict::Reached(WaitState::Done) => self.answer_to(wait.agent(), message).map(Some),
+            _ => {
+                let cause = report.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+                Err(format!("{} has no answer: {}{cause}", self.agent.described(), report.outcome))
+            }
+        };
+        Ok((report, answer))
     }
-    let text = prompt.to_paste().map_err(|why| refused(why.to_string()))?;
-    match env.herdr.ask(Request::Prompt { pane: card.pane_id.clone(), text }) {
-        Ok(_) => Ok(None),
-        Err(refusal @ HerdrError::Refused { .. }) => Err(refused(refusal.to_string())),
-        Err(failure) => Err(Unsent { why: failure.to_string(), may_have_arrived: !failure.is_unreachable() }),
+
+    fn answer_to(&self, agent: &Agent, message: Option<u64>) -> Result<String, String> {
+        let reading = self
+            .read(agent, message)
+            .map_err(|why| format!("{} is done, but its answer cannot be read: {why}", agent.described()))?;
+        if reading.is_cut {
+            complain(CUT_ANSWER);
+        }
+        Ok(reading.latest_answer().unwrap_or_default().to_owned())
+    }
+
+    fn read(&self, agent: &Agent, message: Option<u64>) -> Result<Reading, Refusal> {
+        // A message's number means something only in its own record.
+        let record = agent.standing.channel.or(self.agent.standing.channel).map(|address| address.record);
+        channel::reach(self.env, agent, |address| match record {
+            Some(record) if record != address.record => Err(Refusal::SessionEnded),
+            _ => channel::read(&self.env.herdr, address, message, self.ends_at),
+        })
+    }
+
+    fn report(&self, outcome: &'static str, taken: Option<TakenBy>) -> Report {
+        Report {
+            pane_id: Some(self.agent.pane.pane_id.clone()),
+            name: self.agent.name.clone(),
+            run: taken.map(|taken| taken.run),
+            ..Report::of_nobody(outcome)
+        }
     }
 }
 
-fn wait_for(
-    env: &Env,
-    mut survey: Survey,
-    agent: &Agent,
-    run: Option<RunId>,
-    ends_at: Option<Boot>,
-) -> Result<(Verdict, Report), CommandError> {
-    if run.is_some() {
-        read_files(env, &mut survey, Extent::Whole);
-    }
-    let now = clock::now();
-    let timeout = ends_at.map(|at| at.since(now.boot));
-    let terms = Terms { wanted: run.map_or(Wanted::Current, Wanted::Run), timeout, ..Terms::default() };
-    let wait = Wait::for_prompt(now.boot, survey.agent(&agent.pane, now.wall), terms);
-    let ((), wait, verdict) = Waiting::new(env, survey, vec![((), wait)]).next_to_end(|_, _| Ok(()))?;
-    Ok((verdict, wait.report(verdict)))
-}
-
-fn answer_of(env: &Env, card: &Card, run: Option<RunId>) -> Result<String, String> {
-    let reading = card.address().and_then(|address| channel::read(&env.herdr, address, run));
-    let reading = reading
-        .map_err(|why| format!("{} is done, but its answer cannot be read: {why}", card.described()))?;
-    if reading.is_cut {
-        complain("gentle-status: the answer is too long, so this is its beginning");
-    }
-    Ok(reading.latest_answer().unwrap_or_default().to_owned())
-}
-
-fn conclude(args: &Args, report: Report, answer: Result<Option<String>, String>) -> CommandResult {
+fn conclude(args: &Args, report: Report, answer: Answer) -> CommandResult {
     match (args.format(), &answer) {
         (Format::Json, _) => {
             say_json(&SendJson {

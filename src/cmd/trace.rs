@@ -38,7 +38,7 @@ fn trace(env: &Env, target: &Target) -> CommandResult {
     };
     let log = agent.pane.session_hash().and_then(|session| change_logs::load(&env.state, session));
     let gaps = log.unwrap_or_default().gaps;
-    say_indented_json(&Trace::new(&agent, sidebar(env), &gaps, now))
+    say_indented_json(&Trace::new(&agent, sidebar(env), survey.preferences.done, &gaps, now))
 }
 
 fn sidebar(env: &Env) -> Sidebar {

@@ -52,6 +52,7 @@ pub use crate::daemon::behind_upstream::{GIT_WITHIN, GitOutcome, MAX_GIT_BYTES};
 use crate::daemon::config::Switches;
 pub use crate::daemon::config::{Conditions, Config, Mode, Notices};
 use crate::daemon::draw::Drawing;
+use crate::daemon::focus::FocusTrail;
 use crate::daemon::frames::Frames;
 use crate::daemon::lifecycle::Lifecycle;
 use crate::daemon::names::Names;
@@ -90,6 +91,7 @@ pub struct Daemon {
     conditions: Conditions,
     lifecycle: Lifecycle,
     panes: PaneTable,
+    focus: FocusTrail,
     frames: Frames,
     subscription: Subscription,
     registration: Registration,
@@ -113,6 +115,7 @@ impl Daemon {
             names: Names::default(),
             lifecycle: Lifecycle::new(&config),
             panes: PaneTable::restored(timeline),
+            focus: FocusTrail::default(),
             frames: Frames::new(&config),
             subscription: Subscription::default(),
             registration: Registration::default(),
@@ -189,6 +192,7 @@ impl Daemon {
                 }
             }
             Ok(Event::Focused(id)) => {
+                self.focus.handle_focused(&id);
                 for tracked in self.panes.iter_mut() {
                     let has_come_here = *tracked.id() == id;
                     if tracked.focus.is_changed_by(has_come_here)
@@ -390,6 +394,9 @@ impl Daemon {
     /// tokens are set or cleared.
     fn draw(&mut self, now: Now, read: RequestId, pane: &Pane, places: &[Place]) -> usize {
         let switches = self.switches();
+        if pane.focused {
+            self.focus.handle_focused(&pane.pane_id);
+        }
         let Some(tracked) = self.panes.place(pane, &mut self.saving) else { return 0 };
         if !tracked.can_draw_from(read) {
             if tracked.is_older_than(pane) {
@@ -419,10 +426,15 @@ impl Daemon {
             self.saving.timeline_changed();
         }
         let name = names.all().next();
+        let had_the_focus = tracked.focus.reads_at().is_some();
         let Some(standing) = sighting.observe(tracked, name, &mut self.saving, &mut self.actions) else {
             return 0;
         };
 
+        // Only a list shows whether the pane that the focus has left is still there.
+        if !had_the_focus && tracked.focus.reads_at().is_some() {
+            self.frames.request();
+        }
         let calls_for = standing.occasion.filter(|_| standing.calls());
         if std::mem::replace(&mut tracked.calls_for, calls_for) != calls_for && calls_for.is_some() {
             self.alarm.handle_call(now, standing.since, self.conditions.notices);
@@ -464,6 +476,9 @@ impl Daemon {
             tokens += self.draw(now, id, pane, &places);
         }
         if unreadable == 0 {
+            if self.focus.has_left_a_closed_pane(&panes) {
+                self.panes.iter_mut().for_each(|tracked| tracked.focus.handle_landing());
+            }
             for link in self.panes.forget_unlisted(id, &panes, &mut self.saving) {
                 self.actions.push(Action::CloseRecord(link.session, link.id));
             }

@@ -30,7 +30,9 @@ pub fn admit(mut card: Card, back: Back, server: &ServerName, skew: ClockStep) -
         delegates.truncate(MAX_DELEGATES);
         delegates.shrink_to_fit();
     }
-    let times = [&mut card.since, &mut card.retry_at, &mut card.snoozed_until, &mut card.back.alive_at];
+    let Back { alive_at, first_failed_at, touched_at, .. } = &mut card.back;
+    let times =
+        [&mut card.since, &mut card.retry_at, &mut card.snoozed_until, alive_at, first_failed_at, touched_at];
     for time in times.into_iter().flatten().chain(card.delegates.iter_mut().flatten().map(|it| &mut it.since))
     {
         *time = time.shifted(skew);

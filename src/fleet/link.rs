@@ -15,6 +15,7 @@ use crate::listing::summary::{self, AFTER_A_REFUSAL};
 use crate::stored::counts::LastWord;
 use crate::text::plain;
 use crate::time::{Boot, ClockStep, Now, Wall, backoff};
+use crate::wire::fact::PROTOCOL;
 use crate::wire::herdr::{MAX_PANES, PaneId};
 use crate::wire::json_line;
 use crate::wire::server::{Machine, SessionName};
@@ -213,7 +214,8 @@ impl<Tag: Clone> Link<Tag> {
     fn handle_greeting(&mut self, now: Now, line: &[u8], by: Boot, noise: usize) -> Result<(), &'static str> {
         let noise = noise + line.len() + 1;
         self.stage = match Told::parse(line) {
-            Some(Told::Hello { now: theirs }) => {
+            Some(Told::Hello { protocol, .. }) if protocol != PROTOCOL => return Err(ssh::ANOTHER_RELEASE),
+            Some(Told::Hello { now: theirs, .. }) => {
                 self.actions.push_back(Action::Write(json_line(&Asked::Watch)));
                 Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew: ClockStep::between(theirs, now.wall) }
             }

@@ -1,5 +1,5 @@
 //! The JSON lines of `gentle-status link`. It speaks first, so that whatever a login script prints before
-//! that can be passed over. The releases at its two ends may differ, so it only ever gains optional fields.
+//! that can be passed over. Both ends must have the same protocol number.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub enum Told {
     #[serde(rename = "gentle_link")]
     Hello {
         now: Wall,
+        /// A greeting with none reads as zero, so that its remedy can be named.
+        #[serde(default)]
+        protocol: u32,
     },
     /// `panes` are all of the session's agents, and `changed` the cards that differ from those told before.
     Cards {

@@ -21,6 +21,8 @@ pub const RELAYED_USAGE_CODE: u8 = 3;
 
 pub const NO_ANSWER: &str = "no answer";
 pub const UNREADABLE: &str = "it sends what cannot be read";
+pub const ANOTHER_RELEASE: &str =
+    "it has another release; update and run `gentle-status setup` on the older machine";
 pub const OLDER: &str = "it has an older gentle-status, so it can only be looked at";
 const REFUSED: &str = "it asks for a password, or refuses your key";
 

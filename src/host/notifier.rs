@@ -7,10 +7,12 @@ use std::time::Duration;
 use crate::edit::config::Config;
 use crate::host::env::Env;
 use crate::host::install::config_file;
+use crate::host::state::notices;
 use crate::notice::Notice;
+use crate::stored::notices::{Announced, Trial};
 use crate::stored::settings::Notifier;
-use crate::sys::child::{self, Output};
 use crate::sys::poll::wait_for;
+use crate::sys::{child, clock};
 use crate::text::harmless;
 use crate::wire::herdr::{Reply, Request};
 use crate::wire::json_line;
@@ -19,34 +21,42 @@ const ENDS_WITHIN: Duration = Duration::from_secs(30);
 /// Herdr shows one toast at a time, for some seconds.
 const TOAST_IS_FREE_WITHIN: Duration = Duration::from_secs(15);
 
+pub const NOTICES_ARE_OFF: &str = "notices are off; `gentle-status configure --notify` chooses a way";
+/// Nothing is wrong then, and nobody is there to see it.
+pub const NO_CLIENT: &str = "a toast needs a client that is attached";
 const TOASTS_ARE_OFF: &str =
     "Herdr's toasts are off; set delivery = \"herdr\" under [ui.toast] in its config.toml";
 
-pub enum Unsent {
-    /// Nothing is wrong, and nobody is there to see it.
-    NoClient,
-    Failed(String),
-}
-
-pub fn send(env: &Env, notifier: &Notifier, notice: &Notice) -> Result<(), Unsent> {
+/// The error says why it has not gone out.
+pub fn send(env: &Env, notifier: &Notifier, notice: &Notice) -> Result<(), String> {
     match notifier {
-        Notifier::Off => {
-            Err(Unsent::Failed("notices are off; `gentle-status configure --notify` chooses a way".into()))
-        }
+        Notifier::Off => Err(NOTICES_ARE_OFF.to_owned()),
         Notifier::Toast => toast(env, notice),
         Notifier::Desktop => {
             // A notification server reads markup in the body.
             let body = notice.body.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\");
             let mut command = Command::new("notify-send");
-            ran(
-                "notify-send",
-                child::run(command.args(["--app-name=Herdr", "--", &notice.title, &body]), ENDS_WITHIN),
-            )
+            run("notify-send", command.args(["--app-name=Herdr", "--", &notice.title, &body]), &[])
         }
-        Notifier::Program(path) => {
-            ran(path, child::run_with_input(&mut Command::new(path), &json_line(notice), ENDS_WITHIN))
-        }
+        Notifier::Program(path) => run(path, &mut Command::new(path), &json_line(notice)),
     }
+}
+
+/// Has the daemon send a notice through the stored notifier. Its surroundings decide whether one works, and they
+/// are not those of this shell.
+pub fn try_out(env: &Env) -> Result<(), String> {
+    let want = |announced: &mut Announced| {
+        (announced.trial, announced.next_at) = (Some(Trial::Wanted), Some(clock::now().wall));
+        Ok(())
+    };
+    notices::update(&env.state, want).map_err(|failed| failed.message)?;
+    let outcome = || match notices::read(&env.state).trial? {
+        Trial::Wanted | Trial::Sending => None,
+        Trial::Sent => Some(Ok(())),
+        Trial::Failed(why) => Some(Err(why)),
+    };
+    wait_for(ENDS_WITHIN + TOAST_IS_FREE_WITHIN, outcome)
+        .unwrap_or(Err("the daemon has not sent it".to_owned()))
 }
 
 /// From 0.9 Herdr's answer does not tell, since it is the client that drops a toast.
@@ -55,7 +65,7 @@ pub fn what_keeps_toasts_off(env: &Env) -> Option<&'static str> {
     (!Config::parse(&config).ok()?.shows_toasts()).then_some(TOASTS_ARE_OFF)
 }
 
-fn toast(env: &Env, notice: &Notice) -> Result<(), Unsent> {
+fn toast(env: &Env, notice: &Notice) -> Result<(), String> {
     let body = notice.body.replace('\n', "; ");
     let request = Request::Toast { title: notice.title.clone(), body, is_pressing: notice.is_pressing };
     let answer = wait_for(TOAST_IS_FREE_WITHIN, || match env.herdr.ask(request.clone()) {
@@ -63,25 +73,25 @@ fn toast(env: &Env, notice: &Notice) -> Result<(), Unsent> {
         answer => Some(answer),
     });
     let why = match answer {
-        Some(Ok(Reply::NoToast(reason))) if reason == "no_foreground_client" => return Err(Unsent::NoClient),
+        Some(Ok(Reply::NoToast(reason))) if reason == "no_foreground_client" => NO_CLIENT.to_owned(),
         Some(Ok(Reply::NoToast(reason))) if reason == "disabled" => TOASTS_ARE_OFF.to_owned(),
         Some(Ok(Reply::NoToast(reason))) => format!("Herdr did not show it ({reason})"),
         Some(Ok(_)) => {
-            return what_keeps_toasts_off(env).map_or(Ok(()), |why| Err(Unsent::Failed(why.to_owned())));
+            return what_keeps_toasts_off(env).map_or(Ok(()), |why| Err(why.to_owned()));
         }
         Some(Err(failure)) => failure.to_string(),
         None => "Herdr was showing other toasts".to_owned(),
     };
-    Err(Unsent::Failed(why))
+    Err(why)
 }
 
-fn ran(program: &str, output: io::Result<Output>) -> Result<(), Unsent> {
-    let why = match output {
+fn run(program: &str, command: &mut Command, input: &[u8]) -> Result<(), String> {
+    let why = match child::run_for_its_effect(command, input, ENDS_WITHIN) {
         Ok(output) if output.success => return Ok(()),
         Ok(output) => format!("failed: {}", harmless(&output.complaint())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => "was not found".to_owned(),
         Err(error) if error.kind() == io::ErrorKind::TimedOut => "hung, and was killed".to_owned(),
         Err(error) => format!("could not be run: {error}"),
     };
-    Err(Unsent::Failed(format!("{program} {why}")))
+    Err(format!("{program} {why}"))
 }

@@ -35,5 +35,9 @@ pub fn check_writable(env: &Env) -> CommandResult {
 
 pub fn store(env: &Env, settings: &Settings) -> CommandResult {
     check_writable(env)?;
-    state::store(&env.settings_file(), &versioned::format(settings), Durability::Synced)
+    state::store(
+        &env.settings_file(),
+        &versioned::format_choices(versioned::VERSION, settings),
+        Durability::Synced,
+    )
 }

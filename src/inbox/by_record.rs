@@ -65,7 +65,7 @@ fn agrees(latest: &Latest, fresh: &FreshTokens) -> bool {
     } else if fresh.done.is_some() {
         has_finished
     } else {
-        fresh.orchestrating == latest.running_since.is_some()
+        fresh.orchestrating == latest.is_at_work()
     }
 }
 

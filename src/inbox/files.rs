@@ -128,8 +128,12 @@ impl Files {
             let fit = if is_linked { Some(Fit::Terminal) } else { place.and_then(|place| place.fit(&own)) };
             let elsewhere = others.iter().filter(|other| other.fit(&own).is_none());
             let fits_better_elsewhere = elsewhere.filter_map(|other| place?.fit(other)).max() > fit;
+            // A Pi that Ctrl+Z has stopped keeps its lock, while the one after it lets go at each `/reload`.
+            let has_the_terminal_since =
+                (session.is_some() && fit == Some(Fit::Terminal)).then_some(header.opened_at);
             (!fits_better_elsewhere && (session.is_some() || fit.is_some())).then_some((
                 fit.is_some(),
+                has_the_terminal_since,
                 kept.witness,
                 header.opened_at,
             ))

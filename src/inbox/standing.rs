@@ -170,7 +170,10 @@ impl Standing {
             Rank::Needs(Need::Question) => {
                 (latest.and_then(|it| Some(it.question.as_ref()?.number)), self.since)
             }
-            Rank::Needs(_) => (latest.and_then(|it| Some(it.ending?.number)), self.since),
+            Rank::Needs(_) => {
+                let first_failure = latest.and_then(|it| Some(it.failure()?.repeats?.number));
+                (first_failure.or(latest.and_then(|it| Some(it.ending?.number))), self.since)
+            }
         };
         Some(IdHash::of(&match self.record.as_ref().zip(entry) {
             Some((record, entry)) => format!("{} {entry}", record.header.id),
@@ -188,7 +191,7 @@ impl Standing {
         let asks = latest.question.is_some() || row.is_some_and(|row| row.rule == Rule::NativeBlocked);
         let word = row.map(|row| row.state).filter(|state| state.is_work());
         // Ctrl+Z hides a Pi from Herdr, and then it is no agent at work.
-        let is_running = latest.running_since.is_some() && evidence.pane.agent.is_some();
+        let is_running = latest.is_at_work() && evidence.pane.agent.is_some();
         self.place(evidence, asks, word.or(is_running.then_some(State::Orchestrating)));
         self.since = match self.rank {
             Rank::Needs(Need::Question) => {

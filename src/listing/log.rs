@@ -171,13 +171,15 @@ impl<'a> Line<'a> {
         let mut lines: Vec<Line<'a>> = Vec::new();
         let mut latest = Latest::default();
         for entry in record.entries_after(0) {
-            let was_running = latest.running_since.is_some();
+            let (was_running, was_at_work) = (latest.running_since.is_some(), latest.is_at_work());
             latest.apply(entry);
             let (state, cause) = match entry.event {
                 _ if entry.number <= header.carried_over => continue,
-                Event::Began(_) => (AgentState::In(State::Working), None),
-                Event::Answered if was_running => (AgentState::In(State::Working), None),
-                Event::Answered | Event::Ended(Outcome::Aborted) => (AgentState::In(State::Idle), None),
+                Event::Began(_) | Event::BackgroundBegan => (AgentState::In(State::Working), None),
+                Event::Answered if was_at_work => (AgentState::In(State::Working), None),
+                Event::Answered | Event::BackgroundEnded | Event::Ended(Outcome::Aborted) => {
+                    (AgentState::In(State::Idle), None)
+                }
                 Event::Asked(_) => (AgentState::In(State::Ask), None),
                 Event::Ended(Outcome::Finished) => (AgentState::In(State::Done), None),
                 Event::Ended(Outcome::Failed(failure)) => (AgentState::In(State::Error), failure.cause),

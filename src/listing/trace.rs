@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use crate::attention::agent::Agent;
 use crate::attention::target::{Target, TargetError};
-use crate::inbox::Left;
+use crate::inbox::{Left, inbox_word};
 use crate::listing::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
+use crate::stored::preferences::DoneLasts;
 use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::token::cell::State;
@@ -116,7 +117,13 @@ impl<'a> TraceFailure<'a> {
 }
 
 impl<'a> Trace<'a> {
-    pub fn new(agent: &'a Agent, sidebar: Sidebar, gaps: &BTreeSet<Gap>, now: Wall) -> Trace<'a> {
+    pub fn new(
+        agent: &'a Agent,
+        sidebar: Sidebar,
+        done: DoneLasts,
+        gaps: &BTreeSet<Gap>,
+        now: Wall,
+    ) -> Trace<'a> {
         let pane = &agent.pane;
         let fresh = &agent.standing.assessment.fresh;
         let row = agent.standing.assessment.row.as_ref();
@@ -126,7 +133,11 @@ impl<'a> Trace<'a> {
             None => (None, None),
         };
         let drawn = State::ALL.into_iter().find_map(|state| pane.tokens.get(state.family().title));
-        let is_drawn = drawn == row.map(|row| row.label.as_str());
+        let mut to_draw = row.cloned();
+        if let Some(row) = to_draw.as_mut().filter(|_| done == DoneLasts::Kept) {
+            inbox_word(row, agent.standing.item, agent.is_quiet());
+        }
+        let is_drawn = drawn == to_draw.as_ref().map(|row| row.label.as_str());
         Trace {
             ok: true,
             pane_id: &pane.pane_id,

@@ -1,4 +1,5 @@
-//! When the user is called, and for what. A notice is for what has stayed unread.
+//! When the user is called, and for what. A notice is for what has stayed unread, and counts once it has
+//! gone out.
 
 mod wording;
 
@@ -9,9 +10,9 @@ pub use wording::Notice;
 use crate::attention::card::Card;
 use crate::inbox::Need;
 use crate::stored::detail::QUIET_AFTER;
-use crate::stored::notices::{Announced, AnnouncedItem};
+use crate::stored::notices::{Announced, AnnouncedItem, Unsent};
 use crate::stored::settings::Settings;
-use crate::time::{Wall, Zone, backoff};
+use crate::time::{ClockWatch, Now, Wall, Zone, backoff};
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::MAX_PANES;
 
@@ -23,6 +24,13 @@ const LONGEST_GATHERING: Duration = Duration::from_secs(15);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8 * 3600);
 /// The daemon stores an agent's age within this time.
 const AGE_IS_KNOWN_WITHIN: Duration = Duration::from_secs(1);
+/// A sender that has said nothing for this long has been killed. It gives its notifier half of that.
+const SENT_WITHIN: Duration = Duration::from_secs(60);
+/// The pause after a notice that has not gone out doubles from the first of these to the second.
+const FIRST_RETRY: Duration = Duration::from_secs(5);
+const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// The time of a key is rounded up by less than this. One that is further ahead is from before the clock was set.
+const KEY_IS_AHEAD_BY: Duration = Duration::from_secs(2);
 
 /// One agent that will be announced if it stays as it is.
 struct Call<'a> {
@@ -30,9 +38,37 @@ struct Call<'a> {
     occasion: IdHash,
     earlier: Option<AnnouncedItem>,
     due_at: Wall,
+    /// The user has just pressed a key there, or its notice is being sent or waits to be sent again.
+    must_wait: bool,
 }
 
-/// Gives the notice that is due, and notes it in `announced` along with the time of the next.
+impl Call<'_> {
+    fn reminders(&self) -> u32 {
+        self.earlier
+            .map_or(0, |earlier| earlier.reminders.saturating_add(u32::from(earlier.unsent.is_none())))
+    }
+}
+
+/// Call first. It puts the stored times on today's clock, which may have been set since they were.
+pub fn follow_clock(announced: &mut Announced, now: Now, boot: IdHash) {
+    let mut watch = ClockWatch::default();
+    if let (Some(wall), Some((_, up))) =
+        (announced.ran_at, announced.ran_up.filter(|(then, _)| *then == boot))
+    {
+        watch.step(Now { wall, boot: up });
+    }
+    let step = watch.step(now).unwrap_or_default();
+    for item in &mut announced.items {
+        item.at = item.at.shifted(step).min(now.wall);
+        if let Some(unsent) = &mut item.unsent {
+            unsent.again_at = unsent.again_at.shifted(step).min(now.wall + LONGEST_RETRY);
+        }
+    }
+    announced.ran_at = Some(now.wall);
+    announced.ran_up = Some((boot, now.boot));
+}
+
+/// Gives the notice that is due, and notes in `announced` that it is being sent. Follow it with [`note_outcome`].
 pub fn take_due(
     cards: &[Card],
     announced: &mut Announced,
@@ -40,22 +76,29 @@ pub fn take_due(
     now: Wall,
     zone: Zone,
 ) -> Option<Notice> {
-    announced.ran_at = Some(now);
     let waiting = calls(cards, announced, settings, now);
     let mut notice = None;
     if next_at(&waiting).is_some_and(|at| at <= now) {
         let is_due = |call: &&Call<'_>| {
             let is_alike = |other: &Call<'_>| {
-                other.earlier.is_some() == call.earlier.is_some() && other.card.shares_cause_with(call.card)
+                (other.reminders() > 0) == (call.reminders() > 0) && other.card.shares_cause_with(call.card)
             };
-            call.due_at <= now || waiting.iter().any(|other| other.due_at <= now && is_alike(other))
+            call.due_at <= now
+                || (!call.must_wait && waiting.iter().any(|other| other.due_at <= now && is_alike(other)))
         };
         let (reminded, new): (Vec<_>, Vec<_>) =
-            waiting.iter().filter(is_due).partition(|call| call.earlier.is_some());
+            waiting.iter().filter(is_due).partition(|call| call.reminders() > 0);
         for call in new.iter().chain(&reminded) {
-            let reminders = call.earlier.map_or(0, |earlier| earlier.reminders.saturating_add(1));
+            let failures =
+                call.earlier.and_then(|earlier| earlier.unsent).map_or(0, |unsent| unsent.failures);
+            let unsent = Some(Unsent { failures, again_at: now + SENT_WITHIN });
             announced.items.retain(|item| item.occasion != call.occasion);
-            announced.items.push(AnnouncedItem { occasion: call.occasion, at: now, reminders });
+            announced.items.push(AnnouncedItem {
+                occasion: call.occasion,
+                at: now,
+                reminders: call.reminders(),
+                unsent,
+            });
         }
         announced.items.drain(..announced.items.len().saturating_sub(2 * MAX_PANES));
         let [new, reminded] =
@@ -66,6 +109,25 @@ pub fn take_due(
     notice
 }
 
+/// `cards` are those that the notice was made from. Another sender may know of later ones, so its time stands too.
+pub fn note_outcome(
+    notice: &Notice,
+    has_gone_out: bool,
+    cards: &[Card],
+    announced: &mut Announced,
+    settings: &Settings,
+    now: Wall,
+) {
+    for item in announced.items.iter_mut().filter(|item| notice.occasions.contains(&item.occasion)) {
+        item.unsent = item.unsent.filter(|_| !has_gone_out).map(|Unsent { failures, .. }| Unsent {
+            failures: failures.saturating_add(1),
+            again_at: now + backoff(FIRST_RETRY, failures, LONGEST_RETRY),
+        });
+    }
+    let own = next_at(&calls(cards, announced, settings, now));
+    announced.next_at = announced.next_at.into_iter().chain(own).min();
+}
+
 /// In the order of `cards`.
 fn calls<'a>(cards: &'a [Card], announced: &Announced, settings: &Settings, now: Wall) -> Vec<Call<'a>> {
     let call = |card: &'a Card| {
@@ -74,14 +136,21 @@ fn calls<'a>(cards: &'a [Card], announced: &Announced, settings: &Settings, now:
         let snooze = card.back.snooze.filter(|until| earlier.is_none_or(|earlier| earlier.at < *until));
         let due_at = match (snooze, earlier) {
             (Some(until), _) => until,
+            (None, Some(AnnouncedItem { unsent: Some(unsent), .. })) => unsent.again_at,
             (None, None) => unread_since(card, now) + settings.notify_after()?,
             (None, Some(earlier)) if matches!(card.needs, Some(Need::Question | Need::Failure)) => {
                 let pause = settings.remind()?;
-                earlier.at.min(now) + backoff(pause, earlier.reminders, LONGEST_PAUSE.max(pause))
+                earlier.at + backoff(pause, earlier.reminders, LONGEST_PAUSE.max(pause))
             }
             (None, Some(_)) => return None,
         };
-        Some(Call { card, occasion, earlier, due_at })
+        let touched_at = card
+            .back
+            .touched_at
+            .filter(|at| *at <= now + KEY_IS_AHEAD_BY && card.needs != Some(Need::Finish));
+        let attended_until = touched_at.unwrap_or_default() + settings.notify_after()?;
+        let must_wait = now < attended_until || earlier.is_some_and(|earlier| earlier.unsent.is_some());
+        Some(Call { card, occasion, earlier, due_at: due_at.max(attended_until), must_wait })
     };
     cards.iter().filter_map(call).collect()
 }
@@ -90,7 +159,7 @@ fn unread_since(card: &Card, now: Wall) -> Wall {
     if card.back.is_quiet {
         return card.back.alive_at.unwrap_or(now) + QUIET_AFTER;
     }
-    card.since.unwrap_or(now + AGE_IS_KNOWN_WITHIN)
+    card.waits_since().unwrap_or(now + AGE_IS_KNOWN_WITHIN)
 }
 
 fn next_at(calls: &[Call<'_>]) -> Option<Wall> {

@@ -9,6 +9,7 @@ use crate::attention::progress::span_text;
 use crate::inbox::{Left, Need};
 use crate::text::harmless;
 use crate::time::{Wall, Zone};
+use crate::wire::fact::IdHash;
 
 /// A phone shows about this many.
 const MAX_NAMES: usize = 8;
@@ -23,6 +24,8 @@ pub struct Notice {
     /// An agent cannot go on without the user.
     #[serde(skip)]
     pub is_pressing: bool,
+    #[serde(skip)]
+    pub(super) occasions: Vec<IdHash>,
 }
 
 /// What is said of one or more agents at once.
@@ -63,21 +66,25 @@ impl Notice {
             body,
             agents: cards().map(|card| without_summary(card)).collect(),
             is_pressing: cards().any(|card| card.needs != Some(Need::Finish)),
+            occasions: cards().filter_map(|card| card.back.occasion).collect(),
         }
     }
 
     pub fn for_a_test() -> Notice {
         let body = "This is how you will hear of an agent that needs you.".to_owned();
-        Notice { title: "Notices work".to_owned(), body, agents: Vec::new(), is_pressing: true }
+        Notice {
+            title: "Notices work".to_owned(),
+            body,
+            agents: Vec::new(),
+            is_pressing: true,
+            occasions: Vec::new(),
+        }
     }
 }
 
 impl<'a> Sentence<'a> {
     fn of_news(group: Outage<'a>, now: Wall, zone: Zone) -> Sentence<'a> {
-        let failed = match group.reason(now, zone) {
-            reason if reason.is_empty() => "failed".to_owned(),
-            reason => format!("failed: {reason}"),
-        };
+        let failed = group.failed(now, zone);
         let (of_one, of_many) = match group.cards.first().map(|card| (card.needs, card.back.left)) {
             Some((Some(Need::Question), _)) => ("has a question", "have a question"),
             Some((Some(Need::Failure), Some(Left::Interruption))) => ("was interrupted", "were interrupted"),
@@ -89,7 +96,7 @@ impl<'a> Sentence<'a> {
     }
 
     fn of_wait(group: Outage<'a>, now: Wall) -> Sentence<'a> {
-        let since = group.cards.iter().filter_map(|card| card.since).min().unwrap_or(now);
+        let since = group.cards.iter().filter_map(|card| card.waits_since()).min().unwrap_or(now);
         let span = span_text(now.since(since));
         Sentence {
             cards: group.cards,

@@ -53,7 +53,7 @@ impl SessionOutcome {
             Verdict::Reached(WaitState::Done) => Self::Finished,
             Verdict::Reached(WaitState::Failed) => Self::Failed,
             Verdict::Reached(WaitState::Idle) => Self::NeverStarted,
-            Verdict::Reached(WaitState::Interrupted | WaitState::Gone) => Self::Vanished,
+            Verdict::Reached(WaitState::Interrupted | WaitState::Gone) | Verdict::Unknown => Self::Vanished,
             Verdict::Reached(WaitState::Prompted | WaitState::Working | WaitState::Ask)
             | Verdict::TimedOut => Self::TimedOut,
         }

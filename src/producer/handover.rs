@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::producer::session::answers::Answers;
 use crate::stored::record::{RecordId, RunId};
 use crate::token::{Role, SessionHash};
 use crate::wire::cause::Cause;
@@ -28,6 +29,8 @@ pub struct Handover {
     /// The latest session's record, and its run if that is open.
     pub record: Option<RecordId>,
     pub open_run: Option<RunId>,
+    /// What that run has yet to answer.
+    pub answers: Answers,
     pub survivors: Option<Survivors>,
 }
 
@@ -56,6 +59,7 @@ impl Handover {
         self.survivors = None;
         self.record = None;
         self.open_run = None;
+        self.answers = Answers::default();
         self.sessions.push(session);
         self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT));
     }

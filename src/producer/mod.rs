@@ -239,6 +239,9 @@ impl Producer {
 
     /// After Ctrl+Z and `fg`: Herdr took the stop for an exit, and unbound the pane.
     pub fn handle_continued(&mut self, now: Now) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.handle_continued(now);
+        }
         self.say_everything_again(now.boot);
     }
 
@@ -435,12 +438,13 @@ impl Producer {
             Fact::Ready => {
                 self.changes.caught_up();
                 self.phase = Phase::Live;
-                self.open_channel(now);
+                self.open_channel();
             }
             Fact::Shutdown { reason } => self.shut_down(now, reason),
             fact => {
                 if let (Fact::Key { .. }, Some(recorder)) = (&fact, &mut self.recorder) {
                     recorder.key_pressed(now);
+                    self.detail.key_pressed(now, recorder.record().latest());
                 }
                 self.session.handle(now.boot, &self.config.tuning, fact);
                 self.update_session(now);
@@ -493,8 +497,9 @@ impl Producer {
                 self.phone.push(message);
             }
         }
+        let is_retried = self.requests.as_ref().is_some_and(Requests::has_a_retry);
         match &mut self.recorder {
-            Some(recorder) => recorder.follow(now, &mut self.session),
+            Some(recorder) => recorder.follow(now, &mut self.session, is_retried),
             None => drop(self.session.take_prompt_news()),
         }
         self.with_requests(now, Requests::follow);
@@ -505,11 +510,11 @@ impl Producer {
     }
 
     /// Not before the old facts have been told again, since one of those may be about an earlier caller.
-    fn open_channel(&mut self, now: Now) {
+    fn open_channel(&mut self) {
         if self.requests.is_none()
             && let Some(recorder) = &self.recorder
         {
-            self.requests = Some(Requests::open(now.boot, recorder.record(), &mut self.actions));
+            self.requests = Some(Requests::open(recorder.record(), &mut self.actions));
         }
     }
 

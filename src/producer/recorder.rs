@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::producer::action::RecordWrite;
 use crate::producer::session::Session;
-use crate::stored::record::{Event, Header, Outcome, Record, RecordId, Witness};
+use crate::stored::record::{Event, Failure, FirstFailure, Header, Outcome, Record, RecordId, Witness};
 use crate::text::ShortText;
 use crate::time::{Boot, Moment, Now, backoff};
 use crate::token::SessionHash;
@@ -25,28 +25,28 @@ pub struct WantedRecord {
 }
 
 impl WantedRecord {
+    /// A producer can end before it notices that its pane has moved. So among several records of other panes,
+    /// one whose pane has closed comes first: that pane may be ours, under a new id.
+    pub fn depends_on_open_panes(&self, stored: &[(Header, Witness)]) -> bool {
+        let candidates = self.candidates(stored);
+        candidates.len() > 1 && !candidates.iter().any(|(header, _)| header.is_in(&self.pane))
+    }
+
     /// Our own, else this pane's, else the latest that the session has left behind in another.
-    ///
-    /// A producer can end before it notices that its pane has moved. So among several others, one whose pane
-    /// is not among the `open_panes` comes first: that pane may be ours, under a new id.
-    pub fn choose(
-        &self,
-        stored: &[(Header, Witness)],
-        open_panes: impl FnOnce() -> Vec<PaneId>,
-    ) -> Option<RecordId> {
-        let is_candidate = |(header, witness): &&(Header, Witness)| match self.own {
-            Some(own) => header.id == own,
-            None => *witness == Witness::Absent || header.is_in(&self.pane),
-        };
-        let candidates: Vec<_> = stored.iter().filter(is_candidate).collect();
-        let is_in_doubt =
-            candidates.len() > 1 && !candidates.iter().any(|(header, _)| header.is_in(&self.pane));
-        let open_panes = if is_in_doubt { open_panes() } else { Vec::new() };
+    pub fn choose(&self, stored: &[(Header, Witness)], open_panes: &[PaneId]) -> Option<RecordId> {
         let rank = |(header, witness): &&(Header, Witness)| {
             let has_lost_its_pane = !open_panes.iter().any(|pane| header.is_in(pane));
             (header.is_in(&self.pane), has_lost_its_pane, Reverse(*witness), header.opened_at)
         };
-        candidates.into_iter().max_by_key(rank).map(|(header, _)| header.id)
+        self.candidates(stored).into_iter().max_by_key(rank).map(|(header, _)| header.id)
+    }
+
+    fn candidates<'a>(&self, stored: &'a [(Header, Witness)]) -> Vec<&'a (Header, Witness)> {
+        let is_candidate = |(header, witness): &&(Header, Witness)| match self.own {
+            Some(own) => header.id == own,
+            None => *witness == Witness::Absent || header.is_in(&self.pane),
+        };
+        stored.iter().filter(is_candidate).collect()
     }
 }
 
@@ -110,8 +110,8 @@ impl Recorder {
         &self.record
     }
 
-    /// Call after every update of the session.
-    pub fn follow(&mut self, now: Now, session: &mut Session) {
+    /// Call after every update of the session. With `is_retried`, a retry waits to see the run get anywhere.
+    pub fn follow(&mut self, now: Now, session: &mut Session, is_retried: bool) {
         let recorded = self.record.latest().question.as_ref().map(|question| &question.id);
         // A hang-up closes a dialog too, and that is no answer.
         if recorded.is_some() && recorded != session.question() && !session.is_being_cut_off() {
@@ -125,13 +125,25 @@ impl Recorder {
             }
         }
         for event in session.take_prompt_news() {
+            if event == Event::Message {
+                session.await_answer_to(self.record.latest().position + 1);
+            }
             self.push(now, event);
         }
         if self.record.latest().input.is_some() && !session.has_prompt_on_its_way() {
             self.push(now, Event::NotTaken);
         }
-        if let Some(outcome) = run.and_then(|run| run.outcome) {
-            self.end_run(now, outcome);
+        match run.and_then(|run| run.outcome) {
+            Some(Outcome::Failed(failure)) if is_retried => {
+                self.end_run(now, Outcome::Failed(Failure { repeats: self.repeated_by(failure), ..failure }));
+            }
+            Some(outcome) => self.end_run(now, outcome),
+            None => {}
+        }
+        match (self.record.latest().background, session.works_outside_a_run()) {
+            (None, true) => self.push(now, Event::BackgroundBegan),
+            (Some(_), false) => self.push(now, Event::BackgroundEnded),
+            _ => {}
         }
         if let Some(question) = session.question()
             && self.record.latest().question.is_none()
@@ -164,6 +176,14 @@ impl Recorder {
     pub fn user_left(&mut self, now: Now) {
         self.end_run(now, Outcome::Aborted);
         self.push(now, Event::Left);
+    }
+
+    /// Another Pi may have had the terminal while Ctrl+Z had stopped ours.
+    pub fn handle_continued(&mut self, now: Now) {
+        self.record.header.opened_at = now.wall;
+        self.saved = None;
+        self.has_unsaved_change = true;
+        self.concerns_daemon = true;
     }
 
     pub fn describe(&mut self, place: Option<Place>, name: Option<ShortText>) {
@@ -208,6 +228,15 @@ impl Recorder {
         std::mem::take(&mut self.concerns_daemon)
     }
 
+    /// The run before has failed in the same way, perhaps itself as a retry.
+    fn repeated_by(&self, failure: Failure) -> Option<FirstFailure> {
+        let mut entries = self.record.entries_after(0).iter();
+        let before = entries.rfind(|entry| matches!(entry.event, Event::Ended(_) | Event::Interrupted))?;
+        let Event::Ended(Outcome::Failed(earlier)) = before.event else { return None };
+        let first = earlier.repeats.unwrap_or(FirstFailure { number: before.number, at: before.time.at });
+        (earlier.cause == failure.cause).then_some(first)
+    }
+
     fn end_run(&mut self, now: Now, outcome: Outcome) {
         if self.record.latest().running_since.is_some() {
             self.push(now, Event::Ended(outcome));
@@ -215,8 +244,7 @@ impl Recorder {
     }
 
     fn push(&mut self, now: Now, event: Event) {
-        self.concerns_daemon |=
-            !matches!(event, Event::Input | Event::Taken | Event::NotTaken | Event::Drafted);
+        self.concerns_daemon |= !event.is_about_a_prompt();
         self.record.push(Moment::of(now), event);
         self.has_unsaved_change = true;
         if self.record.trim() {

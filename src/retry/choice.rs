@@ -12,7 +12,7 @@ pub struct Skipped<'a> {
 
 /// Trying again would not help, or would undo what someone has decided.
 pub fn is_hopeless(cause: Option<Cause>) -> bool {
-    matches!(cause, Some(Cause::Stopped | Cause::NoKey))
+    matches!(cause, Some(Cause::Stopped | Cause::NoKey | Cause::Login | Cause::TooLong))
 }
 
 /// Why an agent cannot be retried even when it is named.
@@ -35,6 +35,7 @@ pub fn choose_all(cards: &[Card], takes_interruptions: bool) -> (Vec<&Card>, Vec
             _ if card.snoozed_until.is_some() => Some("it is snoozed"),
             Some(Left::Failure(Some(Cause::Stopped))) => Some("an extension stopped it"),
             Some(Left::Failure(Some(Cause::NoKey))) => Some("it has no key"),
+            Some(Left::Failure(Some(Cause::TooLong))) => Some("its session is too long for the model"),
             Some(Left::Interruption) if !takes_interruptions => {
                 Some("it was interrupted; --interrupted takes those")
             }

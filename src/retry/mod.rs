@@ -1,5 +1,5 @@
-//! Having failed agents carry on. One of each outage goes first, and the rest follow at its first good
-//! response, so that a limit which still holds costs one request and not thirty.
+//! Having failed agents carry on. One of each outage goes first, and the rest follow once its answer
+//! has begun, so that a limit which still holds costs one request and not thirty.
 
 mod choice;
 mod report;
@@ -14,6 +14,7 @@ use crate::attention::card::{Card, Seat};
 use crate::attention::order::{Order, Outcome};
 use crate::attention::outage;
 use crate::channel::{Refusal, Reply, Request};
+use crate::inbox::Left;
 use crate::time::{Boot, Now, Wall, backoff, earliest};
 use crate::wire::cause::Cause;
 
@@ -95,22 +96,29 @@ impl Retry {
         self.groups.iter().flat_map(|group| &group.members).map(|member| member.card.seat())
     }
 
-    /// An agent whose record has grown, or that has been dismissed, is the user's again.
+    /// Follows the agents that wait for their turn. Whether the user has been at one is for its producer to say.
     pub fn handle_cards(&mut self, cards: &[Card]) {
-        let is_touched = |known: &Card, card: &Card| {
-            let is_newly_put_off = is_put_off(card) && !is_put_off(known);
-            card.seat() == known.seat()
-                && card.back.channel == known.back.channel
-                && (card.back.position > known.back.position
-                    || (card.back.position == known.back.position && is_newly_put_off))
-        };
         for group in &mut self.groups {
-            let has_moved_on = |member: &mut Member| {
-                member.responds_by.is_none() && cards.iter().any(|card| is_touched(&member.card, card))
-            };
-            for member in group.members.extract_if(.., has_moved_on) {
-                self.actions.push_back(tell(&member, Fate::Touched));
-            }
+            group.members.retain_mut(|member| {
+                let known = &member.card;
+                let is_it =
+                    |card: &&Card| card.seat() == known.seat() && card.back.channel == known.back.channel;
+                let card = cards.iter().find(is_it).filter(|card| card.back.position >= known.back.position);
+                let fate = match card.filter(|_| member.responds_by.is_none()) {
+                    Some(card) if is_put_off(card) && !is_put_off(known) => Fate::Touched,
+                    Some(card) if card.run != known.run && card.back.left == Some(Left::Finish) => {
+                        Fate::CarriesOn
+                    }
+                    // A wake-up or another's try has failed too, and the next try is for that run.
+                    Some(card) if card.run != known.run && card.was_cut_short() => {
+                        member.card = card.clone();
+                        return true;
+                    }
+                    _ => return true,
+                };
+                self.actions.push_back(tell(member, fate));
+                false
+            });
         }
     }
 
@@ -119,8 +127,16 @@ impl Retry {
             Outcome::Reply(Reply::FailedAgain { position, cause, retry_at }) => {
                 return self.handle_failure(now, seat, position, cause, retry_at);
             }
+            Outcome::Reply(Reply::Responding) => {
+                if let Some((group, place)) = find(&mut self.groups, seat)
+                    && group.members[place].card.cause.is_some_and(Cause::comes_before_an_answer)
+                {
+                    group.gate = Gate::Open;
+                }
+                return;
+            }
             Outcome::Reply(Reply::Recovered) => Fate::CarriesOn,
-            Outcome::Reply(Reply::Refused { why: Refusal::MovedOn | Refusal::Asks }) => Fate::Touched,
+            Outcome::Reply(Reply::Refused { why: Refusal::MovedOn }) => Fate::Touched,
             other => match other.complaint() {
                 Some(why) => Fate::NotReached(why),
                 None => return,
@@ -164,16 +180,25 @@ impl Retry {
             None => backoff(FIRST_PAUSE, group.failures, LONGEST_PAUSE),
         };
         group.failures += u32::from(group.gate == Gate::OneHasGone);
-        let is_worth_it = !choice::is_hopeless(cause);
-        if is_worth_it && self.keeps_trying_until.is_some_and(|until| now.boot + pause <= until) {
+        let is_hopeless = choice::is_hopeless(cause);
+        let has_time = self.keeps_trying_until.map(|until| now.boot + pause <= until);
+        let mut member = group.members.remove(place);
+        if has_time == Some(true) && !is_hopeless {
             group.gate = Gate::ClosedUntil(now.boot + pause);
-            let member = &mut group.members[place];
             member.responds_by = None;
             member.card.back.position = position;
-            self.actions.push_back(tell(member, Fate::FailedForNow { cause, next_try_in: pause }));
-        } else {
-            self.actions.push_back(tell(&group.members.remove(place), Fate::FailedAgain(cause)));
+            member.card.cause = cause;
+            self.actions.push_back(tell(&member, Fate::FailedForNow { cause, next_try_in: pause }));
+            // Its failure may be its own, so another goes first next time.
+            return group.members.push(member);
+        }
+        let is_out_of_time = has_time == Some(false) && !is_hopeless;
+        self.actions.push_back(tell(&member, Fate::FailedAgain { cause, retry_at, is_out_of_time }));
+        if !matches!(cause, Some(Cause::TooLong | Cause::Stopped | Cause::CutOff)) {
             leave_the_rest_alone(group, &mut self.actions);
+        } else if group.gate == Gate::OneHasGone {
+            // That says nothing of the outage.
+            group.gate = Gate::ClosedUntil(now.boot);
         }
     }
 

@@ -1,8 +1,8 @@
 //! What becomes of each agent in a retry.
 
-use std::fmt;
 use std::time::Duration;
 
+use crate::time::{Wall, Zone};
 use crate::token::cell;
 use crate::wire::cause::Cause;
 
@@ -20,7 +20,12 @@ pub enum Fate {
         cause: Option<Cause>,
         next_try_in: Duration,
     },
-    FailedAgain(Option<Cause>),
+    FailedAgain {
+        cause: Option<Cause>,
+        retry_at: Option<Wall>,
+        /// The next try would come after the time for trying.
+        is_out_of_time: bool,
+    },
     LeftAlone,
     Touched,
     NoResponse,
@@ -34,25 +39,31 @@ impl Fate {
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Report {
+    pub fn line(&self, now: Wall, zone: Zone) -> String {
         let agent = &self.agent;
         let failed = |cause: &Option<Cause>| match cause {
             Some(cause) => format!("{agent} failed again: {cause}"),
             None => format!("{agent} failed again"),
         };
         match &self.fate {
-            Fate::CarriesOn => write!(f, "{agent} carries on"),
+            Fate::CarriesOn => format!("{agent} carries on"),
             Fate::FailedForNow { cause, next_try_in } => {
                 let pause =
                     cell::age(*next_try_in).unwrap_or_else(|| format!("{:.0}s", next_try_in.as_secs_f64()));
-                write!(f, "{}; the next try is in {pause}", failed(cause))
+                format!("{}; the next try is in {pause}", failed(cause))
             }
-            Fate::FailedAgain(cause) => f.write_str(&failed(cause)),
-            Fate::LeftAlone => write!(f, "{agent} is left alone, since the outage goes on"),
-            Fate::Touched => write!(f, "{agent} is left to you, since you have been at it"),
-            Fate::NoResponse => write!(f, "{agent} has had no response from its provider"),
-            Fate::NotReached(why) => write!(f, "{agent} was not brought back: {why}"),
+            Fate::FailedAgain { cause, retry_at, is_out_of_time } => {
+                let until =
+                    retry_at.map(|at| format!(", until {}", zone.clock_text(at, now))).unwrap_or_default();
+                let gives_up =
+                    if *is_out_of_time { "; the next try would come after --keep-trying ends" } else { "" };
+                format!("{}{until}{gives_up}", failed(cause))
+            }
+            Fate::LeftAlone => format!("{agent} is left alone, since the outage goes on"),
+            Fate::Touched => format!("{agent} is left to you, since you have been at it"),
+            Fate::NoResponse => format!("{agent} has had no response from its provider"),
+            Fate::NotReached(why) => format!("{agent} was not brought back: {why}"),
         }
     }
 }

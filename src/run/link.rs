@@ -16,6 +16,7 @@ use crate::sys::lines::Lines;
 use crate::sys::poll::{Interest, Poller};
 use crate::sys::signals::{Cue, SignalPipe};
 use crate::sys::{child, clock, process};
+use crate::wire::fact::PROTOCOL;
 use crate::wire::json_line;
 use crate::wire::server::{ServerName, SessionName};
 
@@ -29,7 +30,7 @@ struct Input {
 }
 
 pub fn run(env: &Env) -> CommandResult {
-    tell(&Told::Hello { now: clock::now().wall })?;
+    tell(&Told::Hello { now: clock::now().wall, protocol: PROTOCOL })?;
     let mut input = Input { stdin: io::stdin(), lines: Lines::new(MAX_LINE_BYTES), poller: Poller::new()? };
     let ends_at = clock::boot() + ASKS_WITHIN;
     loop {

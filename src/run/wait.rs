@@ -5,27 +5,32 @@ use std::time::Duration;
 
 use crate::attention::changes::Concern;
 use crate::attention::survey::Survey;
+use crate::channel::Request;
+use crate::host::channel::ChannelCall;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::feed::{SurveyFeed, Update};
+use crate::host::herdr::survey::read_files;
 use crate::host::processes::holds_stopped_pi;
 use crate::stored::record::Extent;
 use crate::sys::clock;
-use crate::sys::poll::{Interest, Poller, Ready};
-use crate::time::{earliest, take_due};
+use crate::sys::poll::{Interest, Pending, Poller, Ready};
+use crate::time::take_due;
 use crate::wait::{Action, Remark, Verdict, Wait};
 
 /// Each wait has a label of the caller's.
 pub struct Waiting<'a, Label> {
     env: &'a Env,
     feed: SurveyFeed,
-    waits: Vec<(Label, Wait)>,
+    /// Each with its knock, while that is under way.
+    waits: Vec<(Label, Wait, Option<ChannelCall>)>,
     /// Herdr is read this often even if nothing has announced a change.
     pub look_every: Option<Duration>,
 }
 
 impl<'a, Label> Waiting<'a, Label> {
     pub fn new(env: &'a Env, survey: Survey, waits: Vec<(Label, Wait)>) -> Waiting<'a, Label> {
+        let waits = waits.into_iter().map(|(label, wait)| (label, wait, None)).collect();
         Waiting { env, feed: SurveyFeed::new(env, survey, Extent::Whole), waits, look_every: None }
     }
 
@@ -39,14 +44,18 @@ impl<'a, Label> Waiting<'a, Label> {
         let mut look_at = None;
         loop {
             let now = clock::boot();
-            for (place, (_, wait)) in self.waits.iter_mut().enumerate() {
+            for (place, (_, wait, knock)) in self.waits.iter_mut().enumerate() {
                 while let Some(action) = wait.poll(now) {
                     match action {
                         Action::End(verdict) => {
-                            let (label, wait) = self.waits.remove(place);
+                            let (label, wait, _) = self.waits.remove(place);
                             return Ok((label, wait, verdict));
                         }
                         Action::Tell(remark) => tell(wait, remark)?,
+                        Action::Knock(address) => {
+                            let call = ChannelCall::start(&self.env.herdr, address, Request::Knock);
+                            *knock = Some(call.waiting_until(wait.times_out_at()));
+                        }
                         Action::Look => self.feed.read_again(now),
                     }
                 }
@@ -59,7 +68,10 @@ impl<'a, Label> Waiting<'a, Label> {
             let mut interest = Interest::default();
             self.feed.interest(&mut interest);
             interest.hangup(&stdout);
-            interest.until(earliest(self.waits.iter().map(|(_, wait)| wait.deadline())));
+            for (_, wait, knock) in &self.waits {
+                interest.until(wait.deadline());
+                knock.iter().for_each(|knock| knock.interest(&mut interest));
+            }
             interest.until(look_at);
             let ready = poller.wait(interest)?;
             if ready.has(&stdout) {
@@ -71,17 +83,24 @@ impl<'a, Label> Waiting<'a, Label> {
 
     fn advance(&mut self, ready: &Ready) {
         let now = clock::now();
-        let waits = || self.waits.iter().map(|(_, wait)| wait);
-        let concern = waits().map(Wait::concern).fold(Concern::Records(Vec::new()), Concern::and);
+        for (_, wait, knock) in &mut self.waits {
+            if knock.take_if(|knock| knock.advance(ready, now.boot).is_some()).is_some() {
+                read_files(self.env, &mut self.feed.survey, Extent::Whole);
+                wait.handle_files(now, &self.feed.survey);
+                wait.handle_knock_answered(now.boot);
+            }
+        }
+        let waits = || self.waits.iter().map(|(_, wait, _)| wait);
+        let concern = waits().map(Wait::concern).fold(Concern::Sessions(Vec::new()), Concern::and);
         let matters = |survey: &Survey, pane: &_| waits().any(|wait| wait.is_news(survey, pane, now));
         let Some(update) = self.feed.advance(ready, now.boot, &concern, matters) else { return };
-        for (_, wait) in &mut self.waits {
-            match update {
+        for (_, wait, _) in &mut self.waits {
+            match &update {
                 Update::All => {
                     wait.handle_survey(now, &self.feed.survey, |pane| holds_stopped_pi(&self.env.herdr, pane))
                 }
                 Update::Files => wait.handle_files(now, &self.feed.survey),
-                Update::Failed(_) => wait.handle_no_answer(now.boot),
+                Update::Failed(failure) => wait.handle_no_answer(now.boot, failure.is_unreachable()),
             }
         }
     }

@@ -37,6 +37,9 @@ pub struct Detail {
     pub cost: Option<f64>,
     /// Why the last run failed. It is read only where there is no record.
     pub cause: Option<Cause>,
+    /// The last key that was pressed while a question, a failure or an interruption waited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub touched_at: Option<Wall>,
     pub work: Option<Work>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rivals: Option<Rivals>,

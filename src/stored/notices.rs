@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::time::Wall;
+use crate::time::{Boot, Wall};
 use crate::wire::fact::IdHash;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub struct Announced {
     pub ran_at: Option<Wall>,
     /// Why the last notice did not go out.
     pub failure: Option<String>,
+    /// The machine's own clock at `ran_at`, which shows if the wall clock has been set since.
+    pub ran_up: Option<(IdHash, Boot)>,
+    pub trial: Option<Trial>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,4 +26,23 @@ pub struct AnnouncedItem {
     pub occasion: IdHash,
     pub at: Wall,
     pub reminders: u32,
+    /// Set until its latest notice is known to have gone out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsent: Option<Unsent>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unsent {
+    pub failures: u32,
+    pub again_at: Wall,
+}
+
+/// A notice that the user has asked for, to see whether they work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trial {
+    Wanted,
+    Sending,
+    Sent,
+    Failed(String),
 }

@@ -5,7 +5,9 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::stored::versioned::{self, Unreadable};
 use crate::token::cell::State;
+use crate::wire::from_json;
 pub use crate::wire::herdr::View;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,10 +53,28 @@ pub enum DoneLasts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Failures {
-    #[default]
+    /// Herdr's own state stays `working`, so that it announces no finish.
     Quiet,
     /// Herdr's own state leaves `working`, so that its waits end, and the phone is told once.
+    #[default]
     Announce,
+}
+
+impl Preferences {
+    /// Version 1 had every preference, chosen or not, and its default for failures was `quiet`.
+    const VERSION: u32 = 2;
+
+    pub fn parse(bytes: &[u8]) -> Result<Preferences, Unreadable> {
+        match versioned::version_of(bytes)? {
+            1 => Ok(Preferences { failures: Failures::default(), ..from_json(bytes)? }),
+            Preferences::VERSION => Ok(from_json(bytes)?),
+            later => Err(Unreadable::UnknownVersion(later)),
+        }
+    }
+
+    pub fn format(&self) -> Vec<u8> {
+        versioned::format_choices(Preferences::VERSION, self)
+    }
 }
 
 impl fmt::Display for Preferences {

@@ -1,11 +1,12 @@
 //! The one way in which our JSON files are versioned: a `version` field beside the content's own.
 //!
 //! A field may be added without a new version if it has a default. Any other change needs one, and
-//! a migration here, because what a released build has stored must open whole in every later one.
+//! a migration, because what a released build has stored must open whole in every later one.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::wire::{from_json, json_line};
 
@@ -35,16 +36,30 @@ impl From<serde_json::Error> for Unreadable {
     }
 }
 
-/// The version is read first, since it says what shape the rest has.
-pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Unreadable> {
+pub fn version_of(bytes: &[u8]) -> Result<u32, Unreadable> {
     #[derive(Deserialize)]
     struct Head {
         version: u32,
     }
-    match from_json(bytes)? {
-        Head { version: VERSION } => Ok(from_json(bytes)?),
-        Head { version } => Err(Unreadable::UnknownVersion(version)),
+    Ok(from_json::<Head>(bytes)?.version)
+}
+
+/// The version is read first, since it says what shape the rest has.
+pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Unreadable> {
+    match version_of(bytes)? {
+        VERSION => Ok(from_json(bytes)?),
+        other => Err(Unreadable::UnknownVersion(other)),
     }
+}
+
+/// Leaves out what has its default, so that a later default reaches a user who has chosen nothing else.
+pub fn format_choices<T: Serialize + Default>(version: u32, choices: &T) -> Vec<u8> {
+    let (mut file, defaults) = (json!(choices), json!(T::default()));
+    if let Some(fields) = file.as_object_mut() {
+        fields.retain(|name, value| defaults[name] != *value);
+        fields.insert("version".to_owned(), json!(version));
+    }
+    json_line(&file)
 }
 
 pub fn format(content: &impl Serialize) -> Vec<u8> {

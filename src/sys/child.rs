@@ -1,7 +1,7 @@
 //! A child process as pending work, with a deadline and a limit on its output.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
@@ -9,7 +9,7 @@ use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -50,6 +50,7 @@ struct Running {
     deadline: Boot,
     /// When both pipes had closed, and when next to see if the process has followed them.
     closed: Option<(Boot, Boot)>,
+    outlives_us: bool,
 }
 
 /// A child process, which is killed if it is dropped before it has ended. A failure to start is
@@ -58,7 +59,15 @@ pub struct Child(Result<Running, Option<io::Error>>);
 
 impl Child {
     pub fn spawn(command: &mut Command, limit: Duration, max_bytes: usize) -> Child {
-        Child(Running::spawn(command.stdin(Stdio::null()), limit, max_bytes).map_err(Some))
+        Child(Running::spawn(piped(command).stdin(Stdio::null()), limit, max_bytes).map_err(Some))
+    }
+
+    /// For one that keeps its own time, and must clear up after itself even if we leave.
+    pub fn outliving_us(self) -> Child {
+        Child(self.0.map(|mut running| {
+            running.outlives_us = true;
+            running
+        }))
     }
 }
 
@@ -68,7 +77,7 @@ impl Running {
             return Err(io::Error::other("too many earlier processes are stuck"));
         }
         // A group of its own, so that a kill reaches whatever it has started.
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
+        let mut process = command.process_group(0).spawn()?;
         let pipes = [process.stdout.take().map(OwnedFd::from), process.stderr.take().map(OwnedFd::from)];
         let streams = pipes.map(|pipe| Stream { pipe, bytes: Vec::new() });
         Ok(Running {
@@ -77,6 +86,7 @@ impl Running {
             max_bytes,
             deadline: clock::boot() + limit,
             closed: None,
+            outlives_us: false,
         })
     }
 
@@ -103,7 +113,10 @@ impl Running {
                 return Ok(Some(Output { success: status.success(), stdout, stderr }));
             }
             let since = self.closed.map_or(now, |(since, _)| since);
-            self.closed = Some((since, now + now.since(since).max(Duration::from_micros(500))));
+            self.closed = Some((
+                since,
+                now + now.since(since).clamp(Duration::from_micros(500), Duration::from_millis(100)),
+            ));
         }
         if now >= self.deadline { Err(io::ErrorKind::TimedOut.into()) } else { Ok(None) }
     }
@@ -132,7 +145,8 @@ impl Pending for Child {
 impl Drop for Running {
     /// SIGKILL, since SIGTERM can be ignored; and no waiting, since even that can take forever.
     fn drop(&mut self) {
-        if let Some(process) = self.process.take() {
+        let is_let_go = self.outlives_us && clock::boot() < self.deadline;
+        if let Some(process) = self.process.take().filter(|_| !is_let_go) {
             let _ = kill_process_group(Pid::from_child(&process), Signal::KILL);
             abandoned::add(process);
         }
@@ -145,7 +159,28 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Output> {
 }
 
 pub fn run_with_input(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
-    crate::sys::poll::finish(Child(Ok(Running::spawn(command.stdin(as_input(input)?), limit, 8 << 20)?)))?
+    crate::sys::poll::finish(Child(Ok(Running::spawn(
+        piped(command).stdin(as_input(input)?),
+        limit,
+        8 << 20,
+    )?)))?
+}
+
+/// It has no pipes, so a job that it leaves running neither keeps us waiting nor dies at its next word.
+pub fn run_for_its_effect(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
+    const MAX_COMPLAINT_BYTES: u64 = 1 << 20;
+    let mut complaints = File::from(memfd_create("stderr", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+    complaints.set_len(MAX_COMPLAINT_BYTES)?;
+    fcntl_add_seals(&complaints, SealFlags::GROW)?;
+    command.stdin(as_input(input)?).stdout(Stdio::null()).stderr(complaints.try_clone()?);
+    let mut output = crate::sys::poll::finish(Child(Ok(Running::spawn(command, limit, 0)?)))??;
+    output.stderr = vec![0; complaints.stream_position()?.min(MAX_COMPLAINT_BYTES) as usize];
+    complaints.read_exact_at(&mut output.stderr, 0)?;
+    Ok(output)
+}
+
+fn piped(command: &mut Command) -> &mut Command {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped())
 }
 
 /// A file in memory, which unlike a pipe takes any amount before the child has started.

@@ -29,6 +29,15 @@ pub fn arguments(pid: u32) -> Option<Vec<Vec<u8>>> {
     Some(procfs::parse_cmdline(&read(pid, "cmdline")?))
 }
 
+pub fn descends_from(ancestor: u32) -> bool {
+    /// Ids can be reused while the chain is read, so it need not end.
+    const MAX_GENERATIONS: usize = 256;
+    let parent = |pid: &u32| status(*pid).map(|status| status.parent).filter(|parent| *parent != 0);
+    std::iter::successors(parent(&std::process::id()), parent)
+        .take(MAX_GENERATIONS)
+        .any(|pid| pid == ancestor)
+}
+
 /// Every process that we can see.
 pub fn all() -> impl Iterator<Item = ProcessStatus> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();

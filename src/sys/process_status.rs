@@ -15,6 +15,8 @@ pub enum RunState {
 pub struct ProcessStatus {
     pub name: Vec<u8>,
     pub state: RunState,
+    /// Zero if it has none that we can see.
+    pub parent: u32,
     pub group: u32,
     /// The leader of its terminal's session. `None` if we cannot see it, as from inside a container.
     pub session: Option<u32>,

@@ -13,11 +13,12 @@ pub fn parse_stat(bytes: &[u8]) -> Option<ProcessStatus> {
         'Z' => RunState::Exited,
         _ => RunState::Running,
     };
-    let group = fields.nth(1)?.parse().ok()?;
+    let parent = fields.next()?.parse().ok()?;
+    let group = fields.next()?.parse().ok()?;
     // The kernel writes 0 for a leader outside this PID namespace, and -1 for no foreground group.
     let session: u32 = fields.next()?.parse().ok()?;
     let foreground = fields.nth(1)?.parse().ok();
-    Some(ProcessStatus { name, state, group, session: (session != 0).then_some(session), foreground })
+    Some(ProcessStatus { name, state, parent, group, session: (session != 0).then_some(session), foreground })
 }
 
 pub fn parse_cmdline(bytes: &[u8]) -> Vec<Vec<u8>> {

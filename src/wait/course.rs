@@ -1,5 +1,6 @@
 //! Which run of a record a wait tells of. It goes by ids and by the order of entries, never by times.
 
+use crate::channel::TakenBy;
 use crate::stored::record::{Entry, Event, Outcome, Record, RecordId, RunId};
 use crate::wire::cause::Cause;
 
@@ -11,8 +12,10 @@ pub enum Wanted {
     Current,
     /// The first that begins after this one.
     After(RunId),
-    /// This very one.
-    Run(RunId),
+    /// Only the work for this message, which its run may follow with more.
+    Message(TakenBy),
+    /// The same for a prompt that Herdr has just typed. Until its message shows, this is `Current`.
+    Typed,
     /// The one that is open, or else the next. One that has ended already does not count.
     Unended,
 }
@@ -24,6 +27,8 @@ pub enum Progress {
     PromptOnItsWay,
     PromptNotTaken,
     Open(RunId),
+    /// No run is open, and delegates or jobs may yet begin one.
+    InBackground,
     /// `outcome` is `None` for an interruption. If the wanted run was not certain, a prompt that has yet to
     /// be seen could still make this the run before.
     Ended {
@@ -32,6 +37,8 @@ pub enum Progress {
         is_certain: bool,
     },
     UserLeft,
+    /// So much has happened since the wait last looked that the record has dropped its run.
+    Forgotten,
 }
 
 impl Progress {
@@ -66,21 +73,23 @@ pub struct Course {
     prompt: Option<u64>,
     /// The run that was the latest when the wait began, if it counts.
     first: Option<RunId>,
+    /// The run in which `start` lies.
+    run_at_start: Option<RunId>,
+    pub message: Option<TakenBy>,
 }
 
 impl Course {
     /// `None` if the record does not know the run that the wanted one is to follow.
     pub fn new(record: &Record, wanted: Wanted) -> Option<Course> {
         let latest = record.latest();
-        let mut course =
-            Course { record: record.header.id, wanted, start: latest.position, prompt: None, first: None };
+        let mut course = Course::after(record, wanted, latest.position);
         match wanted {
-            Wanted::After(run) => course.start = beginning_of(record, run)?,
-            Wanted::Run(run) => {
-                course.start = beginning_of(record, run)?;
-                course.first = Some(run);
+            Wanted::After(run) => course = Course::after(record, wanted, beginning_of(record, run)?),
+            Wanted::Message(taken) => {
+                course = Course::after(record, wanted, beginning_of(record, taken.run)?);
+                course.message = Some(taken);
             }
-            Wanted::Current | Wanted::Unended => {
+            Wanted::Current | Wanted::Typed | Wanted::Unended => {
                 course.prompt = latest.input;
                 course.first = latest.run.filter(|_| latest.running_since.is_some());
             }
@@ -88,10 +97,51 @@ impl Course {
         Some(course)
     }
 
+    fn after(record: &Record, wanted: Wanted, start: u64) -> Course {
+        let run_at_start = run_at(record, start);
+        Course {
+            record: record.header.id,
+            wanted,
+            start,
+            prompt: None,
+            first: None,
+            run_at_start,
+            message: None,
+        }
+    }
+
+    /// Whether a prompt that Pi has yet to see would change which run is wanted.
+    pub fn awaits_a_prompt(&self) -> bool {
+        matches!(self.wanted, Wanted::Current | Wanted::Typed) && self.prompt.is_none()
+    }
+
     /// `takes_prompt` says whether a prompt that shows only now can be the caller's.
     pub fn follow(&mut self, record: &Record, takes_prompt: bool) -> Progress {
+        // A record keeps the beginning of its latest run, however many entries it drops after that.
+        if !record.has_all_after(self.start)
+            && self.run_at_start.and_then(|run| beginning_of(record, run)).is_none()
+        {
+            return Progress::Forgotten;
+        }
         let since_start = record.entries_after(self.start);
-        if takes_prompt && self.wanted == Wanted::Current && self.prompt.is_none() {
+        if self.wanted == Wanted::Typed && self.message.is_none() {
+            let message =
+                since_start.iter().find(|entry| entry.event == Event::Message).map(|entry| entry.number);
+            self.message =
+                message.and_then(|message| Some(TakenBy { run: run_at(record, message)?, message }));
+        }
+        match self.message {
+            Some(TakenBy { run, message }) if record.answer_to(message).is_some() => {
+                return Progress::Ended {
+                    run: Some(run),
+                    outcome: Some(Outcome::Finished),
+                    is_certain: true,
+                };
+            }
+            Some(TakenBy { run, .. }) => return progress_of(record, run, true),
+            None => {}
+        }
+        if takes_prompt && self.awaits_a_prompt() {
             self.prompt =
                 since_start.iter().find(|entry| entry.event == Event::Input).map(|entry| entry.number);
         }
@@ -99,7 +149,7 @@ impl Course {
             return progress;
         }
         let latest = record.latest();
-        let is_certain = self.wanted != Wanted::Current;
+        let is_certain = !matches!(self.wanted, Wanted::Current | Wanted::Typed);
         if let Some(run) = self.first.or_else(|| since_start.iter().find_map(run_begun_by)) {
             return progress_of(record, run, is_certain);
         }
@@ -109,6 +159,7 @@ impl Course {
         match ending {
             _ if latest.left > self.start => Progress::UserLeft,
             _ if latest.input.is_some() => Progress::PromptOnItsWay,
+            _ if latest.background.is_some() => Progress::InBackground,
             _ if latest.has_untaken_input && !is_certain => Progress::Awaited,
             Some(ending) if ending.outcome != Some(Outcome::Aborted) => {
                 Progress::Ended { run: latest.run, outcome: ending.outcome, is_certain }
@@ -120,7 +171,7 @@ impl Course {
     /// Gives up the run that has ended, and goes on to the next.
     pub fn pass_over(&mut self, record: &Record, run: Option<RunId>) {
         let start = run.and_then(|run| beginning_of(record, run)).unwrap_or(record.latest().position);
-        *self = Course { record: self.record, wanted: Wanted::Unended, start, prompt: None, first: None };
+        *self = Course::after(record, Wanted::Unended, start);
     }
 }
 
@@ -128,10 +179,7 @@ impl Course {
 fn after_prompt(record: &Record, prompt: u64) -> Option<Progress> {
     for entry in record.entries_after(prompt) {
         match entry.event {
-            Event::Taken => {
-                let earlier = record.entries_after(0).iter().take_while(|other| other.number < entry.number);
-                return Some(progress_of(record, earlier.filter_map(run_begun_by).last()?, true));
-            }
+            Event::Taken => return Some(progress_of(record, run_at(record, entry.number)?, true)),
             Event::NotTaken => return Some(Progress::PromptNotTaken),
             Event::Drafted => return None,
             Event::Interrupted => {
@@ -161,6 +209,11 @@ fn progress_of(record: &Record, run: RunId, is_certain: bool) -> Progress {
 
 fn has_left(entries: &[Entry]) -> bool {
     entries.iter().take_while(|entry| run_begun_by(entry).is_none()).any(|entry| entry.event == Event::Left)
+}
+
+/// The latest that had begun by that entry.
+fn run_at(record: &Record, position: u64) -> Option<RunId> {
+    record.entries_after(0).iter().rev().filter(|entry| entry.number <= position).find_map(run_begun_by)
 }
 
 fn run_begun_by(entry: &Entry) -> Option<RunId> {

@@ -2,6 +2,7 @@
 //!
 //! `course.rs` picks the run from the agent's record. With no record, the pane's state is all there is.
 
+pub mod circle;
 mod course;
 mod state;
 mod terms;
@@ -15,6 +16,7 @@ pub use terms::{Patience, Remark, Report, Terms, Verdict};
 use crate::attention::agent::Agent;
 use crate::attention::changes::Concern;
 use crate::attention::survey::Survey;
+use crate::channel::Address;
 use crate::inbox::Need;
 use crate::stored::record::RunId;
 use crate::time::{Boot, Now, earliest, take_due};
@@ -22,8 +24,8 @@ use crate::wait::course::{Course, Progress};
 use crate::wire::cause::Cause;
 use crate::wire::herdr::{NativeStatus, Pane, PaneId, Place};
 
-/// No id travels with Herdr's paste, and Herdr answers before Pi has seen it. So for this long, an ending
-/// or a question may be from before the prompt or the answer that the caller has just sent.
+/// No id travels with Herdr's paste, and Herdr answers before Pi has seen it. So for this long, and then until
+/// Pi has answered a knock, an ending or a question may be from before what the caller has just sent.
 const INPUT_IS_SEEN_WITHIN: Duration = Duration::from_secs(1);
 /// An agent that stops or goes for less than this is on its way out, or is being detected again.
 const BLINK: Duration = Duration::from_secs(1);
@@ -36,8 +38,18 @@ const MAX_HERDR_SILENCE: Duration = Duration::from_secs(60);
 pub enum Action {
     /// Read Herdr, although nothing may have changed.
     Look,
+    /// Call [`Wait::handle_knock_answered`] when that has ended in any way, and the files have been read again.
+    Knock(Address),
     Tell(Remark),
     End(Verdict),
+}
+
+/// Whether Pi has seen all that was typed into it before the wait began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum EarlierInput {
+    SeenBy(Boot),
+    Knocking,
+    Seen,
 }
 
 /// The record does not have the run that the wait was to come after.
@@ -50,6 +62,7 @@ pub struct UnknownRun(pub RunId);
 pub struct Wait {
     terms: Terms,
     began: Boot,
+    earlier_input: EarlierInput,
     /// The agent as it was last seen.
     agent: Agent,
     course: Option<Course>,
@@ -84,6 +97,7 @@ impl Wait {
         let mut wait = Wait {
             terms,
             began: now,
+            earlier_input: EarlierInput::SeenBy(now + INPUT_IS_SEEN_WITHIN),
             agent,
             course: None,
             run: None,
@@ -105,10 +119,17 @@ impl Wait {
     }
 
     pub fn concern(&self) -> Concern {
-        match &self.course {
-            Some(course) if self.agent.standing.is_witnessed => Concern::Records(vec![course.record]),
+        match &self.agent.standing.record {
+            Some(record) if self.agent.standing.is_witnessed => {
+                Concern::Sessions(vec![record.header.session])
+            }
             _ => Concern::Everything,
         }
+    }
+
+    pub fn handle_knock_answered(&mut self, now: Boot) {
+        self.earlier_input = EarlierInput::Seen;
+        self.enter(now, self.state);
     }
 
     /// Call when only our files have been read again. What Herdr last said may be long out of date, which
@@ -141,10 +162,15 @@ impl Wait {
         self.see(now.boot, agent);
     }
 
-    pub fn handle_no_answer(&mut self, now: Boot) {
+    /// A Herdr that has stopped has taken its agents along. One that hangs may still have them.
+    pub fn handle_no_answer(&mut self, now: Boot, has_stopped: bool) {
         let silent_since = *self.silent_since.get_or_insert(now);
         if now.since(silent_since) >= MAX_HERDR_SILENCE {
-            self.next = Some(Action::End(Verdict::Reached(WaitState::Gone)));
+            self.next = Some(Action::End(if has_stopped {
+                Verdict::Reached(WaitState::Gone)
+            } else {
+                Verdict::Unknown
+            }));
         }
     }
 
@@ -160,6 +186,16 @@ impl Wait {
         if self.times_out_at().is_some_and(|at| at <= now) {
             return Some(Action::End(self.verdict_at_timeout()));
         }
+        if self.knocks_at().is_some_and(|at| at <= now) {
+            let awaits_a_prompt = self.course.as_ref().is_some_and(Course::awaits_a_prompt);
+            if let Some(address) = self.agent.standing.channel.filter(|_| awaits_a_prompt) {
+                self.earlier_input = EarlierInput::Knocking;
+                self.look_at = self.believed_at();
+                return Some(Action::Knock(address));
+            }
+            self.handle_knock_answered(now);
+            return self.poll(now);
+        }
         if !take_due(&mut self.look_at, now) {
             return None;
         }
@@ -174,7 +210,12 @@ impl Wait {
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.look_at, self.times_out_at()])
+        earliest([self.look_at, self.knocks_at(), self.times_out_at()])
+    }
+
+    /// The number of the record's entry for the message that the wait is about.
+    pub fn message(&self) -> Option<u64> {
+        Some(self.course.as_ref()?.message?.message)
     }
 
     pub fn agent(&self) -> &Agent {
@@ -214,19 +255,24 @@ impl Wait {
     fn judge_agent(&mut self, now: Boot) {
         let standing = &self.agent.standing;
         self.has_producer |= standing.assessment.fresh.any_fresh() || standing.record.is_some();
-        let state = if standing.record.is_some() { self.by_record(now) } else { self.by_tokens() };
+        let state = if standing.record.is_some() { self.by_record() } else { Some(self.by_tokens()) };
+        let Some(state) = state else {
+            self.next = Some(Action::End(Verdict::Unknown));
+            return;
+        };
         self.seen_working |= state == WaitState::Working;
         self.enter(now, state);
     }
 
-    fn by_record(&mut self, now: Boot) -> WaitState {
-        let Some(record) = self.agent.standing.record.clone() else { return WaitState::Gone };
+    /// `None` if the record no longer has the run.
+    fn by_record(&mut self) -> Option<WaitState> {
+        let record = self.agent.standing.record.clone()?;
         if self.course.as_ref().is_none_or(|course| course.record != record.header.id) {
             self.course =
                 Course::new(&record, self.terms.wanted).or_else(|| Course::new(&record, Wanted::Unended));
         }
-        let Some(course) = &mut self.course else { return WaitState::Gone };
-        let mut progress = course.follow(&record, now <= self.began + INPUT_IS_SEEN_WITHIN);
+        let course = self.course.as_mut()?;
+        let mut progress = course.follow(&record, self.earlier_input != EarlierInput::Seen);
         while self.terms.patience != Patience::None && progress.came_to_nothing() {
             self.seen_working |= progress.run().is_some();
             course.pass_over(&record, progress.run());
@@ -236,10 +282,11 @@ impl Wait {
         self.cause = progress.cause();
         self.is_certain =
             matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. })
-                || matches!(self.terms.wanted, Wanted::Run(_));
+                || matches!(self.terms.wanted, Wanted::Message(_));
         self.seen_working |= self.run.is_some() && self.is_certain;
         let is_there = self.agent.standing.is_witnessed || self.agent.pane.agent.is_some();
-        match progress {
+        Some(match progress {
+            Progress::Forgotten => return None,
             Progress::UserLeft => WaitState::Gone,
             Progress::Ended { outcome, is_certain: true, .. } => WaitState::after(outcome),
             _ if record.latest().question.is_some() => WaitState::Ask,
@@ -247,12 +294,12 @@ impl Wait {
                 WaitState::Ask
             }
             Progress::Ended { outcome, .. } => WaitState::after(outcome),
-            Progress::Open(_) => WaitState::Working,
+            Progress::Open(_) | Progress::InBackground => WaitState::Working,
             _ if !is_there => WaitState::Gone,
             Progress::PromptOnItsWay if record.latest().running_since.is_some() => WaitState::Working,
             Progress::PromptOnItsWay => WaitState::Prompted,
             Progress::Awaited | Progress::PromptNotTaken => WaitState::Idle,
-        }
+        })
     }
 
     fn by_tokens(&mut self) -> WaitState {
@@ -276,7 +323,8 @@ impl Wait {
             self.state_since = now;
         }
         self.look_at = self.believed_at();
-        if take_due(&mut self.look_at, now) {
+        let is_knock_due = !self.is_certain && self.knocks_at().is_some_and(|at| at <= now);
+        if !is_knock_due && take_due(&mut self.look_at, now) {
             self.conclude();
         } else if state != WaitState::Ask && self.agent.standing.record.is_none() && !self.has_producer {
             self.told_question = None;
@@ -295,6 +343,7 @@ impl Wait {
             is_wanted(WaitState::Working) || matches!(self.terms.wanted, Wanted::After(_));
         match self.state {
             WaitState::Working if is_wanted(WaitState::Working) => Some(since),
+            _ if self.is_in_doubt() => None,
             WaitState::Working | WaitState::Prompted => None,
             WaitState::Ask if is_patient => (self.question() != self.told_question).then_some(since),
             WaitState::Done if !self.has_producer => Some(after_settling(after_input)),
@@ -339,13 +388,23 @@ impl Wait {
         }
     }
 
-    fn times_out_at(&self) -> Option<Boot> {
+    fn knocks_at(&self) -> Option<Boot> {
+        if let EarlierInput::SeenBy(at) = self.earlier_input { Some(at) } else { None }
+    }
+
+    /// Pi is too busy to say whether it has been given a prompt.
+    fn is_in_doubt(&self) -> bool {
+        self.earlier_input == EarlierInput::Knocking && !self.is_certain
+    }
+
+    pub fn times_out_at(&self) -> Option<Boot> {
         self.terms.timeout.map(|timeout| self.began + timeout)
     }
 
     /// There is no time left to doubt what was last seen.
     fn verdict_at_timeout(&self) -> Verdict {
         match self.state {
+            _ if self.is_in_doubt() => Verdict::TimedOut,
             WaitState::Working | WaitState::Prompted => Verdict::TimedOut,
             WaitState::Ask if self.terms.patience != Patience::None => Verdict::TimedOut,
             WaitState::Idle if !self.terms.until.contains(&WaitState::Idle) => Verdict::TimedOut,

@@ -32,6 +32,13 @@ pub enum Patience {
     Always,
 }
 
+impl Terms {
+    /// Whether the wait would go on for as long as its agent works.
+    pub fn outlasts_work(&self) -> bool {
+        !self.until.contains(&WaitState::Working) && self.timeout != Some(Duration::ZERO)
+    }
+}
+
 impl Default for Terms {
     fn default() -> Terms {
         Terms {
@@ -57,6 +64,8 @@ pub enum Remark {
 pub enum Verdict {
     Reached(WaitState),
     TimedOut,
+    /// The record or Herdr can no longer tell.
+    Unknown,
 }
 
 impl Verdict {
@@ -64,6 +73,7 @@ impl Verdict {
         match self {
             Self::Reached(state) => state.word(),
             Self::TimedOut => "timeout",
+            Self::Unknown => "unknown",
         }
     }
 

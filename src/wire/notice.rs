@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::wire::fact::AnswerId;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Notice {
@@ -26,24 +28,38 @@ pub enum Notice {
         text: String,
         lines: u64,
     },
-    /// The answer is looked for from the entry `leaf`, or else from the session's end.
+    /// With no `answer` it is for the session's last, which depends on whether the work has finished.
     Read {
         id: u64,
-        leaf: Option<String>,
+        answer: Option<AnswerId>,
+        has_finished: bool,
         max_chars: usize,
         with_paths: bool,
     },
-    /// Declined unless that dialog has the keyboard.
+    /// Asks for the dialog that has the keyboard.
+    Dialog {
+        id: u64,
+        max_chars: usize,
+    },
+    /// Declined unless that dialog has the keyboard. The reply is that of `Dialog`, after the key.
     Key {
         id: u64,
         dialog: u64,
         key: String,
+        max_chars: usize,
     },
 }
 
 impl Notice {
-    /// Whether a later one of its kind says all that it did.
-    pub fn is_replaceable(&self) -> bool {
-        matches!(self, Notice::Hello { .. } | Notice::Checkpoint { .. } | Notice::Probe)
+    /// The caller that it is for. Of the others, a later one of a kind says all that an earlier one did.
+    pub fn caller(&self) -> Option<u64> {
+        match *self {
+            Notice::Hello { .. } | Notice::Checkpoint { .. } | Notice::Probe => None,
+            Notice::Knock { id }
+            | Notice::Prompt { id, .. }
+            | Notice::Read { id, .. }
+            | Notice::Dialog { id, .. }
+            | Notice::Key { id, .. } => Some(id),
+        }
     }
 }

@@ -123,7 +123,7 @@ fn a_trace_says_why_a_word_is_not_drawn() {
     let mut sim = Sim::open();
     let why_not = |sim: &mut Sim, sidebar| {
         let agent = sim.survey().agents(sim.now.wall).remove(0);
-        json!(Trace::new(&agent, sidebar, &Default::default(), sim.now.wall))["not_drawn_because"].take()
+        json!(Trace::new(&agent, sidebar, Default::default(), &Default::default(), sim.now.wall))["not_drawn_because"].take()
     };
     sim.play([turn()]).pass_secs(1);
     assert_eq!(why_not(&mut sim, Sidebar::Running), Value::Null);

@@ -80,7 +80,7 @@ fn at_forty_columns_the_state_its_age_and_the_workspace_stay() {
   done          2m   日本語のとても長い…
   explorer (3)  3m   api
   idle          4m   idle-one
-Ctrl+A answer · Enter jump · ? keys";
+Ctrl+A answer · Esc close · ? keys";
     assert_eq!(screen(&sim, &mut board, (40, 7)), expected);
 }
 
@@ -148,7 +148,7 @@ fn a_key_split_across_reads_is_one_key_and_a_lone_escape_closes() {
     assert_eq!((decoder.poll(Boot(39_000)), decoder.deadline()), (None, Some(Boot(40_000))));
     assert_eq!(
         (keys, decoder.poll(Boot(40_000)).unwrap().key),
-        (vec![Key::Up, Key::Char('é')], Some(Key::Close))
+        (vec![Key::Up, Key::Char('é')], Some(Key::Escape))
     );
 }
 
@@ -175,7 +175,7 @@ fn a_failed_read_keeps_the_list_and_says_why() {
         News::Absent(Absence { server: None, why: "Herdr is gone".to_owned(), last_heard: None }),
     );
     let warned = screen(&sim, &mut board, (40, 7));
-    assert!(warned.contains("idle-one") && warned.ends_with("Herdr is gone"), "{warned}");
+    assert!(warned.contains("idle-one") && warned.ends_with("Herdr is gone · Esc close"), "{warned}");
     show(&mut board, &sim.survey(), &sim);
     assert!(screen(&sim, &mut board, (40, 7)).ends_with("? keys"));
 }

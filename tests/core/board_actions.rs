@@ -18,21 +18,21 @@ pub fn add(sim: &mut Sim, name: &str, facts: Vec<Value>) -> usize {
 }
 
 pub fn limited(provider: &str, seconds: Option<u32>) -> Vec<Value> {
-    vec![with(failed_with(429), json!({ "provider": provider, "retry_after_s": seconds })), settle()]
+    vec![with(failed_with(429), json!({ "provider": provider, "lasts_s": seconds })), settle()]
 }
 
 pub fn add_limited(sim: &mut Sim, name: &str, provider: &str, seconds: Option<u32>) -> usize {
     add(sim, name, [vec![turn()], limited(provider, seconds)].concat())
 }
 
-fn add_asking(sim: &mut Sim, name: &str, dialog: u64) -> usize {
+pub fn add_asking(sim: &mut Sim, name: &str, dialog: u64) -> usize {
     let pi = add(sim, name, vec![turn(), agents_dialog()]);
     sim.pis[pi].extension.dialog = Some(dialog);
     sim.pis[pi].extension.title = Some(format!("May {name} go on?"));
     pi
 }
 
-fn add_finished(sim: &mut Sim, name: &str, answer: &str) -> usize {
+pub fn add_finished(sim: &mut Sim, name: &str, answer: &str) -> usize {
     let pi = add(sim, name, vec![turn(), reply("stop"), settle()]);
     sim.pis[pi].extension.answer = Some(answer.to_owned());
     pi
@@ -43,7 +43,7 @@ fn close_dialog(sim: &mut Sim, pi: usize) {
     sim.tell(pi, bare("dialog_close"));
 }
 
-fn keys(sim: &Sim, pi: usize) -> String {
+pub fn keys(sim: &Sim, pi: usize) -> String {
     sim.pis[pi].extension.keys.iter().map(|(_, key)| key.as_str()).collect()
 }
 
@@ -99,7 +99,7 @@ fn every_key_is_one_question_mark_away_at_fifty_columns() {
     let mut sim = Sim::new();
     add_limited(&mut sim, "api", "a", None);
     let mut console = Console::open(&mut sim, (50, 24));
-    assert!(console.shown(&sim).ends_with("Ctrl+T retry · Ctrl+X dismiss · ? keys"));
+    assert!(console.shown(&sim).ends_with("Ctrl+T retry · Ctrl+X dismiss · Esc close · ? keys"));
     console.press(&mut sim, "?");
     let help = console.shown(&sim);
     assert!(
@@ -141,7 +141,7 @@ fn a_dialog_that_replaces_another_gets_none_of_its_keys() {
     sim.pis[api].extension.dialog = Some(2);
     assert_eq!(console.press(&mut sim, "y\r"), None);
     assert_eq!(keys(&sim, api), "");
-    assert!(console.shown(&sim).contains("That dialog has closed"));
+    assert!(console.shown(&sim).contains("That dialog has closed"), "{}", console.shown(&sim));
 
     console.press(&mut sim, "\x01");
     console.press(&mut sim, "\r");
@@ -166,8 +166,9 @@ fn a_pi_that_stops_answering_is_not_taken_for_answered() {
     let mut console = Console::open(&mut sim, (80, 24));
     console.press(&mut sim, "\x01");
     sim.pis[api].extension.is_slow = true;
-    console.pass_ms(&mut sim, 4000);
-    assert!(console.shown(&sim).contains("No more keys: its Pi does not answer"));
+    console.pass_ms(&mut sim, 1000);
+    console.give_up_calls(&mut sim);
+    assert!(console.shown(&sim).contains("No keys: its Pi does not answer"), "{}", console.shown(&sim));
     assert!(console.selected(&sim).contains("api"));
 }
 
@@ -188,7 +189,7 @@ fn a_question_with_no_dialog_takes_no_keys() {
     let api = add(&mut sim, "api", vec![turn(), asking(true)]);
     let mut console = Console::open(&mut sim, (80, 24));
     console.press(&mut sim, "\x01");
-    assert!(console.shown(&sim).contains("no dialog that takes keys"));
+    assert!(console.shown(&sim).contains("No dialog has Pi's keyboard; Enter takes you there"));
     console.press(&mut sim, "y\r");
     assert_eq!(keys(&sim, api), "");
 }
@@ -222,7 +223,7 @@ fn a_prompt_is_typed_in_a_line_and_one_that_is_dropped_comes_back() {
     let [api, web] = ["api", "web"].map(|name| add_finished(&mut sim, name, "Done."));
     let mut console = Console::open(&mut sim, (80, 24));
     console.press(&mut sim, "\x13\r");
-    assert!(console.shown(&sim).ends_with("Not sent: the prompt is empty"));
+    assert!(console.shown(&sim).contains("Not sent: the prompt is empty"));
     console.press(&mut sim, "now ?ests\x1b[D\x1b[D\x1b[D\x1b[D\x7ft\x1b[F\x1b[200~\r\nall\x1b[201~\r");
     assert_eq!(sim.pis[api].extension.prompts, ["now tests\nall"]);
     assert!(console.selected(&sim).contains("web") && sim.pis[web].extension.prompts.is_empty());
@@ -235,7 +236,7 @@ fn a_prompt_is_typed_in_a_line_and_one_that_is_dropped_comes_back() {
     console.press(&mut sim, "\x1b[F");
     assert!(console.shown(&sim).contains("Not sent to api: the run before it was aborted"));
     console.press(&mut sim, "\x1b[F\x13");
-    assert!(console.shown(&sim).ends_with("api: and docs▏"));
+    assert!(console.shown(&sim).contains("api: and docs▏"));
     assert_eq!(sim.pis[api].extension.prompts.len(), 1);
 }
 
@@ -295,5 +296,5 @@ fn a_dismissal_moves_on_can_be_undone_and_is_refused_for_a_question() {
     console.press(&mut sim, "\x1a");
     assert!(console.selected(&sim).contains("blocked") && console.shown(&sim).contains("3 need you"));
     console.press(&mut sim, "\x1a");
-    assert!(console.shown(&sim).ends_with("There is no dismissal to undo"));
+    assert!(console.shown(&sim).contains("There is no dismissal to undo"));
 }

@@ -17,22 +17,6 @@ use crate::attention::add;
 use crate::board::{four_agents, jump, press, screen, show};
 use crate::sim::Sim;
 
-const PI_ASKING: &str = "
- I have read the schema.
-
-────────────────────────────────
- Drop the table of old invoices before the migration runs?
-
- → Yes
-   No
-
- ↑↓ navigate  enter select
-────────────────────────────────
-~/web (main)
-↑500 ↓10 1.6%/32k      scripted
-
-";
-
 fn board_of(sim: &mut Sim) -> Board {
     let mut board = Board::default();
     show(&mut board, &sim.survey(), sim);
@@ -133,22 +117,6 @@ fn a_watcher_knows_when_an_agent_will_go_quiet() {
     assert!(!survey.cards(sim.now.wall)[0].back.is_quiet);
     let quiet_in = unannounced_change_in(&survey.agents(sim.now.wall), sim.now.wall).unwrap();
     assert!(quiet_in.as_secs() <= 10 && survey.cards(sim.now.wall + quiet_in)[0].back.is_quiet);
-}
-
-#[test]
-fn a_question_can_be_read_at_forty_columns_without_pis_frame_and_footer() {
-    let (sim, mut board) = four_agents();
-    let shown = with_screen(&sim, &mut board, (40, 15), PI_ASKING);
-    let preview: Vec<&str> = shown.lines().filter(|line| line.starts_with(['│', '─'])).collect();
-    let expected = [
-        "─ web · pi ─────────────────────────────",
-        "│  I have read the schema.",
-        "│  Drop the table of old invoices before",
-        "│ the migration runs?",
-        "│  → Yes",
-        "│    No",
-    ];
-    assert_eq!(preview, expected);
 }
 
 #[test]

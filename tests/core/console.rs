@@ -41,6 +41,12 @@ impl Console {
         }
     }
 
+    /// As the real loop does when a Pi has not replied in time.
+    pub fn give_up_calls(&mut self, sim: &mut Sim) {
+        self.calls.iter().for_each(|(pi, caller, _)| sim.hang_up_on(*pi, *caller));
+        self.pass_ms(sim, 20);
+    }
+
     /// Each Pi's screen names the dialog that is open there.
     pub fn turn(&mut self, sim: &mut Sim) {
         show(&mut self.board, &sim.survey(), sim);
@@ -57,9 +63,10 @@ impl Console {
                 marked.map_or_else(|why| Outcome::Failed(format!("{why}")), |()| Outcome::Done)
             };
             let outcome = match order.task {
-                Task::Dismiss => marked(sim.dismiss(pi)),
-                Task::MarkUnread => marked(sim.mark_unread(pi)),
-                Task::Snooze(span) => marked(sim.snooze(pi, span.as_secs())),
+                ref task if task.check(&sim.agent(pi)).is_err() => task.check(&sim.agent(pi)).unwrap_err(),
+                Task::Dismiss(_) => marked(sim.dismiss(pi)),
+                Task::MarkUnread(_) => marked(sim.mark_unread(pi)),
+                Task::Snooze(_, span) => marked(sim.snooze(pi, span.as_secs())),
                 Task::ReadScreen => Outcome::Screen(match sim.pis[pi].extension.dialog {
                     Some(dialog) => format!("Dialog {dialog}."),
                     None => "The editor.".to_owned(),

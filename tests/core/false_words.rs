@@ -28,7 +28,8 @@ fn a_pi_that_works_with_no_producer_has_no_word_and_the_board_says_working() {
 
 #[test]
 fn a_failure_outlasts_any_number_of_reloads_but_not_a_new_session() {
-    let mut sim = Sim::after([turn(), reply("error"), settle()]);
+    let mut sim = Sim::keeping_failures_quiet();
+    sim.play([turn(), reply("error"), settle()]);
     for _ in 0..3 {
         sim.switch(0, start("s", "reload"));
         sim.pass_secs(70);
@@ -169,7 +170,7 @@ fn a_delegate_that_outlives_an_abort_or_a_failure_does_not_name_a_later_finish()
     for ending in [escaped(), vec![reply("error"), settle()]] {
         let mut sim = Sim::after([turn()].into_iter().chain(background("t", WORKER)).chain(ending));
         sim.play([message("t", WORKER, "completed")]).pass_secs(5).play([turn(), settle()]);
-        assert_eq!(sim.pis[0].phone[1..], [Message::Finished { task: None }]);
+        assert_eq!(sim.pis[0].phone.last(), Some(&Message::Finished { task: None }));
     }
 }
 

@@ -50,7 +50,7 @@ const CORES: Layers = &[
         ],
     ),
     ("retry", &["time", "token", "wire", "channel", "inbox", "attention"]),
-    ("wait", &["time", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
+    ("wait", &["time", "channel", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
     ("notice", &["time", "text", "wire", "stored", "inbox", "attention"]),
     ("fleet", &["time", "text", "wire", "stored", "channel", "inbox", "attention", "listing"]),
     ("opener", &["time", "text", "token", "wire", "wait"]),
@@ -75,7 +75,7 @@ const EXTENSION: Layers = &[
 ];
 
 /// What is in `cmd` and is no command.
-const SHARED_BY_COMMANDS: [&str; 3] = ["cli", "out", "elsewhere"];
+const SHARED_BY_COMMANDS: [&str; 4] = ["cli", "out", "prompt", "elsewhere"];
 
 type Allowed = BTreeMap<&'static str, Vec<&'static str>>;
 

@@ -64,8 +64,13 @@ fn a_finish_in_the_selected_pane_leaves_the_row_but_waits_for_a_key() {
     assert_eq!((sim.row().as_str(), board(&mut sim).as_str()), ("idle", "done finish"));
     assert_eq!(board(sim.pass_secs(3600)), "done finish");
 
-    let trace =
-        json!(Trace::new(&agent(&mut sim).unwrap(), Sidebar::Running, &Default::default(), sim.now.wall));
+    let trace = json!(Trace::new(
+        &agent(&mut sim).unwrap(),
+        Sidebar::Running,
+        Default::default(),
+        &Default::default(),
+        sim.now.wall
+    ));
     assert_eq!((&trace["display"], &trace["board"]), (&json!("idle"), &json!("done")));
     assert!(trace["board_differs_because"].as_str().unwrap().contains("press a key"));
 
@@ -513,4 +518,28 @@ fn the_log_says_that_a_run_stopped_when_the_user_closed_its_pane() {
     sim.records.iter_mut().for_each(|stored| stored.forget_holder());
     let states: Value = sim.log(|_| ()).into_iter().map(|line| line["display"].clone()).collect();
     assert_eq!(states, json!(["working", "idle"]));
+}
+
+#[test]
+fn a_finish_that_herdr_lands_on_when_another_pane_closes_stays_unread() {
+    for (closes, left) in [(true, "done finish"), (false, "idle -")] {
+        let mut sim = Sim::after([turn(), settle()]);
+        let other = sim.add_pane();
+        let other = json!({ "pane_id": sim.herdr.pane(other).id });
+        sim.herdr.answer("pane.focus", &other, 0).unwrap();
+        sim.pass_secs(10);
+        if closes {
+            sim.herdr.answer("pane.close", &other, 0).unwrap();
+        }
+        focus_pi(&mut sim);
+        assert_eq!(board(sim.pass_secs(30)), left);
+    }
+}
+
+#[test]
+fn an_extensions_abort_just_after_an_arrow_key_is_a_failure() {
+    let abort =
+        json!({ "type": "abort", "timing": { "key_ms": 100, "stop_key_ms": 5001, "prompt_ms": 5000 } });
+    let mut sim = Sim::after([turn(), key(), abort, reply("aborted"), settled_as_aborted()]);
+    assert_eq!(json!(sim.pass_secs(5).survey().cards(sim.now.wall))[0]["cause"], "stopped");
 }

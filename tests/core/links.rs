@@ -41,7 +41,7 @@ impl Watcher {
         let mut watcher = Watcher { link, teller, now, overview, logins: 0, outcomes: Vec::new() };
         watcher.pass_secs(0);
         watcher.hear("Welcome to \x1b[1mbox");
-        watcher.tell(&Told::Hello { now: sim.now.wall });
+        watcher.tell(&Told::Hello { now: sim.now.wall, protocol: gentle_status::wire::fact::PROTOCOL });
         watcher.follow(sim);
         watcher.tell(&Told::Settled);
         watcher
@@ -118,8 +118,12 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
     let mut sim = two_agents();
     let mut watcher = Watcher::greeted(&mut sim);
     let card = watcher.overview.cards().remove(1);
-    let send =
-        || Task::Ask(card.back.channel.unwrap(), Request::Prompt { text: Prompt::parse("go").unwrap() });
+    let send = || {
+        Task::Ask(
+            card.back.channel.unwrap(),
+            Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false },
+        )
+    };
     watcher.link.take_order(0, SessionName::default(), card.pane_id.clone(), send());
     assert_eq!(watcher.pass_secs(9).shown(), "box/api=blocked box/web=done");
     assert_eq!(watcher.pass_secs(1).shown(), "box: no answer; last heard <1m ago");

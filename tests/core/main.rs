@@ -4,6 +4,7 @@ mod attention;
 mod board;
 mod board_actions;
 mod board_detail;
+mod board_safety;
 mod changes;
 mod config;
 mod config_keys;

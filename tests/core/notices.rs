@@ -161,8 +161,9 @@ fn the_boards_key_snoozes_moves_on_and_wakes() {
 }
 
 #[test]
-fn a_dismissed_failure_is_not_working_to_herdr_until_the_next_run() {
-    let mut sim = Sim::after([turn(), failed_with(401), settle()]);
+fn a_quiet_failure_that_is_dismissed_is_not_working_to_herdr_until_the_next_run() {
+    let mut sim = Sim::keeping_failures_quiet();
+    sim.play([turn(), failed_with(401), settle()]);
     let status = |sim: &mut Sim| sim.pass_secs(3).pane(0).status().to_owned();
     assert_eq!(status(&mut sim), "working");
     sim.dismiss(0).unwrap();
@@ -185,4 +186,35 @@ fn a_notice_whose_command_fails_with_no_word_still_comes() {
     assert_eq!(heard(sim.pass_secs(40)), "");
     sim.is_disk_full = false;
     assert_eq!(heard(sim.pass_secs(60)), "api has a question");
+}
+
+#[test]
+fn a_finish_that_comes_due_while_the_notifier_is_offline_is_announced_once_it_works() {
+    let mut sim = with_notices();
+    sim.is_notifier_offline = true;
+    let [read, _] = ["read", "unread"].map(|name| add(&mut sim, name, vec![turn(), reply("stop"), settle()]));
+    sim.pass_secs(3600).tell(read, key());
+    sim.is_notifier_offline = false;
+    assert_eq!(heard(sim.pass_secs(3600)), "unread is done");
+}
+
+#[test]
+fn a_question_does_not_ring_while_the_user_types_its_answer() {
+    let mut sim = with_notices();
+    add(&mut sim, "api", vec![turn(), agents_dialog()]);
+    for _ in 0..12 {
+        sim.pass_secs(10).tell(0, key());
+    }
+    assert_eq!(heard(sim.pass_secs(25)), "");
+    assert_eq!(heard(sim.pass_secs(10)), "api has a question");
+}
+
+#[test]
+fn a_reminder_comes_as_usual_after_the_clock_is_set_back() {
+    let mut sim = with_notices();
+    add(&mut sim, "api", vec![turn(), asking(true)]);
+    assert_eq!(heard(sim.pass_secs(60)), "api has a question");
+    sim.step_clock(-3_600_000);
+    assert_eq!(heard(sim.pass_secs(500)), "");
+    assert_eq!(heard(sim.pass_secs(120)), "api has waited 10m");
 }

@@ -306,10 +306,11 @@ fn a_late_start_and_each_question_are_told_once_and_the_finish_still_follows() {
 }
 
 #[test]
-fn a_prompt_is_pasted_so_that_it_is_no_command_and_one_that_holds_a_key_is_refused() {
+fn a_prompt_is_pasted_so_that_it_is_no_command_and_no_key_in_it_is_pressed() {
     let paste = |typed| Prompt::parse(typed).and_then(|prompt| prompt.to_paste()).ok();
     assert_eq!(paste("-v \"a\"\n@b\\").as_deref(), Some("-v \"a\"\n@b\\ "));
     assert_eq!(paste("\u{feff} /quit").as_deref(), Some("\u{200b}/quit "));
     assert_eq!(paste("\n!ls").as_deref(), Some("\u{200b}!ls "));
-    assert_eq!([" \n", "a\x1b[201~b", "a\x03"].map(paste), [None, None, None]);
+    assert_eq!(paste("a\x1b[201~b\x03 \x1b[31mred\x1b[0m").as_deref(), Some("ab red "));
+    assert_eq!([" \n", "a\0"].map(paste), [None, None]);
 }

@@ -6,6 +6,7 @@ use gentle_status::attention::card::Seat;
 use gentle_status::attention::order::{Outcome, Task};
 use gentle_status::producer::Caller;
 use gentle_status::retry::{self, Action, Retry};
+use gentle_status::time::Zone;
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -41,7 +42,7 @@ impl Command {
                 match action {
                     Action::Tell(report) => {
                         self.has_failed |= report.fate.is_failure();
-                        self.said.push(report.to_string());
+                        self.said.push(report.line(sim.now.wall, Zone::parse("+0000")));
                     }
                     Action::Order(order) => {
                         let Task::Ask(address, request) = order.task else { panic!("{order:?}") };
@@ -80,7 +81,7 @@ fn one_of_each_outage_goes_first_and_its_failure_leaves_the_others_alone() {
     let other = add_limited(&mut sim, "d", "another", None);
     let mut command = Command::all(&mut sim, None);
     assert_eq!(tries(&sim), [1, 0, 0, 1]);
-    command.tell(&mut sim, other, vec![bare("responded")]);
+    command.tell(&mut sim, other, vec![bare("responded"), reply("toolUse")]);
     command.tell(&mut sim, 0, limited("provider", None));
     let expected = [
         "d (w5:p1) carries on",
@@ -93,20 +94,88 @@ fn one_of_each_outage_goes_first_and_its_failure_leaves_the_others_alone() {
 }
 
 #[test]
-fn keeping_on_waits_for_the_providers_time_or_else_backs_off() {
+fn keeping_on_waits_for_the_providers_time_or_else_backs_off_and_another_goes_first_each_time() {
     let mut sim = three_in_an_outage();
     let mut command = Command::all(&mut sim, Some(600));
-    for (limit, pause, tried) in [(Some(40), 40, 1), (None, 10, 2), (None, 20, 3)] {
-        command.tell(&mut sim, 0, limited("provider", limit));
+    for (pi, limit, pause, tried) in
+        [(0, Some(40), 40, [1, 0, 0]), (1, None, 10, [1, 1, 0]), (2, None, 20, [1, 1, 1])]
+    {
+        command.tell(&mut sim, pi, limited("provider", limit));
         command.pass_secs(&mut sim, pause - 2);
-        assert_eq!(tries(&sim), [tried, 0, 0]);
+        assert_eq!(tries(&sim), tried);
         command.pass_secs(&mut sim, 2);
     }
     command.tell(&mut sim, 0, vec![bare("responded")]);
-    assert_eq!(tries(&sim), [4, 1, 1]);
-    command.tell(&mut sim, 1, vec![reply("stop"), settle()]);
-    command.tell(&mut sim, 2, limited("provider", Some(3600)));
+    assert_eq!(tries(&sim), [2, 2, 2]);
+    (0..2).for_each(|pi| command.tell(&mut sim, pi, vec![reply("stop"), settle()]));
+    command.tell(&mut sim, 2, limited("provider", Some(4 * 3600)));
     assert!(command.has_failed && command.retry.is_over(), "{:?}", command.said);
+    assert!(command.said.last().unwrap().contains("429, until 12:0"), "{:?}", command.said);
+}
+
+#[test]
+fn an_answer_that_begins_and_then_fails_is_no_recovery() {
+    for status in [429, 529] {
+        let mut sim = Sim::new();
+        add(&mut sim, "a", vec![turn(), failed_with(status), settle()]);
+        let mut command = Command::all(&mut sim, None);
+        command.tell(&mut sim, 0, vec![bare("responded"), failed_with(529), settle()]);
+        assert_eq!(
+            (command.said.concat().as_str(), command.has_failed),
+            ("a (w2:p1) failed again: 529", true)
+        );
+    }
+}
+
+#[test]
+fn failures_of_one_provider_with_no_known_cause_are_one_outage() {
+    let mut sim = Sim::new();
+    for name in ["a", "b"] {
+        add(&mut sim, name, vec![turn(), with(reply("error"), json!({ "provider": "acme" })), settle()]);
+    }
+    Command::all(&mut sim, None);
+    assert_eq!(tries(&sim), [1, 0]);
+}
+
+#[test]
+fn an_agent_that_a_delegate_wakes_and_that_fails_again_is_still_tried() {
+    let mut sim = Sim::new();
+    add_limited(&mut sim, "a", "provider", None);
+    let mut command = Command::all(&mut sim, Some(600));
+    command.tell(&mut sim, 0, limited("provider", Some(20)));
+    command.tell(&mut sim, 0, [woken(), limited("provider", None)].concat());
+    command.pass_secs(&mut sim, 20);
+    assert_eq!(tries(&sim), [2], "{:?}", command.said);
+}
+
+#[test]
+fn of_two_retries_at_once_each_tells_how_the_one_try_fared() {
+    for (facts, has_failed) in [(limited("provider", None), true), (vec![reply("stop"), settle()], false)] {
+        let mut sim = Sim::new();
+        add_limited(&mut sim, "a", "provider", None);
+        sim.pis[0].extension.is_slow = true;
+        let [mut first, mut second] = [(); 2].map(|()| Command::all(&mut sim, None));
+        sim.pis[0].extension.is_slow = false;
+        sim.read_requests(0);
+        first.pass_secs(&mut sim, 1);
+        first.tell(&mut sim, 0, facts);
+        second.pass_secs(&mut sim, 1);
+        assert!(first.retry.is_over() && second.retry.is_over());
+        assert_eq!((tries(&sim), first.has_failed, second.has_failed), (vec![1], has_failed, has_failed));
+    }
+}
+
+#[test]
+fn the_failed_tries_of_a_retry_are_no_news() {
+    let mut sim = Sim::new();
+    sim.switch_notices_on();
+    add_limited(&mut sim, "a", "provider", None);
+    let mut command = Command::all(sim.pass_secs(40), Some(600));
+    for _ in 0..3 {
+        command.tell(&mut sim, 0, limited("provider", Some(60)));
+        command.pass_secs(&mut sim, 61);
+    }
+    assert_eq!((tries(&sim), sim.notices.len()), (vec![4], 1));
 }
 
 #[test]
@@ -121,7 +190,8 @@ fn an_agent_that_the_user_has_touched_meanwhile_is_dropped() {
     command.tell(&mut sim, 2, vec![key()]);
     command.tell(&mut sim, 0, vec![key()]);
     command.pass_secs(&mut sim, 10);
-    command.tell(&mut sim, 3, vec![bare("responded")]);
+    command.tell(&mut sim, 3, vec![reply("toolUse")]);
+    command.pass_secs(&mut sim, 1);
     assert_eq!(tries(&sim), [1, 0, 0, 1]);
     assert!(!command.has_failed && command.retry.is_over(), "{:?}", command.said);
 }
@@ -182,6 +252,7 @@ fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
     let mut sim = Sim::new();
     add(&mut sim, "stopped", [vec![turn()], aborted_with_no_key()].concat());
     add(&mut sim, "keyless", [entered(), vec![bare("prompt_refused")]].concat());
+    add(&mut sim, "full", vec![turn(), with(reply("error"), json!({ "cause": "too long" })), settle()]);
     let dismissed = add_limited(&mut sim, "dismissed", "a", None);
     sim.dismiss(dismissed).unwrap();
     let interrupted = add(&mut sim, "interrupted", vec![turn()]);
@@ -196,7 +267,7 @@ fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
     };
     assert_eq!(
         (names(false), names(true)),
-        (("limited".to_owned(), 4), ("interrupted limited".to_owned(), 3))
+        (("limited".to_owned(), 5), ("interrupted limited".to_owned(), 4))
     );
     let limited = json!(cards.iter().find(|card| card.called() == "limited"));
     assert_eq!(limited["retry_at"].as_u64(), limited["since"].as_u64().map(|since| since + 90_000));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use gentle_status::channel::{Prompt, Request};
 use gentle_status::listing::summary;
 use gentle_status::stored::record::RunId;
 use gentle_status::wait::{Action, Terms, Wait, WaitState, Wanted};
@@ -118,12 +119,6 @@ fn a_prompt_that_begins_no_run_reads_idle_and_a_draft_is_no_prompt() {
 }
 
 #[test]
-fn an_older_extensions_prompt_is_waited_for_too() {
-    let script = [at(3, prompt()), at(4, vec![failed_with(401), settle()])].concat();
-    assert_eq!(wait(&mut finished(), Terms::default(), &script), "failed 1 at 0.4");
-}
-
-#[test]
 fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
     let mut sim = finished();
     let after = |run| Terms { wanted: Wanted::After(run), ..Terms::default() };
@@ -199,7 +194,7 @@ fn a_minute_with_no_answer_from_herdr_reads_gone() {
     let mut sim = working();
     let mut wait = Wait::new(sim.now.boot, sim.agent(0), Terms::default()).unwrap();
     let ended = (0..100).find_map(|second| {
-        wait.handle_no_answer(sim.pass_secs(1).now.boot);
+        wait.handle_no_answer(sim.pass_secs(1).now.boot, true);
         let Action::End(outcome) = wait.poll(sim.now.boot)? else { return None };
         Some((outcome.word(), second))
     });
@@ -219,4 +214,55 @@ fn the_summary_counts_those_that_need_the_user_and_is_silent_about_the_rest() {
     add(&mut sim, "failed", vec![turn(), reply("error"), settle()]);
     add(&mut sim, "asking", vec![asking(true)]);
     assert_eq!(line(&mut sim).unwrap(), "1 ask · 1 failed · 2 done");
+}
+
+#[test]
+fn a_queued_message_that_the_user_takes_back_does_not_hold_a_wait_up() {
+    let mut sim = working();
+    sim.play(entered());
+    let facts = [(5, with(key(), json!({ "does": "take_back" }))), (20, reply("stop")), (20, settle())];
+    assert_eq!(wait(&mut sim, Terms::default(), &facts), "done 0 at 2.0");
+}
+
+#[test]
+fn a_prompt_that_a_stalled_pi_sees_late_is_still_the_one_that_is_waited_for() {
+    let mut sim = finished();
+    sim.pis[0].extension.is_slow = true;
+    let waiter = waiter_through(&mut sim, Terms::default(), |sim, tenth| match tenth {
+        30 => {
+            sim.tell_all(0, [pasted(), prompt()].concat());
+            sim.read_requests(0);
+        }
+        50 => sim.tell_all(0, [failed_with(500), settle()]),
+        _ => {}
+    });
+    assert_eq!(waiter.result(), "failed 1 at 5.0");
+}
+
+#[test]
+fn a_wait_that_has_slept_through_many_runs_never_tells_of_another_than_its_own() {
+    for runs in [20, 400] {
+        let mut sim = working();
+        let mut waiter = Waiter::start(&mut sim, 0, Terms::default());
+        waiter.pass_ms(&mut sim, 2000);
+        sim.play([failed_with(500), settle()]);
+        for _ in 0..runs {
+            sim.play(prompt()).play([reply("stop"), settle()]);
+        }
+        waiter.pass_ms(&mut sim, 2000);
+        assert_eq!(waiter.word(), Some(if runs == 20 { "failed" } else { "unknown" }));
+    }
+}
+
+#[test]
+fn background_work_that_wakes_nobody_neither_drops_a_held_prompt_nor_wipes_a_finish() {
+    let mut sim = finished();
+    sim.play([busy(true)]).play([busy(false)]).pass_secs(30);
+    assert_eq!(json!(sim.agent(0).need()), "finish");
+
+    sim.play([busy(true)]);
+    let request = Request::Prompt { text: Prompt::parse("next").unwrap(), has_timeout: false };
+    sim.call(0, sim.pis[0].extension.address.unwrap(), &request);
+    assert!(sim.pass_secs(5).pis[0].extension.prompts.is_empty());
+    assert_eq!(sim.play([busy(false)]).pass_secs(30).pis[0].extension.prompts, ["next"]);
 }

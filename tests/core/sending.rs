@@ -1,19 +1,24 @@
-//! Random minutes in which scripts send prompts and the board passes keys, while the user works in the same Pi
-//! and either side is killed, reloaded or replaced. Pi reads its requests at random moments.
+//! Random minutes in which scripts send prompts and the board passes keys. The user works in the same Pi, its
+//! hooks take or delay prompts, dialogs hide, delegates wake it, and either side is killed, reloaded or replaced.
+//! Pi reads its requests at random moments.
+
+mod pi;
 
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use gentle_status::channel::{Prompt, Refusal, Reply, Request};
+use gentle_status::channel::{Prompt, Refusal, Reply, Request, Scope, TakenBy};
 use gentle_status::producer::Caller;
-use gentle_status::stored::record::RunId;
+use gentle_status::wait::{Terms, Wanted};
 use gentle_status::wire::notice::Notice;
 use rig::facts::*;
 use serde_json::Value;
 
 use crate::console::Console;
 use crate::seeds::for_each_seed;
+use crate::sending::pi::{Message, Pi};
 use crate::sim::Sim;
+use crate::waiter::Waiter;
 
 #[derive(Debug)]
 struct Send {
@@ -21,23 +26,22 @@ struct Send {
     text: String,
     session: u32,
     last_reply: Option<Reply>,
-    arrivals: u32,
-    /// It was sent during the run that is still going on.
-    waits_for_this_run: bool,
+    is_given: bool,
     /// It was withdrawn in time, or the run that it waited for did not finish.
-    must_not_arrive: bool,
-    /// Pi has hung, or the producer has ended, before its last reply.
-    may_be_cut_off: bool,
+    must_not_be_given: bool,
+    /// Each refusal for which something has happened since it was sent.
+    true_reasons: Vec<Refusal>,
+    has_had_its_answer: bool,
 }
 
 struct Scene {
     rng: Rng,
     sim: Sim,
+    pi: Pi,
     console: Console,
     sends: Vec<Send>,
     session: u32,
-    is_running: bool,
-    dialogs: u64,
+    has_hooks: bool,
     /// The dialog that the preview showed when the board began to take keys, for as long as it takes them.
     answered: Option<u64>,
     /// Each key that has not arrived, with the dialog that it was meant for.
@@ -51,15 +55,15 @@ impl Scene {
         sim.add_pi(start("0", "startup"));
         let console = Console::open(sim.pass_secs(2), (80, 24));
         sim.pis[0].extension.is_slow = true;
-        let rng = Rng::with_seed(seed);
+        sim.pis[0].extension.given = Some(Vec::new());
         Scene {
-            rng,
+            rng: Rng::with_seed(seed),
             sim,
+            pi: Pi::default(),
             console,
             sends: Vec::new(),
             session: 0,
-            is_running: false,
-            dialogs: 0,
+            has_hooks: true,
             answered: None,
             typed: VecDeque::new(),
         }
@@ -71,34 +75,39 @@ impl Scene {
             for _ in 0..self.rng.u8(..4) {
                 self.let_pi_read();
             }
+            self.check_answers();
         }
-        for _ in 0..4 * self.sends.len() + 8 {
-            self.set_dialog(false);
-            self.finish_run();
+        self.has_hooks = false;
+        self.pi.set_dialog(&mut self.sim, false, false);
+        for _ in 0..4 * self.sends.len() + 24 {
+            self.let_a_hook_finish();
+            self.pi.answer(&mut self.sim);
+            self.pi.wake_up(&mut self.sim);
             self.let_pi_read();
-            self.sim.pass_ms(100);
+            self.sim.pass_secs(1);
+            self.check_answers();
         }
         self.check_that_a_prompt_and_a_key_still_arrive();
         self.check_what_the_senders_were_told();
     }
 
     fn take_a_step(&mut self) {
-        match self.rng.u8(..24) {
+        match self.rng.u8(..36) {
             0..=4 => self.send(),
             5 => self.withdraw(),
-            6..=8 => self.finish_run(),
-            9 => self.cut_run_short(vec![failed_with(429), settle()]),
-            10 => self.cut_run_short(escaped()),
-            11 if !self.is_running && !self.asks() => {
-                self.tell([entered(), prompt_taken()].concat());
-                self.is_running = true;
-            }
-            12 | 13 if self.is_running => self.set_dialog(true),
-            14 => self.set_dialog(false),
-            15 => self.kill_producer(),
-            16 if !self.is_running && !self.asks() => self.switch_session(),
-            17 => self.hang(),
-            18..=20 => self.press("\x01"),
+            6..=10 => self.pi.answer(&mut self.sim),
+            11 => self.cut_run_short("failed", Refusal::RunFailed, vec![failed_with(429), settle()]),
+            12 => self.cut_run_short("idle", Refusal::RunAborted, escaped()),
+            13..=15 => self.pi.hear_the_user(&mut self.sim),
+            16 | 17 => self.pi.take_a_step(&mut self.sim, self.rng.bool()),
+            18 | 19 => self.pi.wake_up(&mut self.sim),
+            20 | 21 => self.let_a_hook_finish(),
+            22 | 23 if self.pi.is_running => self.pi.set_dialog(&mut self.sim, true, self.rng.u8(..3) > 0),
+            24..=26 => self.pi.set_dialog(&mut self.sim, false, false),
+            27 => self.kill_producer(),
+            28 if self.pi.has_settled() && self.pi.delayed.is_empty() => self.switch_session(),
+            29 => self.hang(),
+            30..=32 => self.press("\x01"),
             _ => {
                 let key = ["y", "\r", "\x1b[B"][self.rng.usize(..3)];
                 self.press(key);
@@ -106,106 +115,85 @@ impl Scene {
         }
     }
 
-    fn asks(&self) -> bool {
-        self.sim.pis[0].extension.dialog.is_some()
-    }
-
-    fn tell(&mut self, facts: Vec<Value>) {
-        facts.into_iter().for_each(|fact| self.sim.tell(0, fact));
-    }
-
     fn send(&mut self) {
         let Some(address) = self.sim.pis[0].extension.address else { return };
-        let text = format!("prompt {}", self.sends.len());
-        let caller = self.sim.call(0, address, &Request::Prompt { text: Prompt::parse(&text).unwrap() });
+        let text = format!("<prompt {}>", self.sends.len());
+        let request = Request::Prompt { text: Prompt::parse(&text).unwrap(), has_timeout: true };
         self.sends.push(Send {
-            caller,
+            caller: self.sim.call(0, address, &request),
             text,
             session: self.session,
             last_reply: None,
-            arrivals: 0,
-            waits_for_this_run: self.is_running,
-            must_not_arrive: false,
-            may_be_cut_off: false,
+            is_given: false,
+            must_not_be_given: self.pi.asks,
+            true_reasons: self.pi.asks.then_some(Refusal::Asks).into_iter().collect(),
+            has_had_its_answer: false,
         });
-        if self.asks() {
-            self.hear_replies();
-            assert_eq!(self.sends.last().unwrap().last_reply, Some(Reply::Refused { why: Refusal::Asks }));
-        }
+    }
+
+    fn open_sends(&mut self) -> impl Iterator<Item = &mut Send> {
+        self.hear_replies();
+        self.sends.iter_mut().filter(|send| send.last_reply.is_none())
+    }
+
+    fn is_on_its_way_to_pi(&self, caller: Caller) -> bool {
+        let mut unread = self.sim.pis[0].extension.unread.iter();
+        unread.any(|request| matches!(request, Notice::Prompt { id, .. } if *id == caller.0))
     }
 
     fn withdraw(&mut self) {
-        self.hear_replies();
-        let unread = &self.sim.pis[0].extension.unread;
-        let is_pi_about_to_take_one =
-            !self.is_running && unread.iter().any(|request| matches!(request, Notice::Prompt { .. }));
-        let open = self.sends.iter_mut().filter(|send| send.last_reply.is_none());
-        let Some(send) = self.rng.choice(open.collect::<Vec<_>>()) else { return };
-        send.must_not_arrive |= !is_pi_about_to_take_one;
-        self.sim.hang_up_on(0, send.caller);
+        let open: Vec<Caller> = self.open_sends().map(|send| send.caller).collect();
+        let Some(caller) = self.rng.choice(open) else { return };
+        let is_too_late = self.is_on_its_way_to_pi(caller);
+        let send = self.sends.iter_mut().find(|send| send.caller == caller).unwrap();
+        send.must_not_be_given |= !is_too_late;
+        send.true_reasons.push(if is_too_late { Refusal::CutOff } else { Refusal::Withdrawn });
+        self.sim.hang_up_on(0, caller);
     }
 
-    fn finish_run(&mut self) {
-        self.end_run(vec![reply("stop"), settle()]);
-    }
-
-    fn cut_run_short(&mut self, facts: Vec<Value>) {
-        if !self.asks() {
-            for send in &mut self.sends {
-                send.must_not_arrive |= send.waits_for_this_run;
+    fn cut_run_short(&mut self, word: &'static str, why: Refusal, facts: Vec<Value>) {
+        if self.pi.can_be_cut_short() {
+            for send in self.open_sends() {
+                send.must_not_be_given = true;
+                send.true_reasons.push(why);
             }
+            self.pi.cut_short(&mut self.sim, word, facts);
         }
-        self.end_run(facts);
     }
 
-    fn end_run(&mut self, facts: Vec<Value>) {
-        if self.is_running && !self.asks() {
-            self.tell(facts);
-            self.is_running = false;
-            for send in &mut self.sends {
-                send.waits_for_this_run = false;
-            }
+    fn let_a_hook_finish(&mut self) {
+        if let Some(message) = self.pi.delayed.pop_front() {
+            self.pi.take(&mut self.sim, message);
         }
     }
 
     fn hang(&mut self) {
-        self.excuse_the_open_sends();
-        self.sim.pass_secs(4);
-    }
-
-    fn excuse_the_open_sends(&mut self) {
-        self.hear_replies();
-        for send in &mut self.sends {
-            send.may_be_cut_off |= send.last_reply.is_none();
-        }
-    }
-
-    /// One dialog may take another's place with no word of it.
-    fn set_dialog(&mut self, is_open: bool) {
-        match (self.asks(), is_open) {
-            (false, true) => self.tell(vec![agents_dialog()]),
-            (true, false) => self.tell(vec![bare("dialog_close")]),
-            _ => {}
-        }
-        self.dialogs += 1;
-        self.sim.pis[0].extension.dialog = is_open.then_some(self.dialogs);
+        self.sim.pass_secs(self.rng.u64(4..15));
     }
 
     /// What it had written by then still reaches Pi.
     fn kill_producer(&mut self) {
-        self.excuse_the_open_sends();
+        for send in self.open_sends() {
+            send.true_reasons.push(Refusal::CutOff);
+            send.last_reply = Some(Reply::Refused { why: Refusal::CutOff });
+        }
         self.sim.kill_producer(0);
         self.let_pi_read();
-        for send in &mut self.sends {
-            send.last_reply.get_or_insert(Reply::Refused { why: Refusal::CutOff });
-        }
+        self.pi.forget_requests();
         self.sim.revive_producers();
         self.console = Console::open(&mut self.sim, (80, 24));
         self.answered = None;
     }
 
     fn switch_session(&mut self) {
-        self.excuse_the_open_sends();
+        let open: Vec<Caller> = self.open_sends().map(|send| send.caller).collect();
+        for caller in open {
+            let why = if self.is_on_its_way_to_pi(caller) { Refusal::CutOff } else { Refusal::SessionEnded };
+            self.sends
+                .iter_mut()
+                .filter(|send| send.caller == caller)
+                .for_each(|send| send.true_reasons.push(why));
+        }
         let is_new = self.rng.bool();
         self.session += u32::from(is_new);
         self.sim.switch(0, start(&self.session.to_string(), if is_new { "new" } else { "reload" }));
@@ -220,7 +208,7 @@ impl Scene {
     fn note_what_is_answered(&mut self) {
         let shown = self.console.shown(&self.sim);
         let on_preview =
-            shown.split_once("│ Dialog ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+            shown.split_once("Dialog ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
         let takes_keys = shown.contains("Your keys go to this dialog");
         self.answered = if takes_keys { self.answered.or(on_preview) } else { None };
     }
@@ -230,21 +218,33 @@ impl Scene {
         self.note_what_is_answered();
         self.hear_replies();
         self.sim.read_requests(0);
-        for text in std::mem::take(&mut self.sim.pis[0].extension.prompts) {
-            assert!(!self.is_running && !self.asks(), "{text} has no run of its own");
-            let place = self.sends.iter().position(|send| send.text == text).unwrap();
-            assert!(self.sends[place..].iter().all(|send| send.arrivals == 0), "{text} is out of turn");
-            let send = &mut self.sends[place];
-            assert!(!send.must_not_arrive, "{send:?} has arrived");
-            assert_eq!(send.session, self.session, "{text} has reached another session");
-            send.arrivals += 1;
-            self.is_running = true;
+        for (id, text) in self.sim.pis[0].extension.given.replace(Vec::new()).unwrap() {
+            self.give_to_hooks(Message { text, sent: Some(id), input: extensions_input() });
         }
         for (dialog, key) in std::mem::take(&mut self.sim.pis[0].extension.keys) {
             let place = self.typed.iter().position(|typed| *typed == (dialog, key.as_str()));
             let place =
                 place.unwrap_or_else(|| panic!("{key:?} was not typed for dialog {dialog}, or not then"));
             self.typed.drain(..=place);
+        }
+    }
+
+    fn give_to_hooks(&mut self, message: Message) {
+        assert!(self.pi.has_settled(), "{message:?} was given to a busy Pi");
+        let place = self.sends.iter().position(|send| send.text == message.text).unwrap();
+        assert!(self.sends[place..].iter().all(|send| !send.is_given), "{message:?} is out of turn");
+        let send = &mut self.sends[place];
+        assert!(!send.must_not_be_given, "{send:?} was given to Pi");
+        assert_eq!(send.session, self.session, "{message:?} has reached another session");
+        send.is_given = true;
+        self.sim.tell(0, with(bare("input"), extensions_input()));
+        match self.rng.u8(..6) {
+            0 if self.has_hooks => send.true_reasons.push(Refusal::NotTaken),
+            1 if self.has_hooks => {
+                send.true_reasons.push(Refusal::NotTaken);
+                self.pi.delayed.push_back(message);
+            }
+            _ => self.pi.take(&mut self.sim, message),
         }
     }
 
@@ -257,21 +257,53 @@ impl Scene {
         }
     }
 
+    /// Each sender goes on as `send --print` does, however much has followed its own work.
+    fn check_answers(&mut self) {
+        self.hear_replies();
+        for place in 0..self.sends.len() {
+            let send = &self.sends[place];
+            let Some(Reply::Taken(taken)) = send.last_reply else { continue };
+            assert!(self.pi.heard.contains(&send.text), "no run has taken {send:?}");
+            if send.has_had_its_answer || !self.pi.has_settled() || send.session != self.session {
+                continue;
+            }
+            let right = self.pi.endings[&send.text].clone();
+            let terms = Terms { wanted: Wanted::Message(taken), ..Terms::default() };
+            let mut waiter = Waiter::start(&mut self.sim, 0, terms);
+            waiter.pass_ms(&mut self.sim, 1500);
+            let answer = if waiter.word() == Some("done") { self.read_answer(taken) } else { None };
+            assert_eq!((waiter.word().unwrap_or("still waiting"), answer), right, "{:?}", self.sends[place]);
+            self.sends[place].has_had_its_answer = true;
+        }
+    }
+
+    fn read_answer(&mut self, taken: TakenBy) -> Option<String> {
+        let request = Request::Read { scope: Scope::Whole, message: Some(taken.message) };
+        let caller = self.sim.call(0, self.sim.pis[0].extension.address?, &request);
+        self.let_pi_read();
+        match self.sim.pass_ms(1).take_replies(0, caller).pop()? {
+            Reply::Read(reading) => reading.answer,
+            _ => None,
+        }
+    }
+
     fn check_that_a_prompt_and_a_key_still_arrive(&mut self) {
         self.send();
         self.keep_up();
-        assert!(self.is_running, "{:?} has not arrived", self.sends.last());
+        assert!(self.pi.is_running, "{:?} has not arrived", self.sends.last());
 
-        self.console = Console::open(&mut self.sim, (80, 24));
-        self.set_dialog(true);
-        self.keep_up();
-        self.press("\x01");
-        self.keep_up();
-        self.typed.clear();
-        self.press("y");
-        assert_eq!(self.typed.len(), 1, "the board takes no keys");
-        self.keep_up();
-        assert_eq!(self.typed, []);
+        for has_the_keyboard in [false, true] {
+            self.console = Console::open(&mut self.sim, (80, 24));
+            self.pi.set_dialog(&mut self.sim, true, has_the_keyboard);
+            self.keep_up();
+            self.press("\x01");
+            self.keep_up();
+            self.typed.clear();
+            self.press("y");
+            assert_eq!(self.typed.len(), usize::from(has_the_keyboard), "{}", self.console.shown(&self.sim));
+            self.keep_up();
+            assert_eq!(self.typed, []);
+        }
     }
 
     fn keep_up(&mut self) {
@@ -282,16 +314,12 @@ impl Scene {
     }
 
     fn check_what_the_senders_were_told(&self) {
-        let mut runs: Vec<RunId> = Vec::new();
         for send in &self.sends {
             let is_right = match &send.last_reply {
-                Some(Reply::Taken { run }) => {
-                    assert!(!runs.contains(run), "two prompts share a run: {send:?}");
-                    runs.push(*run);
-                    send.arrivals == 1
+                Some(Reply::Taken(_)) => self.pi.heard.contains(&send.text),
+                Some(Reply::Refused { why }) => {
+                    send.true_reasons.contains(why) && (why.may_have_arrived() || !send.is_given)
                 }
-                Some(Reply::Refused { why }) if why.may_have_arrived() => send.may_be_cut_off,
-                Some(Reply::Refused { .. }) => send.arrivals == 0,
                 _ => false,
             };
             assert!(is_right, "{send:?}");
@@ -300,6 +328,6 @@ impl Scene {
 }
 
 #[test]
-fn a_prompt_arrives_once_or_its_sender_is_told_and_a_key_reaches_only_the_dialog_on_the_preview() {
+fn a_sender_gets_its_own_answer_or_the_true_reason_and_a_key_reaches_only_the_dialog_on_the_preview() {
     for_each_seed(|seed, narrates| Scene::new(seed, narrates).go_through());
 }

@@ -19,6 +19,7 @@ use gentle_status::stored::detail::Detail;
 use gentle_status::stored::ledger::Ledger;
 use gentle_status::stored::mark::{Mark, record_file_name};
 use gentle_status::stored::notices::Announced;
+use gentle_status::stored::preferences::Failures;
 use gentle_status::stored::record::RecordId;
 use gentle_status::stored::refresh::Refresh;
 use gentle_status::stored::settings::Settings;
@@ -127,6 +128,7 @@ pub struct Sim {
     pub phone_on: bool,
     pub narrates: bool,
     pub is_disk_full: bool,
+    pub is_notifier_offline: bool,
     pub clock_lead: Option<ClockLead>,
     pub ledger: Ledger,
     pub interruptions_recorded: usize,
@@ -172,6 +174,7 @@ impl Sim {
             phone_on: true,
             narrates: false,
             is_disk_full: false,
+            is_notifier_offline: false,
             clock_lead: None,
             ledger: Ledger::new(),
             interruptions_recorded: 0,
@@ -207,6 +210,12 @@ impl Sim {
         let mut sim = Sim::new();
         sim.add_pi(start("s", "startup"));
         sim.pass_ms(1500);
+        sim
+    }
+
+    pub fn keeping_failures_quiet() -> Sim {
+        let mut sim = Sim::open();
+        sim.conditions.preferences.failures = Failures::Quiet;
         sim
     }
 

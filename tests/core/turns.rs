@@ -100,10 +100,10 @@ fn a_run_that_pi_drops_with_no_word_is_a_failure_after_two_idle_readings() {
     assert_eq!(sim.pass_secs(15).row(), "gentle");
     assert_eq!(
         (sim.pass_secs(15).rows().as_str(), sim.natives().as_str()),
-        ("idle, gentle, blocked", "idle working/gentle")
+        ("idle, gentle, blocked", "idle working/gentle idle")
     );
     assert_eq!(sim.agent(0).cause().unwrap().to_string(), "stopped");
-    assert_eq!(sim.phone(), "");
+    assert_eq!(sim.phone(), "Failed");
 }
 
 #[test]
@@ -253,9 +253,9 @@ fn attempts_that_pi_retries_never_show_and_a_failed_run_stays_blocked_until_the_
         let mut sim = Sim::after([turn(), reply("error"), settle()]);
         assert_eq!(
             (sim.pass_secs(300).rows().as_str(), sim.pane(0).status()),
-            ("idle, gentle, blocked", "working")
+            ("idle, gentle, blocked", "done")
         );
-        assert_eq!((sim.play([news]).row().as_str(), sim.phone().as_str()), (row, ""));
+        assert_eq!((sim.play([news]).row().as_str(), sim.phone().as_str()), (row, "Failed"));
     }
 }
 

@@ -3,6 +3,8 @@
 
 use gentle_status::attention::changes::Concern;
 use gentle_status::attention::survey::Survey;
+use gentle_status::channel::Request;
+use gentle_status::producer::Caller;
 use gentle_status::stored::record::Witness;
 use gentle_status::time::Boot;
 use gentle_status::wait::{Action, Remark, Report, Terms, Verdict, Wait};
@@ -20,6 +22,7 @@ pub struct Waiter {
     survey: Survey,
     began: Boot,
     ended: Option<(Verdict, Boot)>,
+    knock: Option<Caller>,
     herdr_seen: String,
     records_seen: Vec<(usize, Witness)>,
 }
@@ -36,6 +39,7 @@ impl Waiter {
             survey: sim.survey(),
             began: sim.now.boot,
             ended: None,
+            knock: None,
             herdr_seen: String::new(),
             records_seen: Vec::new(),
         };
@@ -74,7 +78,7 @@ impl Waiter {
 
     fn turn(&mut self, sim: &mut Sim) {
         let concern = self.wait.concern();
-        let minded = sim.records.iter().filter(|stored| concern.minds_record(stored.id));
+        let minded = sim.records.iter().filter(|stored| concern.minds_records_of(stored.session));
         let records: Vec<_> = minded.map(|stored| (stored.bytes.len(), sim.witness(stored))).collect();
         if records != self.records_seen {
             self.records_seen = records;
@@ -84,10 +88,14 @@ impl Waiter {
         if self.herdr_as_minded(sim) != self.herdr_seen {
             self.read_herdr(sim);
         }
+        if self.knock.take_if(|knock| !sim.take_replies(self.pi, *knock).is_empty()).is_some() {
+            self.wait.handle_knock_answered(sim.now.boot);
+        }
         while self.ended.is_none()
             && let Some(action) = self.wait.poll(sim.now.boot)
         {
             match action {
+                Action::Knock(address) => self.knock = Some(sim.call(self.pi, address, &Request::Knock)),
                 Action::Look => self.read_herdr(sim),
                 Action::Tell(remark) => self.remarks.push(remark),
                 Action::End(verdict) => self.ended = Some((verdict, sim.now.boot)),

@@ -36,6 +36,8 @@ pub enum Format {
     Json,
 }
 
+pub const AFTER_DASHES: &str = "; put `--` before a text that begins with a dash";
+
 pub fn usage_error(help_topic: &str, problem: impl Display) -> CommandError {
     CommandError::new(format!("{problem}\nTry '{help_topic} --help'.")).with_code(2)
 }
@@ -65,7 +67,9 @@ impl Args {
         }
         let mut names = args.flags.iter().chain(args.options.iter().map(|(name, _)| name));
         if let Some(name) = names.find(|name| !known.contains(&name.as_str())) {
-            return Err(args.usage_error(format!("unexpected argument '--{name}'")));
+            let is_text = !name.chars().all(|c| c.is_ascii_lowercase() || c == '-') || name.starts_with('-');
+            let hint = if is_text { AFTER_DASHES } else { "" };
+            return Err(args.usage_error(format!("unexpected argument '--{name}'{hint}")));
         }
         if let Some(operand) = operands.next() {
             return Err(args.usage_error(format!("unexpected argument '{}'", operand.display())));

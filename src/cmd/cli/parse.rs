@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
 
-use crate::cmd::cli::args::{Args, Words, usage_error};
+use crate::cmd::cli::args::{AFTER_DASHES, Args, Words, usage_error};
 use crate::cmd::cli::command::{Command, Group, Name, PROGRAM};
 use crate::cmd::cli::help;
 use crate::cmd::cli::parameter::Syntax;
@@ -47,7 +47,7 @@ fn read_words(commands: &[Command], mut parser: Parser) -> Result<Words, lexopt:
             Long(name) => words.flags.push(name.to_owned()),
             Short('h') => words.flags.push("help".to_owned()),
             Short('V') => words.flags.push("version".to_owned()),
-            Short(_) => return Err(arg.unexpected()),
+            Short(_) => return Err(format!("{}{AFTER_DASHES}", arg.unexpected()).into()),
             Value(operand) => words.operands.push(operand),
         }
     }

@@ -30,7 +30,7 @@ pub const DONE: ValueOption<DoneLasts> = ValueOption {
 };
 pub const FAILURES: ValueOption<Failures> = ValueOption {
     name: "failures",
-    value: Value::OneOf(&[("quiet", Failures::Quiet), ("announce", Failures::Announce)]),
+    value: Value::OneOf(&[("announce", Failures::Announce), ("quiet", Failures::Quiet)]),
     help: "Announce tells Herdr and the phone",
 };
 pub const VIEW: ValueOption<View> = ValueOption {

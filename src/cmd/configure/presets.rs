@@ -5,6 +5,7 @@ use crate::cmd::out::warn_of_failed_backup;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::install::config_summary::{self, SummaryChange};
+use crate::host::state::daemon_lock;
 use crate::host::{notifier, settings};
 use crate::notice::Notice;
 use crate::stored::preferences::{DoneLasts, Failures, View, Words};
@@ -35,7 +36,9 @@ impl Preset {
                 words: Some(Words::Plain),
                 done: Some(DoneLasts::Kept),
                 view: Some(View::Need),
-                notify: (settings::read(env)?.notify == Notifier::Off).then(|| best_notifier(env)),
+                notify: (settings::read(env)?.notify == Notifier::Off)
+                    .then(|| best_notifier(env))
+                    .transpose()?,
                 ..PreferenceRequest::default()
             },
             Preset::Defaults => PreferenceRequest {
@@ -73,13 +76,18 @@ impl Preset {
     }
 }
 
-/// Only a notice that has gone out proves that a desktop is there.
-fn best_notifier(env: &Env) -> Notifier {
-    if notifier::send(env, &Notifier::Desktop, &Notice::for_a_test()).is_ok() {
-        Notifier::Desktop
+/// Only a notice that has gone out proves that a desktop is there. Until a daemon runs, this shell stands in for it.
+fn best_notifier(env: &Env) -> Result<Notifier, CommandError> {
+    let sent = if daemon_lock::holder(env).is_some() {
+        let earlier = settings::read(env)?;
+        settings::store(env, &Settings { notify: Notifier::Desktop, ..earlier.clone() })?;
+        let sent = notifier::try_out(env);
+        settings::store(env, &earlier)?;
+        sent
     } else {
-        Notifier::Toast
-    }
+        notifier::send(env, &Notifier::Desktop, &Notice::for_a_test())
+    };
+    Ok(if sent.is_ok() { Notifier::Desktop } else { Notifier::Toast })
 }
 
 /// Such as `changed words from gentle to plain`, for each choice that differs.

@@ -28,7 +28,9 @@ pub fn check_notices(env: &Env, report: &mut Report) {
     };
     match (obstacle, notices::read(&env.state).failure) {
         (Some(why), _) => report.warn(Check::Notices, format!("no notice can go out: {why}"), TEST),
-        (None, Some(why)) => report.warn(Check::Notices, format!("the last notice was lost: {why}"), TEST),
+        (None, Some(why)) => {
+            report.warn(Check::Notices, format!("the last notice did not go out: {why}"), TEST)
+        }
         (None, None) => report.pass(Check::Notices, format!("notices go out through {chosen}")),
     }
 }

@@ -89,7 +89,12 @@ fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
     let (target, limit, since) =
         (args.repeated(&OPTIONAL_TARGET)?.pop(), args.option(&LIMIT)?, args.option(&SINCE)?);
     let now = clock::now().wall;
-    let survey = survey(env).unwrap_or_default();
+    let survey = match survey(env) {
+        Err(failure) if args.has(&WAITING) => {
+            return Err(CommandError::new(format!("cannot tell what waits for you: {failure}")));
+        }
+        survey => survey.unwrap_or_default(),
+    };
     let agents = survey.all_panes(now);
     let (records, changes) = (files::all_records(&env.state), activity::read(&env.state));
     let mut log = Log::new(&records, &changes, &agents);

@@ -73,6 +73,8 @@ fn gather(env: &Env, args: &Args, sources: &[Source], limit: Duration) -> Result
     {
         for (source, relayed) in words {
             let why = match relayed {
+                // The complaint has the same words.
+                Relayed::Line(line) if line.starts_with(r#"{"error":"#) => continue,
                 Relayed::Line(line) => match source.read(&line) {
                     Some(log) => {
                         changes.extend(log.changes);

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::attention::survey::Survey;
-use crate::channel::Prompt;
+use crate::channel::{Prompt, TakenBy};
 use crate::cmd::cli::{
     Args, Command, Count, Flag, FlagChoice, Format, Group, Name, Positional, Repeated, SECONDS, Value,
     ValueOption,
@@ -19,11 +19,12 @@ use crate::cmd::out::{complain, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{read_files, survey};
+use crate::host::state::waits;
 use crate::opener::names::{AgentName, PiArgument, Session, SessionId};
 use crate::opener::outcome::SessionOutcome;
 use crate::opener::output::{Ended, NotOpened, Noticed, Opened};
 use crate::run::wait::Waiting;
-use crate::stored::record::{Extent, RunId};
+use crate::stored::record::Extent;
 use crate::sys::{clock, process};
 use crate::wait::{Patience, Wait, Wanted};
 use crate::wire::herdr::{PaneId, Request};
@@ -88,10 +89,10 @@ const PROMPT: ValueOption<Prompt> = ValueOption {
     name: "prompt",
     value: Value::Free {
         placeholder: "TEXT",
-        expected: "some text, with no control characters but line breaks and tabs",
+        expected: "some text, or - to read it from standard input",
         parse: |typed| Prompt::parse(typed.to_str()?).ok(),
     },
-    help: "Send this as the first prompt",
+    help: "Send this as the first prompt; - reads standard input",
 };
 const UNTIL: FlagChoice<Until> = FlagChoice(&[
     (
@@ -113,7 +114,7 @@ fn options(args: &Args) -> Result<Options, CommandError> {
         wants_tab: args.has(&TAB),
         session: args.option(&SESSION)?,
         name: args.option(&NAME)?,
-        prompt: args.option(&PROMPT)?,
+        prompt: args.option(&PROMPT)?.map(|typed| crate::cmd::prompt::read(typed.as_str())).transpose()?,
         until: args.choice(&UNTIL).unwrap_or(unless_chosen),
         timeout,
         format: if args.has(&JSON) { Format::Json } else { Format::Text },
@@ -142,7 +143,7 @@ struct Options {
 }
 
 fn command(env: &Env, options: &Options) -> CommandResult {
-    let (opened, before_prompt, run) = match open(env, options) {
+    let (opened, before_prompt, taken) = match open(env, options) {
         Ok(opened) => opened,
         Err(failed) if options.format == Format::Json => {
             say_json(&NotOpened { error: failed.message })?;
@@ -155,7 +156,7 @@ fn command(env: &Env, options: &Options) -> CommandResult {
         Format::Json => say_json(&opened)?,
     }
     let Some(before_prompt) = before_prompt else { return Ok(()) };
-    let ended = wait_for_outcome(env, &opened.pane_id, before_prompt, run, options)?;
+    let ended = wait_for_outcome(env, &opened.pane_id, before_prompt, taken, options)?;
     match options.format {
         Format::Text => say(&ended.text())?,
         Format::Json => say_json(&ended)?,
@@ -164,7 +165,7 @@ fn command(env: &Env, options: &Options) -> CommandResult {
 }
 
 /// If there is to be a wait, this also gives the agents as they were before the prompt, and the prompt's run.
-fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<RunId>), CommandError> {
+fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<TakenBy>), CommandError> {
     let folder = find_folder(env, &options.path)?;
     if let Some(name) = &options.name {
         check_name_is_free(env, name)?;
@@ -186,11 +187,11 @@ fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<
         started.map_err(|cause| CommandError::new(format!("Pi did not start in pane {pane}: {cause}")))?;
     let before_prompt =
         if options.until == Until::Opened { None } else { Some(survey(env).map_err(CommandError::new)?) };
-    let run =
+    let taken =
         options.prompt.as_ref().map_or(Ok(None), |text| prompt::send(env, pane, text)).map_err(|cause| {
             CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))
         })?;
-    Ok((Opened::new(folder, chosen, &session, &name), before_prompt, run))
+    Ok((Opened::new(folder, chosen, &session, &name), before_prompt, taken))
 }
 
 fn check_name_is_free(env: &Env, name: &AgentName) -> CommandResult {
@@ -214,15 +215,15 @@ fn wait_for_outcome(
     env: &Env,
     pane_id: &PaneId,
     mut survey: Survey,
-    run: Option<RunId>,
+    taken: Option<TakenBy>,
     options: &Options,
 ) -> Result<Ended, CommandError> {
     let mut times = env.watch_times();
     times.limit = options.timeout.unwrap_or(times.limit);
     let patience = if options.until == Until::Ended { Patience::Always } else { Patience::OnceBegun };
     let mut terms = times.terms(patience, options.session.is_some());
-    if let Some(run) = run {
-        terms.wanted = Wanted::Run(run);
+    if let Some(taken) = taken {
+        terms.wanted = Wanted::Message(taken);
         read_files(env, &mut survey, Extent::Whole);
     }
     let now = clock::now();
@@ -233,7 +234,11 @@ fn wait_for_outcome(
             seen_working: false,
         });
     };
-    let wait = Wait::for_prompt(now.boot, survey.agent(pane, now.wall), terms);
+    let agent = survey.agent(pane, now.wall);
+    // The tool follows a session from the background, and keeps nobody waiting.
+    let _declared =
+        (options.until != Until::Ended).then(|| waits::declare(env, &survey, &agent)).transpose()?;
+    let wait = Wait::for_prompt(now.boot, agent, terms);
     let mut waiting = Waiting::new(env, survey, vec![((), wait)]);
     waiting.look_every = times.interval;
     let ((), wait, verdict) = waiting.next_to_end(|wait, notice| {

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use crate::channel::{Prompt, Refusal};
+use crate::channel::{Prompt, Refusal, TakenBy};
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::herdr::survey::survey;
-use crate::stored::record::RunId;
 use crate::sys::clock;
 use crate::sys::poll::wait_for;
 use crate::wire::herdr::{PaneId, Request};
@@ -14,9 +13,9 @@ use crate::wire::herdr::{PaneId, Request};
 /// A prompt is refused while Pi is busy starting, or shows a question.
 const TAKEN_WITHIN: Duration = Duration::from_secs(60);
 
-/// Gives the run that has taken it, if that is known. Only a refused prompt is sent again, because one that
+/// Says where a run has taken it, if that is known. Only a refused prompt is sent again, because one that
 /// got no answer may have arrived.
-pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<RunId>, String> {
+pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<TakenBy>, String> {
     let gives_up_at = clock::boot() + TAKEN_WITHIN;
     let attempt = || {
         let survey = match survey(env) {
@@ -27,7 +26,7 @@ pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<RunId>, 
         let address = listed.and_then(|listed| survey.agent(listed, clock::now().wall).standing.channel);
         let Some(address) = address else { return type_it(env, pane, prompt) };
         match channel::send_prompt(&env.herdr, address, prompt.clone(), Some(gives_up_at), || ()) {
-            Ok(run) => Some(Ok(Some(run))),
+            Ok(taken) => Some(Ok(Some(taken))),
             Err(Refusal::NotTaken) => Some(Ok(None)),
             Err(Refusal::NoChannel) => type_it(env, pane, prompt),
             Err(Refusal::Asks | Refusal::NoAnswer | Refusal::Withdrawn) => None,
@@ -41,8 +40,8 @@ pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<RunId>, 
         .unwrap_or(Err("for a minute it showed a question, or was not ready".to_owned()))
 }
 
-/// For a Pi with an older extension. `None` if it is to be tried again.
-fn type_it(env: &Env, pane: &PaneId, prompt: &Prompt) -> Option<Result<Option<RunId>, String>> {
+/// For a Pi whose sandbox hides its channel. `None` if it is to be tried again.
+fn type_it(env: &Env, pane: &PaneId, prompt: &Prompt) -> Option<Result<Option<TakenBy>, String>> {
     let text = match prompt.to_paste() {
         Ok(text) => text,
         Err(why) => return Some(Err(why.to_string())),

@@ -17,6 +17,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
 use crate::host::processes::holds_stopped_pi;
+use crate::host::state::waits::declare;
 use crate::run::wait::Waiting;
 use crate::stored::record::RunId;
 use crate::sys::clock;
@@ -29,8 +30,8 @@ pub const COMMAND: Command = Command {
     about: "\
 Waits for the agent with the name or pane id TARGET, and prints one of: done,
 failed, ask, interrupted, gone, idle (its run was aborted, or none began within
-ten seconds), timeout, or working if --until has it. Exits 0 for done or a
-state in --until, else 1.
+ten seconds), timeout, unknown, or working if --until has it. Exits 0 for done
+or a state in --until, else 1.
 With several targets, prints the name and the outcome of each as it ends, and
 exits 0 only if all of those succeeded.",
     parameters: &[&Repeated(&TARGET, Count::Many), &ANY, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
@@ -80,7 +81,11 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     let mut missing = Vec::new();
     for target in &targets {
         match begin(env, &survey, target, &terms)? {
-            Some(wait) => waits.push((target, wait)),
+            // With --any, another target can still end the wait.
+            Some(wait) if terms.outlasts_work() && count == targets.len() => {
+                waits.push(((target, Some(declare(env, &survey, wait.agent())?)), wait));
+            }
+            Some(wait) => waits.push(((target, None), wait)),
             None => missing.push(target),
         }
     }
@@ -95,7 +100,7 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
                 (target, Verdict::Reached(WaitState::Gone), Report::of_nobody(WaitState::Gone.word()))
             }
             None => {
-                let (target, wait, verdict) = waiting.next_to_end(|_, _| Ok(()))?;
+                let ((target, _declared), wait, verdict) = waiting.next_to_end(|_, _| Ok(()))?;
                 (target, verdict, wait.report(verdict))
             }
         };

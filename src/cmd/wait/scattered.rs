@@ -70,7 +70,7 @@ impl<'a> Targets<'a> {
 }
 
 impl Group<'_> {
-    /// Whatever a server has not told of by its end is gone, as it is when Herdr stays silent.
+    /// What a server has not told of by its end may well be there still.
     fn take_reports(&mut self, relayed: Relayed) -> Vec<Json> {
         match relayed {
             Relayed::Line(line) => return self.take_report(&line).into_iter().collect(),
@@ -81,16 +81,17 @@ impl Group<'_> {
             Relayed::Lost { why, .. } => complain(&format!("gentle-status: {why}")),
             Relayed::Ended(_) => {}
         }
-        let gone = |(typed, _): (&str, &str)| {
-            let mut report = json!(Report::of_nobody(WaitState::Gone.word()));
+        let unknown = |(typed, _): (&str, &str)| {
+            let mut report = json!(Report::of_nobody(Verdict::Unknown.word()));
             report["target"] = json!(typed);
             report
         };
-        self.targets.drain(..).map(gone).collect()
+        self.targets.drain(..).map(unknown).collect()
     }
 
     fn take_report(&mut self, line: &str) -> Option<Json> {
         let mut report: serde_json::Map<String, Json> = from_json_text(line).ok()?;
+        report.get("outcome")?;
         // The report of a lone target does not name it.
         let place =
             self.targets.iter().position(|(_, name)| report.get("target").is_none_or(|told| told == name))?;

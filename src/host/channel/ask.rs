@@ -2,15 +2,43 @@
 
 use std::time::Duration;
 
-use crate::channel::{Address, Prompt, Reading, Refusal, Reply, Request, Scope};
+use crate::attention::agent::Agent;
+use crate::attention::card::Card;
+use crate::channel::{Address, Prompt, Reading, Refusal, Reply, Request, Scope, TakenBy};
 use crate::host::channel::call::ChannelCall;
+use crate::host::env::Env;
 use crate::host::herdr::Herdr;
-use crate::stored::record::RunId;
+use crate::host::herdr::survey::survey;
 use crate::sys::{clock, poll};
 use crate::time::Boot;
+use crate::wire::herdr::Place;
 
 /// A free Pi has the prompt by then, so even a timeout of zero sends it.
 const HANDED_OVER_WITHIN: Duration = Duration::from_secs(3);
+
+/// A Pi has no channel while it starts its extensions again, which is given this long.
+const RELOADS_WITHIN: Duration = Duration::from_secs(10);
+
+/// Makes a request of the agent, and waits for a Pi that is between two producers. Both refusals that it waits
+/// through mean that nothing has been sent.
+pub fn reach<T>(env: &Env, agent: &Agent, ask: impl Fn(Address) -> Result<T, Refusal>) -> Result<T, Refusal> {
+    let may_be_reloading = agent.standing.record.is_some() || agent.standing.assessment.fresh.any_fresh();
+    let mut agent = agent.clone();
+    let mut refusal = Refusal::NoChannel;
+    let attempt = || {
+        refusal = match Card::of(&agent, clock::now().wall).address().and_then(&ask) {
+            Err(why @ (Refusal::NoChannel | Refusal::Gone)) if may_be_reloading && agent.pane.is_pi() => why,
+            outcome => return Some(outcome),
+        };
+        let survey = survey(env).ok()?;
+        let Some(pane) = Place::of(&agent.pane).find(&survey.herdr.panes) else {
+            return Some(Err(Refusal::Gone));
+        };
+        agent = survey.agent(pane, clock::now().wall);
+        None
+    };
+    poll::wait_for(RELOADS_WITHIN, attempt).unwrap_or(Err(refusal))
+}
 
 /// Returns once a run has taken the prompt. If it is still held at `withdraw_at`, it is taken back.
 pub fn send_prompt(
@@ -19,8 +47,9 @@ pub fn send_prompt(
     text: Prompt,
     withdraw_at: Option<Boot>,
     tell_held: impl Fn(),
-) -> Result<RunId, Refusal> {
-    let mut call = ChannelCall::start(herdr, address, Request::Prompt { text });
+) -> Result<TakenBy, Refusal> {
+    let mut call =
+        ChannelCall::start(herdr, address, Request::Prompt { text, has_timeout: withdraw_at.is_some() });
     loop {
         match poll::next_output(&mut call) {
             Ok(Reply::Accepted { is_held: true }) => {
@@ -31,15 +60,22 @@ pub fn send_prompt(
             Ok(Reply::Accepted { is_held: false }) => {
                 call.withdraw_at(withdraw_at.map(|at| at.max(clock::boot() + HANDED_OVER_WITHIN)));
             }
-            Ok(Reply::Taken { run }) => return Ok(run),
+            Ok(Reply::Taken(taken)) => return Ok(taken),
             Ok(Reply::Refused { why }) => return Err(why),
             _ => return Err(Refusal::CutOff),
         }
     }
 }
 
-pub fn read(herdr: &Herdr, address: Address, run: Option<RunId>) -> Result<Reading, Refusal> {
-    match poll::finish(ChannelCall::start(herdr, address, Request::Read { scope: Scope::Whole, run })) {
+/// With no `message`, it gives the session's last answer.
+pub fn read(
+    herdr: &Herdr,
+    address: Address,
+    message: Option<u64>,
+    ends_at: Option<Boot>,
+) -> Result<Reading, Refusal> {
+    let call = ChannelCall::start(herdr, address, Request::Read { scope: Scope::Whole, message });
+    match poll::finish(call.waiting_until(ends_at)) {
         Ok(Reply::Read(reading)) => Ok(reading),
         Ok(Reply::Refused { why }) => Err(why),
         _ => Err(Refusal::NotUnderstood),

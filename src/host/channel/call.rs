@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use crate::channel::{Address, MAX_REPLY_BYTES, Refusal, Reply, Request};
+use crate::channel::{Address, MAX_REPLY_BYTES, PI_RESPONDS_WITHIN, Refusal, Reply, Request};
 use crate::host::herdr::Herdr;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pending, Ready};
@@ -11,11 +11,12 @@ use crate::sys::socket::{Afterwards, Connection};
 use crate::sys::socket_folder::SocketFolder;
 use crate::time::{Boot, Due, earliest, take_due};
 use crate::token::SessionHash;
+use crate::wire::fact::PROTOCOL;
 use crate::wire::json_line;
 
 /// A producer that runs greets at once. One that does not has been stopped with its Pi.
 const GREETS_WITHIN: Duration = Duration::from_secs(2);
-/// This is longer than a producer waits for its Pi.
+/// A producer replies at once, and a Pi within milliseconds unless something blocks it.
 const REPLIES_WITHIN: Duration = Duration::from_secs(5);
 
 /// It yields each reply after the greeting, and always ends in one that [`Reply::is_last`].
@@ -24,6 +25,7 @@ pub struct ChannelCall {
     session: SessionHash,
     request: Request,
     is_sent: bool,
+    replies_within: Duration,
     reply_by: Option<Boot>,
     withdraw_at: Option<Boot>,
     /// Another line may be in the buffer already.
@@ -47,10 +49,17 @@ impl ChannelCall {
             session: address.session,
             request,
             is_sent: false,
+            replies_within: REPLIES_WITHIN,
             reply_by: Some(clock::boot() + GREETS_WITHIN),
             withdraw_at: None,
             has_more: false,
         }
+    }
+
+    /// For a caller that waits for a busy Pi until its own time is up, or else for the usual time.
+    pub fn waiting_until(self, ends_at: Option<Boot>) -> ChannelCall {
+        let left = ends_at.map_or(PI_RESPONDS_WITHIN, |at| at.since(clock::boot()));
+        ChannelCall { replies_within: left.max(REPLIES_WITHIN), ..self }
     }
 
     /// A prompt that is still held at this time is taken back.
@@ -68,11 +77,12 @@ impl ChannelCall {
         let reply = connection.next_line().map(|line| line.ok().and_then(Reply::parse));
         self.has_more = reply.is_some();
         match reply {
-            Some(Some(Reply::Hello { session })) if session == self.session && !self.is_sent => {
+            Some(Some(Reply::Hello { protocol, .. })) if protocol != PROTOCOL => Err(Refusal::NotUnderstood),
+            Some(Some(Reply::Hello { session, .. })) if session == self.session && !self.is_sent => {
                 // Half a line is no request.
                 connection.push(&json_line(&self.request)).map_err(|_| Refusal::Gone)?;
                 self.is_sent = true;
-                self.reply_by = Some(now + REPLIES_WITHIN);
+                self.reply_by = Some(now + self.replies_within);
                 Ok(None)
             }
             Some(Some(Reply::Hello { .. })) => Err(Refusal::SessionEnded),

@@ -11,6 +11,7 @@ use crate::sys::poll::{Interest, Ready};
 use crate::sys::socket::{Afterwards, Connection};
 use crate::sys::socket_folder::{Listener, SocketFolder};
 use crate::time::Boot;
+use crate::wire::fact::PROTOCOL;
 use crate::wire::json_line;
 
 /// Twice as many as can have a prompt held. Any more wait to be accepted, and give up.
@@ -104,7 +105,8 @@ impl Server {
     fn accept(&mut self, ready: &Ready, now: Boot) -> io::Result<()> {
         let Some((listener, address)) = &self.listening else { return Ok(()) };
         let Some(mut connection) = listener.accept(ready, MAX_REQUEST_BYTES)? else { return Ok(()) };
-        if connection.push(&json_line(&Reply::Hello { session: address.session })).is_ok() {
+        if connection.push(&json_line(&Reply::Hello { session: address.session, protocol: PROTOCOL })).is_ok()
+        {
             self.accepted += 1;
             let stage = Stage::Greeted { until: now + CALLER_MOVES_WITHIN };
             self.lines.push(Line { caller: Caller(self.accepted), connection, stage });

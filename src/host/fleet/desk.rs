@@ -79,11 +79,11 @@ impl<Tag: Clone> Desk<Tag> {
     pub fn take_order(&mut self, now: Wall, tag: Tag, Order { seat, task }: Order) {
         let herdr = &self.env.herdr;
         let errand = match task {
-            Task::Dismiss => Errand::Over(self.mark(now, &seat.pane, marks::dismiss)),
-            Task::MarkUnread => Errand::Over(self.mark(now, &seat.pane, marks::mark_unread)),
-            Task::Snooze(span) => Errand::Over(
-                self.mark(now, &seat.pane, |state, agent| marks::snooze(state, agent, now + span)),
-            ),
+            Task::Dismiss(_) => self.mark(now, &seat.pane, &task, marks::dismiss),
+            Task::MarkUnread(_) => self.mark(now, &seat.pane, &task, marks::mark_unread),
+            Task::Snooze(_, span) => {
+                self.mark(now, &seat.pane, &task, |state, agent| marks::snooze(state, agent, now + span))
+            }
             Task::ReadScreen => Errand::Herdr(herdr.call(Request::ReadScreen(seat.pane))),
             Task::TypeKey(key) => Errand::BeforeKey(herdr.call(Request::GetPane(seat.pane)), key),
             Task::Ask(address, request) => Errand::Channel(ChannelCall::start(herdr, address, request)),
@@ -157,15 +157,20 @@ impl<Tag: Clone> Desk<Tag> {
     }
 
     /// The feed hears of the stored mark as it does of any other, and so the cards change.
-    fn mark(&self, now: Wall, pane: &PaneId, store: impl Fn(&StateDir, &Agent) -> CommandResult) -> Outcome {
+    fn mark(
+        &self,
+        now: Wall,
+        pane: &PaneId,
+        task: &Task,
+        store: impl Fn(&StateDir, &Agent) -> CommandResult,
+    ) -> Errand {
         let survey = &self.feed.survey;
         let Some(pane) = survey.herdr.panes.iter().find(|known| known.pane_id == *pane) else {
-            return Outcome::Failed(format!("pane {pane} has closed"));
+            return Errand::Over(Outcome::Failed(format!("pane {pane} has closed")));
         };
-        match store(&self.env.state, &survey.agent(pane, now)) {
-            Ok(()) => Outcome::Done,
-            Err(error) => Outcome::Failed(error.message),
-        }
+        let agent = survey.agent(pane, now);
+        let store = |()| store(&self.env.state, &agent).map_err(|error| Outcome::Failed(error.message));
+        Errand::Over(task.check(&agent).and_then(store).err().unwrap_or(Outcome::Done))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::sys::peer::{Peer, Said};
 use crate::sys::poll::{Interest, Poller, Ready};
 use crate::sys::{clock, process};
 use crate::time::Boot;
+use crate::wire::fact::PROTOCOL;
 use crate::wire::json_line;
 use crate::wire::server::Location;
 
@@ -93,7 +94,10 @@ impl Relay {
             }
             Said::Line(line) => {
                 let line = line.ok()?;
-                if let Some(Told::Hello { .. }) = Told::parse(&line) {
+                if let Some(Told::Hello { protocol, .. }) = Told::parse(&line) {
+                    if protocol != PROTOCOL {
+                        return Some(self.lost(ssh::ANOTHER_RELEASE));
+                    }
                     self.peer.write(&json_line(&self.order.take()));
                     self.complaint.clear();
                 }

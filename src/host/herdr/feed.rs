@@ -143,9 +143,9 @@ impl SurveyFeed {
                 }
                 Some(name) if name.ends_with(mark::SUFFIX) => minds_all.then_some(now),
                 Some(name) if name.ends_with(".json") => minds_all.then_some(now + GATHER_DETAILS_FOR),
-                Some(name) => {
-                    Listed::of(Path::new(name)).filter(|it| concern.minds_record(it.id)).and(Some(now))
-                }
+                Some(name) => Listed::of(Path::new(name))
+                    .filter(|it| concern.minds_records_of(it.session))
+                    .and(Some(now)),
             };
             self.read_files_at = earliest([self.read_files_at, read_files_at]);
         }

@@ -45,6 +45,8 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "session/dialogs.ts",
     "session/edits.ts",
     "session/entries.ts",
+    "session/failures.ts",
+    "session/focus.ts",
     "session/forward.ts",
     "session/host.ts",
     "session/keyboard.ts",

@@ -16,6 +16,7 @@ pub mod own_record;
 pub mod records;
 pub mod refresh;
 pub mod round;
+pub mod waits;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -68,6 +69,7 @@ pub const NOTICES_LOCK: &str = "gentle-notices.lock";
 pub const RECORDS: &str = "records";
 pub const DETAILS: &str = "details";
 pub const GUESTS: &str = "guests";
+pub const WAITS: &str = "waits";
 pub const PERF: &str = "perf-trace.jsonl";
 pub const PERF_ROTATED: &str = "perf-trace.1.jsonl";
 
@@ -172,12 +174,12 @@ impl StateDir {
     /// A file that cannot be read gives the defaults.
     pub fn preferences(&self) -> Preferences {
         read_small(&self.shared(PREFERENCES))
-            .and_then(|bytes| versioned::parse(&bytes).ok())
+            .and_then(|bytes| Preferences::parse(&bytes).ok())
             .unwrap_or_default()
     }
 
     pub fn store_preferences(&self, preferences: Preferences) -> CommandResult {
-        store(&self.shared(PREFERENCES), &versioned::format(&preferences), Durability::Synced)
+        store(&self.shared(PREFERENCES), &preferences.format(), Durability::Synced)
     }
 
     pub fn remember_style(&self, request: StyleRequest) -> CommandResult {

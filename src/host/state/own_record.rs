@@ -2,20 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
-use crate::host::state::records::{self, Listed};
-use crate::host::state::{self, StateDir, old_inbox};
-use crate::producer::{RecordWrite, WantedRecord};
-use crate::stored::record::{Extent, Header, Record, Witness};
+use crate::host::state::records;
+use crate::host::state::{self, StateDir};
+use crate::producer::RecordWrite;
 use crate::sys::file::{Durability, Staged};
 use crate::sys::lock::Lock;
-use crate::sys::poll::wait_for;
-use crate::wire::herdr::PaneId;
-
-/// The pane's last producer gives the record up within a second of a hang-up. One that keeps it for longer
-/// belongs to another Pi that lives, such as one that Ctrl+Z has stopped.
-const RELEASED_WITHIN: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
 pub struct OwnRecord {
@@ -25,32 +17,8 @@ pub struct OwnRecord {
 }
 
 impl OwnRecord {
-    /// `None` if a new record is to be begun.
-    pub fn take_up(
-        &mut self,
-        state: &StateDir,
-        wanted: &WantedRecord,
-        open_panes: impl FnOnce() -> Vec<PaneId>,
-    ) -> Option<Record> {
-        self.lock = None;
-        records::prune(state);
-        let paths = records::list(state);
-        let listed = paths.iter().filter_map(|path| Listed::of(path));
-        let listed: Vec<Listed> = listed.filter(|it| it.session == wanted.session && !it.is_closed).collect();
-        let mut stored: Vec<(Header, Witness)> = listed.iter().filter_map(Listed::header).collect();
-        let mut carried = old_inbox::read(state).unwrap_or_default();
-        carried.retain(|(record, _)| record.header.session == wanted.session);
-        stored.extend(carried.iter().map(|(record, _)| (record.header.clone(), Witness::Absent)));
-
-        let id = wanted.choose(&stored, open_panes)?;
-        let Some(chosen) = listed.iter().find(|it| it.id == id) else {
-            return carried.into_iter().map(|(record, _)| record).find(|record| record.header.id == id);
-        };
-        let take = || Lock::try_take(&chosen.path).map(|lock| lock.filter(Lock::is_intact)).transpose();
-        let lock = wait_for(RELEASED_WITHIN, take)?.ok()?;
-        let record = chosen.read_from(lock.file(), Extent::Whole, records::this_boot())?;
-        self.lock = Some(lock);
-        Some(record)
+    pub fn holding(lock: Option<Lock>) -> OwnRecord {
+        OwnRecord { lock, size: 0 }
     }
 
     /// After a failure the lock is only shared, which tells readers that the record is behind.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::producer::session::Session;
 use crate::stored::detail::{Detail, Work};
+use crate::stored::record::{Latest, Outcome};
 use crate::text::ShortText;
 use crate::time::{Boot, Now, Wall};
 use crate::wire::fact::{Host, Rivals};
@@ -25,6 +26,7 @@ pub struct DetailWriter {
     model: Option<ShortText>,
     context_percent: Option<f64>,
     cost: Option<f64>,
+    touched_at: Option<Wall>,
     pub rivals: Rivals,
     /// The last file, with its time of writing left out.
     written: Option<Detail>,
@@ -46,6 +48,15 @@ impl DetailWriter {
         self.context_percent = host.context_percent.map(|percent| (percent * 10.0).round() / 10.0);
         // A model that has no price is reckoned at zero.
         self.cost = host.cost.filter(|cost| *cost > 0.0);
+    }
+
+    /// The time is rounded up to a second, so that typing costs one write a second.
+    pub fn key_pressed(&mut self, now: Now, latest: &Latest) {
+        let was_cut_short =
+            latest.ending.is_some_and(|ending| matches!(ending.outcome, None | Some(Outcome::Failed(_))));
+        if latest.question.is_some() || was_cut_short {
+            self.touched_at = Some(now.second_of(now.boot) + Duration::from_secs(1));
+        }
     }
 
     /// A file that tells of work goes stale unless it is written again.
@@ -89,6 +100,7 @@ impl DetailWriter {
             context_percent: self.context_percent,
             cost: self.cost,
             rivals: (self.rivals != Rivals::default()).then_some(self.rivals),
+            touched_at: self.touched_at,
             cause: session.cause_of_failure(),
             work: Some(session.work(now)),
         }

@@ -44,8 +44,8 @@ pub struct Native {
 }
 
 impl Native {
-    /// Only a question reports `blocked`, which makes Herdr ring. A failed run stays `working` until it is
-    /// dismissed, unless the user wants it announced, because `idle` makes Herdr announce a finish. `None` until
+    /// Only a question reports `blocked`, which makes Herdr ring. A failed run is `idle`, which ends Herdr's own
+    /// waits but which it announces as a finish. If the user wants that quiet, it stays `working` until dismissed. `None` until
     /// Pi has said if it is busy.
     pub fn of(
         session: &Session,

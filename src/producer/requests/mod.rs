@@ -1,7 +1,7 @@
 //! The producer's end of the channel. Nothing here ever begins a request by itself.
 //!
 //! `queue.rs` holds prompts until Pi is free for them, `retries.rs` tells how a retry fares, and `reads.rs`
-//! asks the extension for answers and passes keys.
+//! asks the extension for answers and dialogs, and passes keys.
 
 mod queue;
 mod reads;
@@ -10,43 +10,41 @@ mod situation;
 
 pub use situation::Situation;
 
-use crate::channel::{Address, Prompt, Refusal, Reply, Request};
+use crate::channel::{Address, Prompt, Refusal, Reply, Request, TakenBy};
 use crate::producer::action::{Action, Caller};
-use crate::producer::requests::queue::Queue;
+use crate::producer::requests::queue::{Held, Queue};
 use crate::producer::requests::reads::Reads;
-use crate::producer::requests::retries::{Retries, Retry};
+use crate::producer::requests::retries::Retry;
 use crate::stored::record::{Event, Record};
-use crate::time::{Boot, earliest};
+use crate::time::Boot;
 use crate::wire::fact::{Fact, StopReason};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Requests {
     queue: Queue,
-    retries: Retries,
     reads: Reads,
+    /// Each waits for the next run to get anywhere, whoever has begun that.
+    retries: Vec<(Caller, Retry)>,
     /// The last entry of the record that has been followed.
     position: u64,
-    /// The last key. A start of Pi and a `/reload` count as one, since nothing is known from before them.
-    touched_at: Boot,
+    last_key_at: Option<Boot>,
 }
 
 impl Requests {
-    pub fn open(now: Boot, record: &Record, out: &mut Vec<Action>) -> Requests {
+    pub fn open(record: &Record, out: &mut Vec<Action>) -> Requests {
         out.push(Action::Listen(Some(Address { record: record.header.id, session: record.header.session })));
-        Requests {
-            queue: Queue::default(),
-            retries: Retries::default(),
-            reads: Reads::default(),
-            position: record.latest().position,
-            touched_at: now,
-        }
+        Requests { position: record.latest().position, ..Requests::default() }
     }
 
-    pub fn close(self, out: &mut Vec<Action>) {
+    pub fn close(mut self, out: &mut Vec<Action>) {
+        self.end_retries(&Reply::Refused { why: Refusal::SessionEnded }, out);
         self.queue.close(out);
-        self.retries.close(out);
         self.reads.close(out);
         out.push(Action::Listen(None));
+    }
+
+    pub fn has_a_retry(&self) -> bool {
+        !self.retries.is_empty()
     }
 
     pub fn handle_request(
@@ -57,17 +55,15 @@ impl Requests {
         out: &mut Vec<Action>,
     ) {
         let accepted = match request {
-            Request::Prompt { text } => self.queue.hold(at, caller, text, None, out),
-            Request::Retry { position, untouched_for } => {
-                let untouched_since = untouched_for.map(|span| at.now.before(span));
-                let retry = Retry::new(at.record, position, untouched_since);
-                if retry.is_still_due(at.record, self.touched_at) {
-                    self.queue.hold(at, caller, Prompt::to_carry_on(), Some(retry), out)
-                } else {
-                    Err(Refusal::MovedOn)
-                }
+            Request::Prompt { text, has_timeout } => {
+                self.queue.hold(at, Held::new(caller, text, has_timeout), out)
             }
-            Request::Read { scope, run } => self.reads.read(at, caller, scope, run, out),
+            Request::Retry { position, untouched_for } => {
+                self.retry(at, caller, Retry::new(at.now, position, untouched_for), out)
+            }
+            Request::Read { scope, message } => self.reads.read(at, caller, scope, message, out),
+            Request::Knock => self.reads.knock(caller, out),
+            Request::Dialog => self.reads.read_dialog(caller, out),
             Request::Key { dialog, key } => self.reads.pass_key(at, caller, dialog, &key, out),
         };
         if let Err(why) = accepted {
@@ -77,55 +73,104 @@ impl Requests {
 
     /// The caller has gone, or has stopped waiting.
     pub fn handle_hang_up(&mut self, caller: Caller, out: &mut Vec<Action>) {
-        self.queue.withdraw(caller, out);
-        self.retries.forget(caller, out);
+        let is_retry = self.retries.iter().any(|(retrying, _)| *retrying == caller);
+        self.retries.retain(|(retrying, _)| *retrying != caller);
+        let why = self.queue.withdraw(caller).or(self.reads.withdraw(caller));
+        out.extend(why.or(is_retry.then_some(Refusal::CutOff)).map(|why| Action::refusal(caller, why)));
     }
 
     /// Call before the session is told of the fact.
     pub fn handle_fact(&mut self, at: Situation<'_>, fact: &Fact, out: &mut Vec<Action>) {
         match fact {
-            Fact::Key { .. } => self.touched_at = at.now,
+            Fact::Key { .. } => self.last_key_at = Some(at.now),
             Fact::Sent { id } => self.queue.handle_sent(Caller(*id)),
-            Fact::UserMessage { is_of_an_earlier_send: false } => self.queue.handle_taken(),
-            // It gets a run that fails at once, with no message.
-            Fact::PromptRefused if at.record.latest().running_since.is_none() => self.queue.handle_taken(),
+            Fact::UserMessage { sent: Some(id), .. } | Fact::PromptRefused { sent: Some(id) } => {
+                self.queue.handle_arrived(Caller(*id));
+            }
             Fact::Reply(reply) => {
-                self.queue.handle_reply(at, Caller(reply.id), self.touched_at, out);
+                self.drop_retries_taken_over(at, out);
+                self.tell_queue(out, |queue, out| queue.handle_reply(at, reply, out));
                 self.reads.handle_reply(at, reply, out);
             }
-            Fact::Responded => self.retries.handle_response(out),
-            Fact::AssistantMessage { stop_reason: Some(StopReason::Stop | StopReason::Other), .. } => {
-                self.retries.handle_answer(out);
+            Fact::Responded => {
+                out.extend(self.retries.iter().map(|(caller, _)| Action::Reply(*caller, Reply::Responding)));
             }
-            Fact::Settled { leaf, .. } => self.reads.note_leaf(at.record.latest().run, leaf.clone()),
+            Fact::AssistantMessage { stop_reason: Some(StopReason::Stop | StopReason::Other), .. } => {
+                self.end_retries(&Reply::Recovered, out);
+            }
             _ => {}
         }
     }
 
     /// Call whenever the record may have grown, and at the deadline.
     pub fn follow(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
-        self.tell_taken(at, out);
         for entry in at.record.entries_after(self.position) {
-            if let Event::Ended(outcome) = entry.event {
-                self.queue.handle_ending(outcome, out);
-                self.retries.handle_ending(entry, outcome, out);
+            match (&entry.event, at.record.latest().run) {
+                (Event::Message, Some(run)) => {
+                    let is_a_prompts =
+                        |caller: &Caller| self.retries.iter().all(|(other, _)| other != caller);
+                    let taken = Reply::Taken(TakenBy { run, message: entry.number });
+                    out.extend(
+                        self.queue.remove_arrived().filter(is_a_prompts).map(|it| Action::Reply(it, taken)),
+                    );
+                }
+                (Event::Ended(outcome), _) => {
+                    self.end_retries(&retries::reply_for(Some(*outcome), entry.number, entry.time.at), out);
+                    self.queue.handle_ending(*outcome, out);
+                }
+                _ => {}
             }
         }
         self.position = at.record.latest().position;
-        self.queue.poll(at, out);
-        self.reads.poll(at.now, out);
+        self.tell_queue(out, |queue, out| queue.poll(at, out));
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        earliest([self.queue.deadline(), self.reads.deadline()])
+        self.queue.deadline()
     }
 
-    fn tell_taken(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
-        let Some(run) = at.record.latest().run else { return };
-        match self.queue.remove_taken() {
-            Some((caller, Some(retry))) => self.retries.begin(caller, retry, run, out),
-            Some((caller, None)) => out.push(Action::Reply(caller, Reply::Taken { run })),
-            None => {}
+    fn retry(
+        &mut self,
+        at: Situation<'_>,
+        caller: Caller,
+        retry: Retry,
+        out: &mut Vec<Action>,
+    ) -> Result<(), Refusal> {
+        if let Some(reply) = retry.settled_already(at.record, self.last_key_at) {
+            out.push(Action::Reply(caller, reply));
+            return Ok(());
+        }
+        self.queue.hold(at, Held::new(caller, Prompt::to_carry_on(), false), out)?;
+        self.retries.push((caller, retry));
+        Ok(())
+    }
+
+    /// The user may come while Pi is being knocked on.
+    fn drop_retries_taken_over(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
+        let is_dropped = |(caller, retry): &mut (Caller, Retry)| {
+            self.queue.is_knocking_for(*caller) && retry.is_taken_over(at.record, self.last_key_at)
+        };
+        for (caller, _) in self.retries.extract_if(.., is_dropped).collect::<Vec<_>>() {
+            self.queue.withdraw(caller);
+            out.push(Action::refusal(caller, Refusal::MovedOn));
+        }
+    }
+
+    /// A retry that another run has settled must not be sent any more.
+    fn end_retries(&mut self, reply: &Reply, out: &mut Vec<Action>) {
+        for (caller, _) in self.retries.drain(..) {
+            self.queue.withdraw(caller);
+            out.push(Action::Reply(caller, reply.clone()));
+        }
+    }
+
+    /// A retry whose prompt the queue refuses has had its last reply.
+    fn tell_queue(&mut self, out: &mut Vec<Action>, tell: impl FnOnce(&mut Queue, &mut Vec<Action>)) {
+        let earlier = out.len();
+        tell(&mut self.queue, out);
+        for action in &out[earlier..] {
+            self.retries
+                .retain(|(caller, _)| !matches!(action, Action::Reply(refused, _) if refused == caller));
         }
     }
 }

@@ -5,12 +5,12 @@
 
 use std::collections::VecDeque;
 
-use crate::channel::{Prompt, Refusal, Reply};
+use crate::channel::{PI_RESPONDS_WITHIN, Prompt, Refusal, Reply};
 use crate::producer::action::{Action, Caller};
-use crate::producer::requests::retries::Retry;
-use crate::producer::requests::situation::{PI_REPLIES_WITHIN, Situation};
+use crate::producer::requests::situation::Situation;
 use crate::stored::record::Outcome;
 use crate::time::Boot;
+use crate::wire::fact::PiReply;
 use crate::wire::notice::Notice;
 
 /// Each has a caller that waits, and may hold a mebibyte.
@@ -19,44 +19,58 @@ const MAX_HELD: usize = 64;
 const MAX_KNOCKS: u32 = 200;
 
 #[derive(Debug)]
-struct Held {
+pub struct Held {
     caller: Caller,
     text: Prompt,
-    retry: Option<Retry>,
+    has_timeout: bool,
     knocks: u32,
-    is_withdrawn: bool,
+}
+
+impl Held {
+    pub fn new(caller: Caller, text: Prompt, has_timeout: bool) -> Held {
+        Held { caller, text, has_timeout, knocks: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
-    Knocked {
-        reply_by: Boot,
-    },
+    Knocked,
     /// From here on it cannot be taken back, unless the extension declines it.
-    Handed {
-        reply_by: Boot,
-    },
+    Handed,
     /// Pi has it, and no run has taken it yet.
     Sent,
-    Taken,
+    /// No run has come of it in time. Pi is knocked on again, since it may only have been busy with it.
+    Overdue,
+    Arrived,
+}
+
+/// The prompt that has left the queue for Pi.
+#[derive(Debug)]
+struct Going {
+    held: Held,
+    stage: Stage,
+    since: Boot,
+}
+
+impl Going {
+    /// What its caller is told if it goes no further. A knock gives Pi nothing.
+    fn refusal(&self, if_still_held: Refusal) -> Refusal {
+        match self.stage {
+            Stage::Knocked => if_still_held,
+            Stage::Sent | Stage::Overdue => Refusal::NotTaken,
+            Stage::Handed | Stage::Arrived => Refusal::CutOff,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Queue {
-    /// The one that has left the queue for Pi.
-    going: Option<(Held, Stage)>,
+    going: Option<Going>,
     held: VecDeque<Held>,
 }
 
 impl Queue {
-    pub fn hold(
-        &mut self,
-        at: Situation<'_>,
-        caller: Caller,
-        text: Prompt,
-        retry: Option<Retry>,
-        out: &mut Vec<Action>,
-    ) -> Result<(), Refusal> {
+    pub fn hold(&mut self, at: Situation<'_>, held: Held, out: &mut Vec<Action>) -> Result<(), Refusal> {
         if at.asks() {
             return Err(Refusal::Asks);
         }
@@ -64,63 +78,55 @@ impl Queue {
             return Err(Refusal::TooManyHeld);
         }
         let is_held = !at.is_free() || self.going.is_some() || !self.held.is_empty();
-        if is_held && retry.is_some() {
-            return Err(Refusal::MovedOn);
-        }
-        out.push(Action::Reply(caller, Reply::Accepted { is_held }));
-        self.held.push_back(Held { caller, text, retry, knocks: 0, is_withdrawn: false });
+        out.push(Action::Reply(held.caller, Reply::Accepted { is_held }));
+        self.held.push_back(held);
         Ok(())
     }
 
-    pub fn withdraw(&mut self, caller: Caller, out: &mut Vec<Action>) {
-        if let Some((going, _)) = self.going.as_mut().filter(|(going, _)| going.caller == caller) {
-            going.is_withdrawn = true;
-        } else if let Some(place) = self.held.iter().position(|held| held.caller == caller) {
-            self.held.remove(place);
-            out.push(Action::refusal(caller, Refusal::Withdrawn));
+    /// Gives what to tell the caller, if it had a prompt here.
+    pub fn withdraw(&mut self, caller: Caller) -> Option<Refusal> {
+        if let Some(going) = self.going.take_if(|going| going.held.caller == caller) {
+            return Some(going.refusal(Refusal::Withdrawn));
         }
+        self.held.remove(self.held.iter().position(|held| held.caller == caller)?);
+        Some(Refusal::Withdrawn)
     }
 
-    /// The extension has answered the knock, or has declined the prompt.
-    pub fn handle_reply(
-        &mut self,
-        at: Situation<'_>,
-        caller: Caller,
-        touched_at: Boot,
-        out: &mut Vec<Action>,
-    ) {
-        let Some((going, stage)) = self.going.take_if(|(going, _)| going.caller == caller) else { return };
-        if going.is_withdrawn {
-            out.push(Action::refusal(caller, Refusal::Withdrawn));
-        } else if going.retry.is_some_and(|retry| !at.is_free() || !retry.is_still_due(at.record, touched_at))
-        {
-            out.push(Action::refusal(caller, Refusal::MovedOn));
-        } else if going.knocks >= MAX_KNOCKS {
-            out.push(Action::refusal(caller, Refusal::NoAnswer));
-        } else if matches!(stage, Stage::Knocked { .. }) && at.is_free() {
-            let text = going.text.as_str().to_owned();
-            out.push(Action::Tell(Notice::Prompt { id: caller.0, text, lines: at.lines_read }));
-            self.going = Some((going, Stage::Handed { reply_by: at.now + PI_REPLIES_WITHIN }));
-        } else {
-            self.held.push_front(going);
+    pub fn is_knocking_for(&self, caller: Caller) -> bool {
+        self.going.as_ref().is_some_and(|going| going.held.caller == caller && going.stage == Stage::Knocked)
+    }
+
+    pub fn handle_reply(&mut self, at: Situation<'_>, reply: &PiReply, out: &mut Vec<Action>) {
+        let Some(going) = self.going.take_if(|going| going.held.caller.0 == reply.id) else { return };
+        let caller = going.held.caller;
+        match going.stage {
+            Stage::Knocked if going.held.knocks >= MAX_KNOCKS => {
+                out.push(Action::refusal(caller, Refusal::NoAnswer))
+            }
+            Stage::Knocked if at.is_free() => {
+                let text = going.held.text.as_str().to_owned();
+                out.push(Action::Tell(Notice::Prompt { id: caller.0, text, lines: at.lines_read }));
+                self.going = Some(Going { stage: Stage::Handed, since: at.now, ..going });
+            }
+            Stage::Knocked | Stage::Handed => self.held.push_front(going.held),
+            Stage::Overdue if reply.is_alive && at.is_free() => {
+                out.push(Action::refusal(caller, Refusal::NotTaken))
+            }
+            Stage::Overdue if reply.is_alive => self.going = Some(Going { stage: Stage::Sent, ..going }),
+            Stage::Sent | Stage::Overdue | Stage::Arrived => self.going = Some(going),
         }
     }
 
     pub fn handle_sent(&mut self, caller: Caller) {
-        if let Some((_, stage)) = self.going.as_mut().filter(|(going, _)| going.caller == caller) {
-            *stage = Stage::Sent;
-        }
+        self.reach(caller, Stage::Sent);
     }
 
-    pub fn handle_taken(&mut self) {
-        if let Some((_, stage @ Stage::Sent)) = &mut self.going {
-            *stage = Stage::Taken;
-        }
+    pub fn handle_arrived(&mut self, caller: Caller) {
+        self.reach(caller, Stage::Arrived);
     }
 
-    pub fn remove_taken(&mut self) -> Option<(Caller, Option<Retry>)> {
-        let (taken, _) = self.going.take_if(|(_, stage)| *stage == Stage::Taken)?;
-        Some((taken.caller, taken.retry))
+    pub fn remove_arrived(&mut self) -> Option<Caller> {
+        Some(self.going.take_if(|going| going.stage == Stage::Arrived)?.held.caller)
     }
 
     /// Whoever queued a prompt expected the work before it to be done.
@@ -133,46 +139,49 @@ impl Queue {
     }
 
     pub fn poll(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
-        if self.deadline().is_some_and(|by| by <= at.now) {
-            return self.drop_all(Refusal::NoAnswer, out);
+        let is_late = self.deadline().is_some_and(|by| by <= at.now);
+        if let Some(going) = self.going.take_if(|_| is_late) {
+            out.push(Action::refusal(going.held.caller, going.refusal(Refusal::NoAnswer)));
         }
         if !at.is_free() {
             return;
         }
-        if let Some((lost, _)) = self.going.take_if(|(_, stage)| *stage == Stage::Sent) {
-            out.push(Action::refusal(lost.caller, Refusal::NotTaken));
-        }
-        if self.going.is_none()
-            && let Some(mut next) = self.held.pop_front()
-        {
-            next.knocks += 1;
-            out.push(Action::Tell(Notice::Knock { id: next.caller.0 }));
-            self.going = Some((next, Stage::Knocked { reply_by: at.now + PI_REPLIES_WITHIN }));
-        }
+        let (mut held, stage) =
+            match self.going.take_if(|going| matches!(going.stage, Stage::Sent | Stage::Arrived)) {
+                Some(going) => (going.held, Stage::Overdue),
+                None if self.going.is_some() => return,
+                None => match self.held.pop_front() {
+                    Some(next) => (next, Stage::Knocked),
+                    None => return,
+                },
+            };
+        held.knocks += 1;
+        out.push(Action::Tell(Notice::Knock { id: held.caller.0 }));
+        self.going = Some(Going { held, stage, since: at.now });
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        match self.going.as_ref()?.1 {
-            Stage::Knocked { reply_by } | Stage::Handed { reply_by } => Some(reply_by),
-            Stage::Sent | Stage::Taken => None,
-        }
+        let going = self.going.as_ref().filter(|going| !going.held.has_timeout)?;
+        let awaits_a_reply = matches!(going.stage, Stage::Knocked | Stage::Handed | Stage::Overdue);
+        awaits_a_reply.then_some(going.since + PI_RESPONDS_WITHIN)
     }
 
     pub fn close(mut self, out: &mut Vec<Action>) {
-        self.drop_all(Refusal::SessionEnded, out);
+        self.drop_held(Refusal::SessionEnded, out);
+        out.extend(
+            self.going.map(|going| Action::refusal(going.held.caller, going.refusal(Refusal::SessionEnded))),
+        );
     }
 
-    fn drop_all(&mut self, why: Refusal, out: &mut Vec<Action>) {
-        self.drop_held(why, out);
-        if let Some((going, _)) = self.going.take() {
-            out.push(Action::refusal(going.caller, Refusal::CutOff));
+    fn reach(&mut self, caller: Caller, stage: Stage) {
+        if let Some(going) = self.going.as_mut().filter(|going| going.held.caller == caller) {
+            going.stage = stage;
         }
     }
 
-    /// A knock gives Pi nothing, so its prompt still counts as held.
     fn drop_held(&mut self, why: Refusal, out: &mut Vec<Action>) {
-        let knocked = self.going.take_if(|(_, stage)| matches!(stage, Stage::Knocked { .. }));
-        for held in knocked.map(|(going, _)| going).into_iter().chain(self.held.drain(..)) {
+        let knocked = self.going.take_if(|going| going.stage == Stage::Knocked);
+        for held in knocked.map(|going| going.held).into_iter().chain(self.held.drain(..)) {
             out.push(Action::refusal(held.caller, why));
         }
     }

@@ -1,80 +1,51 @@
-//! Whether a retry is still wanted, and how its run fares.
+//! Whether a retry is still wanted, and what a run's end means for it.
+
+use std::time::Duration;
 
 use crate::channel::{Refusal, Reply};
-use crate::producer::action::{Action, Caller};
-use crate::stored::record::{Entry, Outcome, Record, RunId};
-use crate::time::Boot;
-use crate::wire::cause::Cause;
+use crate::stored::record::{Outcome, Record};
+use crate::time::{Boot, Wall};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Retry {
     /// The last entry that the caller knew of.
     position: u64,
+    /// A key after this time means that the user has taken over.
     untouched_since: Option<Boot>,
-    /// The provider refused the request, so its accepting one is proof enough. A stream can still break.
-    was_refused: bool,
 }
 
 impl Retry {
-    pub fn new(record: &Record, position: u64, untouched_since: Option<Boot>) -> Retry {
-        let cause = record.latest().failure().and_then(|failure| failure.cause);
-        Retry { position, untouched_since, was_refused: matches!(cause, Some(Cause::Status(_))) }
+    pub fn new(now: Boot, position: u64, untouched_for: Option<Duration>) -> Retry {
+        Retry { position, untouched_since: untouched_for.map(|span| now.before(span)) }
     }
 
-    pub fn is_still_due(self, record: &Record, touched_at: Boot) -> bool {
-        let is_that_ending = record.latest().ending.is_some_and(|ending| {
-            ending.number <= self.position && matches!(ending.outcome, None | Some(Outcome::Failed(_)))
-        });
-        is_that_ending && self.untouched_since.is_none_or(|since| touched_at <= since)
+    /// What to say if the user or a later run has seen to the agent since the caller looked.
+    pub fn settled_already(self, record: &Record, last_key_at: Option<Boot>) -> Option<Reply> {
+        let latest = record.latest();
+        if self.is_taken_over(record, last_key_at) || latest.left > self.position {
+            return Some(Reply::Refused { why: Refusal::MovedOn });
+        }
+        let ending = latest.ending?;
+        let is_cut_short = matches!(ending.outcome, None | Some(Outcome::Failed(_)));
+        (ending.number > self.position || !is_cut_short)
+            .then(|| reply_for(ending.outcome, ending.number, ending.at))
+    }
+
+    /// The record has the first key after a failure, even one from before a `/reload`. We know of the others.
+    pub fn is_taken_over(self, record: &Record, last_key_at: Option<Boot>) -> bool {
+        self.untouched_since
+            .is_some_and(|since| last_key_at > Some(since) || record.latest().key > self.position)
     }
 }
 
-/// The retry whose run is open, and has had no good response yet.
-#[derive(Debug, Default)]
-pub struct Retries(Option<(Caller, Retry)>);
-
-impl Retries {
-    pub fn begin(&mut self, caller: Caller, retry: Retry, run: RunId, out: &mut Vec<Action>) {
-        out.push(Action::Reply(caller, Reply::Trying { run }));
-        self.0 = Some((caller, retry));
-    }
-
-    pub fn handle_response(&mut self, out: &mut Vec<Action>) {
-        if self.0.is_some_and(|(_, retry)| retry.was_refused) {
-            self.end(Reply::Recovered, out);
+/// `outcome` is `None` for an interruption.
+pub fn reply_for(outcome: Option<Outcome>, position: u64, at: Wall) -> Reply {
+    match outcome {
+        Some(Outcome::Finished) => Reply::Recovered,
+        Some(Outcome::Aborted) => Reply::Refused { why: Refusal::MovedOn },
+        Some(Outcome::Failed(failure)) => {
+            Reply::FailedAgain { position, cause: failure.cause, retry_at: failure.retry_at(at) }
         }
-    }
-
-    pub fn handle_answer(&mut self, out: &mut Vec<Action>) {
-        self.end(Reply::Recovered, out);
-    }
-
-    pub fn handle_ending(&mut self, entry: &Entry, outcome: Outcome, out: &mut Vec<Action>) {
-        let reply = match outcome {
-            Outcome::Finished => Reply::Recovered,
-            Outcome::Aborted => Reply::Refused { why: Refusal::MovedOn },
-            Outcome::Failed(failure) => Reply::FailedAgain {
-                position: entry.number,
-                cause: failure.cause,
-                retry_at: failure.retry_at(entry.time.at),
-            },
-        };
-        self.end(reply, out);
-    }
-
-    pub fn forget(&mut self, caller: Caller, out: &mut Vec<Action>) {
-        if self.0.is_some_and(|(trying, _)| trying == caller) {
-            self.end(Reply::Refused { why: Refusal::CutOff }, out);
-        }
-    }
-
-    pub fn close(mut self, out: &mut Vec<Action>) {
-        self.end(Reply::Refused { why: Refusal::SessionEnded }, out);
-    }
-
-    fn end(&mut self, reply: Reply, out: &mut Vec<Action>) {
-        if let Some((caller, _)) = self.0.take() {
-            out.push(Action::Reply(caller, reply));
-        }
+        None => Reply::FailedAgain { position, cause: None, retry_at: None },
     }
 }

@@ -1,13 +1,8 @@
 //! What the channel's requests go by.
 
-use std::time::Duration;
-
 use crate::producer::session::changes::Changes;
 use crate::stored::record::Record;
 use crate::time::Boot;
-
-/// Pi replies within milliseconds, unless it draws a long session or something blocks it.
-pub const PI_REPLIES_WITHIN: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {

@@ -137,6 +137,15 @@ impl Delegates {
         self.tasks.all().iter().any(|record| record.source.is_some() && record.is_unfinished())
     }
 
+    /// The place of the latest delegate in the order in which they began.
+    pub fn last_order(&self) -> u64 {
+        self.tasks.last_order()
+    }
+
+    pub fn any_open_up_to(&self, order: u64) -> bool {
+        self.tasks.all().iter().any(|record| record.order <= order && record.is_unfinished())
+    }
+
     pub fn take_presence(&mut self, now: Boot, presence: Option<&Presence>) {
         self.tasks.take_presence(now, presence);
     }

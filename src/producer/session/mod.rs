@@ -1,5 +1,6 @@
 //! What is true of one Pi session, worked out from the extension's facts.
 
+pub mod answers;
 mod calls;
 pub mod changes;
 mod delegates;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::producer::config::Tuning;
 use crate::producer::handover::{Handover, Survivors};
+use crate::producer::session::answers::{Answers, OpenWork};
 use crate::producer::session::calls::OpenCalls;
 use crate::producer::session::delegates::Delegates;
 use crate::producer::session::dialog::AtWork;
@@ -37,7 +39,7 @@ use crate::text::ShortText;
 use crate::time::{Boot, ClockStep, Now, Wall, earliest};
 use crate::token::{ShortId, TokensToWrite};
 use crate::wire::cause::Cause;
-use crate::wire::fact::{Call, Fact, Host, IdHash, KeyUse, MessageKind, Task};
+use crate::wire::fact::{Call, Fact, Host, IdHash, Input, KeyUse, MessageKind, Task};
 use crate::wire::moshi::Message;
 use crate::wire::presence::Presence;
 
@@ -47,6 +49,7 @@ pub struct Session {
     turn: Turn,
     runs: Runs,
     prompts: Prompts,
+    answers: Answers,
     #[serde(skip)]
     pub stops: Stops,
     calls: OpenCalls,
@@ -78,6 +81,7 @@ impl Session {
         }
         if let Some(id) = handover.open_run {
             self.runs.carry_on(id);
+            self.answers = handover.answers.clone();
         }
         // Their source lists them again a moment later. Until then `idle` would announce a finish.
         if let Some(Survivors { oldest_role, finish_is_owed }) = handover.survivors.clone() {
@@ -93,6 +97,7 @@ impl Session {
         handover.failed = self.has_failed();
         handover.cause = self.cause_of_failure();
         handover.open_run = self.runs.open_id();
+        handover.answers = self.answers.handed_over();
         handover.survivors = self.survivors();
     }
 
@@ -115,8 +120,8 @@ impl Session {
         }
         match fact {
             Fact::Key { does } => self.key_pressed(now, does),
-            Fact::Input { source, timing } => {
-                let is_users = prompts::is_users(source, timing);
+            Fact::Input(input) => {
+                let is_users = prompts::is_users(input);
                 self.prompts.note_input(is_users);
                 if is_users {
                     self.prompt_sent(now);
@@ -126,14 +131,16 @@ impl Session {
                 self.prompts.note_input(true);
                 self.prompt_sent(now);
             }
-            Fact::PromptRefused => self.prompt_refused(),
-            Fact::UserMessage { .. } => self.prompts.taken(),
+            Fact::PromptRefused { sent } => self.prompt_refused(sent.is_some()),
+            Fact::UserMessage { input, sent } => self.message_came(input, sent.is_some()),
             Fact::AgentStart => self.run_started(),
-            Fact::Abort { timing } => self.turn.told_to_stop(self.stops.of_abort(timing)),
+            Fact::Abort { timing } => self.told_to_stop(self.stops.of_abort(timing)),
             Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),
-            Fact::AssistantMessage { stop_reason, status, error, provider, retry_after_s } => {
-                let limit = Limit { provider: provider.as_deref().map(IdHash::of), lasts_s: retry_after_s };
-                self.turn.answer_ended(stop_reason, status, error, limit);
+            Fact::AssistantMessage { stop_reason, answer, cause, provider, lasts_s } => {
+                let limit = Limit { provider: provider.as_deref().map(IdHash::of), lasts_s };
+                self.turn.answer_ended(stop_reason, cause, limit);
+                let work = OpenWork { delegates: &self.delegates, jobs: &self.jobs };
+                self.answers.handle_answer(stop_reason, answer, work);
                 self.questions.run_moved_on(&self.delegates);
             }
             Fact::Settled { aborted, host, .. } => self.settled(now, tuning, aborted, &host),
@@ -193,6 +200,8 @@ impl Session {
             // This work ended in no finish, and a later one must not be named after it.
             self.delegates.take_last_ended();
         }
+        self.answers
+            .update(self.turn.is_running(), OpenWork { delegates: &self.delegates, jobs: &self.jobs });
         self.update_run();
         let is_held_back = self.turn.is_compacting() || self.episodes.question().is_some();
         self.prompts.update(now.boot, self.turn.is_running(), is_held_back);
@@ -241,7 +250,18 @@ impl Session {
 
     /// What has become of prompts since the last call.
     pub fn take_prompt_news(&mut self) -> Vec<Event> {
-        self.prompts.take_news()
+        [self.answers.take_news(), self.prompts.take_news()].concat()
+    }
+
+    /// `message` is the number of the record's entry for a script's prompt.
+    pub fn await_answer_to(&mut self, message: u64) {
+        if self.runs.open_id().is_some() {
+            self.answers.await_answer_to(message);
+        }
+    }
+
+    pub fn works_outside_a_run(&self) -> bool {
+        self.work_is_open() && self.runs.open_id().is_none() && !self.has_failed()
     }
 
     /// Makes a run of a failure that an older producer has handed over, and that no record has.
@@ -339,16 +359,40 @@ impl Session {
         match does {
             Some(KeyUse::Paste) => self.prompts.pasted(now),
             Some(KeyUse::Submit) => self.prompts.submitted(now, self.turn.is_running()),
+            Some(KeyUse::TakeBack) => self.prompts.taken_back(),
             // Pi settles Esc during the wait before a retry exactly like a failure.
-            Some(KeyUse::Interrupt) if self.turn.awaits_retry() => self.turn.told_to_stop(Stopper::User),
+            Some(KeyUse::Interrupt) if self.turn.awaits_retry() => self.told_to_stop(Stopper::User),
             _ => {}
         }
     }
 
-    fn prompt_refused(&mut self) {
+    /// Esc also takes back what the user had queued.
+    fn told_to_stop(&mut self, stopper: Stopper) {
+        self.turn.told_to_stop(stopper);
+        if stopper == Stopper::User {
+            self.prompts.taken_back();
+        }
+    }
+
+    /// A message whose input is not known counts as the user's, since Pi expands a template after its input.
+    fn message_came(&mut self, input: Option<Input>, is_sent: bool) {
+        if !is_sent && input.is_some_and(|input| !prompts::is_users(input)) {
+            return self.answers.handle_wake_up();
+        }
+        self.answers.handle_prompt(OpenWork { delegates: &self.delegates, jobs: &self.jobs });
+        self.prompts.taken();
+        if is_sent || input.is_some_and(prompts::is_pasted) {
+            self.prompts.script_was_heard();
+        }
+    }
+
+    fn prompt_refused(&mut self, is_sent: bool) {
         if !self.turn.is_running() {
             self.runs.begin_unless_open();
             self.prompts.taken();
+            if is_sent {
+                self.prompts.script_was_heard();
+            }
             self.turn.refuse();
             self.finish = Finish::None;
             self.run_ended(Some(TurnEnd::Failed), None);
@@ -371,16 +415,19 @@ impl Session {
 
     /// A failure ends a run at once. Any other end waits for the delegates and jobs.
     fn update_run(&mut self) {
-        let goes_on = self.work_is_open() || self.finish == Finish::Owed;
-        if self.turn.is_running() || (goes_on && !self.has_failed()) {
-            self.runs.begin_unless_open();
+        let outcome = if self.turn.is_running() || (self.finish == Finish::Owed && !self.has_failed()) {
+            return self.runs.begin_unless_open();
         } else if self.has_failed() {
-            self.runs.end_if_open(Outcome::Failed(self.turn.failure()));
+            Outcome::Failed(self.turn.failure())
+        } else if self.work_is_open() {
+            return;
         } else if self.finish.expiry().is_some() {
-            self.runs.end_if_open(Outcome::Finished);
+            Outcome::Finished
         } else {
-            self.runs.end_if_open(Outcome::Aborted);
-        }
+            Outcome::Aborted
+        };
+        self.runs.end_if_open(outcome);
+        self.answers.handle_ending(outcome);
     }
 
     fn at_work(&self) -> AtWork {

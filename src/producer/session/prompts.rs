@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::record::Event;
 use crate::time::Boot;
-use crate::wire::fact::{DialogTiming, InputSource};
+use crate::wire::fact::{Input, InputSource};
 
 /// Pi has no event for a prompt that comes to nothing, and its extensions can hold one back for seconds.
 const TAKEN_WITHIN: Duration = Duration::from_secs(10);
@@ -34,8 +34,14 @@ pub struct Prompts {
 }
 
 /// An extension sends a prompt both to wake the agent and to carry out the user's command.
-pub fn is_users(source: Option<InputSource>, timing: DialogTiming) -> bool {
+pub fn is_users(Input { source, timing }: Input) -> bool {
     source != Some(InputSource::Extension) || timing.key_ms.is_some_and(|key_ms| key_ms < KEY_EXPLAINS_MS)
+}
+
+/// That is how Herdr types a script's prompt.
+pub fn is_pasted(Input { source, timing }: Input) -> bool {
+    let is_since_last_prompt = |paste_ms| timing.prompt_ms.is_none_or(|prompt_ms| paste_ms <= prompt_ms);
+    source != Some(InputSource::Extension) && timing.paste_ms.is_some_and(is_since_last_prompt)
 }
 
 impl Prompts {
@@ -67,6 +73,17 @@ impl Prompts {
         if self.on_its_way.take_if(|(stage, _)| *stage != Stage::Pasted).is_some() {
             self.news.push(Event::Taken);
         }
+    }
+
+    /// Pi has put what was queued back in the editor.
+    pub fn taken_back(&mut self) {
+        if self.on_its_way.take_if(|(stage, _)| *stage == Stage::Queued).is_some() {
+            self.news.push(Event::Drafted);
+        }
+    }
+
+    pub fn script_was_heard(&mut self) {
+        self.news.push(Event::Message);
     }
 
     /// A compaction or a question holds a prompt back for as long as it lasts.

@@ -36,7 +36,9 @@ impl Stops {
     }
 
     pub fn of_abort(&self, timing: DialogTiming) -> Stopper {
-        if !self.is_signalled && key_explains(timing, KEY_EXPLAINS_ABORT_MS) {
+        let dialogs_answer = timing.key_ms.filter(|key_ms| timing.closed_ms.is_some_and(|ms| ms <= *key_ms));
+        let explains = |key_ms| key_explains(key_ms, timing, KEY_EXPLAINS_ABORT_MS);
+        if !self.is_signalled && (explains(timing.stop_key_ms) || explains(dialogs_answer)) {
             Stopper::User
         } else {
             Stopper::Other
@@ -44,7 +46,8 @@ impl Stops {
     }
 
     pub fn handle_quit(&mut self, timing: DialogTiming, left_terminal: bool) {
-        self.is_quit_unexplained = !left_terminal || !key_explains(timing, KEY_EXPLAINS_QUIT_MS);
+        self.is_quit_unexplained =
+            !left_terminal || !key_explains(timing.key_ms, timing, KEY_EXPLAINS_QUIT_MS);
     }
 
     /// Only a command can switch the session.
@@ -55,8 +58,8 @@ impl Stops {
 }
 
 /// The key that sent a prompt has done its work, and explains nothing more.
-fn key_explains(timing: DialogTiming, limit_ms: u64) -> bool {
-    timing.key_ms.is_some_and(|key_ms| {
+fn key_explains(key_ms: Option<u64>, timing: DialogTiming, limit_ms: u64) -> bool {
+    key_ms.is_some_and(|key_ms| {
         key_ms <= limit_ms && timing.prompt_ms.is_none_or(|prompt_ms| prompt_ms > key_ms)
     })
 }

@@ -115,6 +115,10 @@ impl Tasks {
         self.last_order
     }
 
+    pub fn last_order(&self) -> u64 {
+        self.last_order
+    }
+
     pub fn all(&self) -> &[Record] {
         &self.records
     }

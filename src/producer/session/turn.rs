@@ -6,7 +6,7 @@ use crate::producer::session::stops::Stopper;
 use crate::stored::record::Failure;
 use crate::time::Boot;
 use crate::wire::cause::Cause;
-use crate::wire::fact::{ErrorKind, IdHash, StopReason, SummaryReason};
+use crate::wire::fact::{IdHash, StopReason, SummaryReason};
 
 /// Pi reads idle just before it sends the settle, so one reading proves nothing.
 const IDLE_READINGS_FOR_A_LOST_SETTLE: u8 = 2;
@@ -92,7 +92,12 @@ impl Turn {
     }
 
     pub fn failure(&self) -> Failure {
-        Failure { cause: self.cause, provider: self.limit.provider, lasts_s: self.limit.lasts_s }
+        Failure {
+            cause: self.cause,
+            provider: self.limit.provider,
+            lasts_s: self.limit.lasts_s,
+            repeats: None,
+        }
     }
 
     /// Why Pi is about to try again.
@@ -131,21 +136,9 @@ impl Turn {
     }
 
     /// An attempt that fails is no failure yet: Pi may retry it, or compact and go on.
-    pub fn answer_ended(
-        &mut self,
-        stop_reason: Option<StopReason>,
-        status: Option<u16>,
-        error: Option<ErrorKind>,
-        limit: Limit,
-    ) {
+    pub fn answer_ended(&mut self, stop_reason: Option<StopReason>, cause: Option<Cause>, limit: Limit) {
         self.limit = limit;
-        self.cause = match (stop_reason, status, error) {
-            (Some(StopReason::Length), ..) => Some(Cause::CutOff),
-            (Some(StopReason::Error), Some(status @ 400..), _) => Some(Cause::Status(status)),
-            (Some(StopReason::Error), _, Some(ErrorKind::Network)) => Some(Cause::Network),
-            (Some(StopReason::Error), _, Some(ErrorKind::NoKey)) => Some(Cause::NoKey),
-            _ => None,
-        };
+        self.cause = if stop_reason == Some(StopReason::Length) { Some(Cause::CutOff) } else { cause };
         self.last_answer = match stop_reason {
             Some(StopReason::Error) => LastAnswer::Error,
             Some(StopReason::Length) => LastAnswer::CutOff,

@@ -12,8 +12,8 @@ use crate::sys::process;
 use crate::time::Boot;
 use crate::wire::herdr::Request;
 
-/// The command gives its notifier half of this.
-const ENDS_WITHIN: Duration = Duration::from_secs(60);
+/// The command gives its notifier a third of this, and may run it twice.
+const ENDS_WITHIN: Duration = Duration::from_secs(90);
 
 #[derive(Default)]
 pub struct NoticeRuns {
@@ -27,7 +27,8 @@ impl NoticeRuns {
             self.through_herdr.push((), env.herdr.call_as(Request::RunAction("notify"), mode.asker()));
         } else {
             let mut command = daemon_control::command(env, process::own_image());
-            self.children.push((), Child::spawn(command.args(["notify", "--due"]), ENDS_WITHIN, 64 << 10));
+            let child = Child::spawn(command.args(["notify", "--due"]), ENDS_WITHIN, 64 << 10);
+            self.children.push((), child.outliving_us());
         }
     }
 

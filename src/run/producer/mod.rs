@@ -3,6 +3,7 @@
 mod outbox;
 mod phone;
 pub mod presence;
+mod takeover;
 
 use std::io::{self, Stdin};
 use std::path::PathBuf;
@@ -29,9 +30,11 @@ use crate::producer::{Action, Conditions, Config, Lane, Producer};
 use crate::run::producer::outbox::Outbox;
 use crate::run::producer::phone::PhoneLine;
 use crate::run::producer::presence::{PresenceReader, Reading};
+use crate::run::producer::takeover::{TakenOver, Takeover};
+use crate::stored::record::Record;
 use crate::sys::child::Child;
 use crate::sys::lines::Lines;
-use crate::sys::poll::{InFlight, Interest, Poller, Ready};
+use crate::sys::poll::{InFlight, Interest, Pending, Poller, Ready};
 use crate::sys::signals::Cue;
 use crate::sys::signals::{self, SignalPipe};
 use crate::sys::{clock, file, process};
@@ -61,6 +64,8 @@ struct Driver<'a> {
     revival_by_herdr: InFlight<(), Call>,
     note: OwnNote,
     record: OwnRecord,
+    /// No more lines are read until this has ended.
+    takeover: Option<Takeover>,
     channel: Server,
     presence: PresenceReader,
     phone: PhoneLine,
@@ -95,6 +100,7 @@ pub fn run(env: &Env) -> CommandResult {
         revival_by_herdr: InFlight::default(),
         note: OwnNote::default(),
         record: OwnRecord::default(),
+        takeover: None,
         channel: Server::default(),
         presence: PresenceReader::new(&env.current_pi_home()),
         phone: PhoneLine::new(env.terminal()),
@@ -120,8 +126,10 @@ impl Driver<'_> {
                 return Ok(());
             }
             let mut interest = Interest::default();
-            if let Some((stdin, _)) = &self.input {
-                interest.readable(stdin);
+            match (&self.takeover, &self.input) {
+                (Some(takeover), _) => takeover.interest(&mut interest),
+                (None, Some((stdin, _))) => interest.readable(stdin),
+                (None, None) => {}
             }
             self.outbox.interest(&mut interest);
             self.continued.interest(&mut interest);
@@ -142,6 +150,8 @@ impl Driver<'_> {
     fn wake_at(&self, now: Now) -> Option<Boot> {
         if self.exit_by.is_some() {
             self.exit_by
+        } else if self.takeover.is_some() {
+            None
         } else if self.has_more_to_do {
             Some(now.boot)
         } else {
@@ -171,7 +181,7 @@ impl Driver<'_> {
         }
         self.read_input(now, ready);
         self.read_channel(now, ready);
-        if take_due(&mut self.terminated_at, now.boot) {
+        if self.takeover.is_none() && take_due(&mut self.terminated_at, now.boot) {
             self.producer.handle_terminated(now);
         }
         for (lane, outcome) in self.calls.advance(ready, now.boot) {
@@ -194,26 +204,32 @@ impl Driver<'_> {
 
     fn read_input(&mut self, now: Now, ready: &Ready) {
         let Some((stdin, lines)) = &mut self.input else { return };
-        if !ready.has(stdin) {
+        let mut is_open = true;
+        if let Some(takeover) = &mut self.takeover {
+            let Some(TakenOver { record, lock }) = takeover.advance(ready, now.boot) else { return };
+            (self.takeover, self.record) = (None, OwnRecord::holding(lock));
+            hand_over_files(self.env, &mut self.producer, now, record);
+        } else if ready.has(stdin) {
+            is_open = lines.fill(&*stdin).unwrap_or(false);
+        } else {
             return;
         }
-        let open = lines.fill(&*stdin).unwrap_or(false);
-        let state = &self.env.state;
         if let Some(record) = self.producer.record_id() {
-            self.producer.handle_marks(file::stamp([marks::path_for_record(state, record)]));
+            self.producer.handle_marks(file::stamp([marks::path_for_record(&self.env.state, record)]));
         }
         while let Some(line) = lines.next_line() {
             self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
-            if let Some((session, wanted)) = self.producer.wanted_files() {
-                let open_panes = || {
-                    let panes = self.env.herdr.ask_panes(Request::ListPanes).unwrap_or_default();
-                    panes.into_iter().map(|pane| pane.pane_id).collect()
-                };
-                let record = wanted.and_then(|wanted| self.record.take_up(state, &wanted, open_panes));
-                self.producer.handle_stored(now, change_logs::load(state, session), record);
+            match self.producer.wanted_files() {
+                Some((_, Some(wanted))) => {
+                    self.record = OwnRecord::default();
+                    self.takeover = Some(Takeover::begin(self.env, now.boot, wanted));
+                    return;
+                }
+                Some((_, None)) => hand_over_files(self.env, &mut self.producer, now, None),
+                None => {}
             }
         }
-        if !open {
+        if !is_open {
             self.input = None;
             self.producer.handle_end_of_input(now);
         }
@@ -294,7 +310,12 @@ impl Driver<'_> {
                     self.log.once(&format!("this Pi can take no prompts from `send`: {error}"));
                 }
             }
-            Action::Reply(caller, reply) => self.channel.reply(now.boot, caller, &reply),
+            Action::Reply(caller, reply) => {
+                if reply.is_last() {
+                    self.outbox.withdraw(caller);
+                }
+                self.channel.reply(now.boot, caller, &reply);
+            }
             Action::Tell(notice) => self.outbox.push(notice),
             Action::ReadPresence { session_id } => {
                 if let Some(Reading(presence)) = self.presence.read(&session_id) {
@@ -308,4 +329,9 @@ impl Driver<'_> {
             Action::Exit => self.exit_by = self.exit_by.or(Some(now.boot + FLUSH_WITHIN)),
         }
     }
+}
+
+fn hand_over_files(env: &Env, producer: &mut Producer, now: Now, record: Option<Record>) {
+    let changes = producer.wanted_files().and_then(|(session, _)| change_logs::load(&env.state, session));
+    producer.handle_stored(now, changes, record);
 }

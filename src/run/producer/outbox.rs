@@ -4,14 +4,13 @@ use std::collections::VecDeque;
 use std::io::{self, Stdout};
 use std::mem::discriminant;
 
+use crate::producer::Caller;
 use crate::sys::poll::{Interest, Ready};
 use crate::sys::stdio;
 use crate::wire::json_line;
 use crate::wire::notice::Notice;
 
-/// More than the channel has callers, so only a Pi that has stopped reading reaches it.
-const MAX_QUEUED: usize = 256;
-
+/// It holds one notice of each kind and one for each caller, however long Pi leaves them unread.
 pub struct Outbox {
     stdout: Stdout,
     writing: Vec<u8>,
@@ -24,13 +23,15 @@ impl Outbox {
     }
 
     pub fn push(&mut self, notice: Notice) {
-        if notice.is_replaceable() {
+        if notice.caller().is_none() {
             self.queued.retain(|queued| discriminant(queued) != discriminant(&notice));
-        } else if self.queued.len() >= MAX_QUEUED {
-            // Its caller is told in time that Pi has not answered.
-            return;
         }
         self.queued.push_back(notice);
+    }
+
+    /// The caller has had its last reply, so what has not reached Pi by now never should.
+    pub fn withdraw(&mut self, caller: Caller) {
+        self.queued.retain(|queued| queued.caller() != Some(caller.0));
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,7 +8,7 @@ use crate::stored::record::ids::RunId;
 use crate::time::{Moment, Wall};
 use crate::token::ShortId;
 use crate::wire::cause::Cause;
-use crate::wire::fact::IdHash;
+use crate::wire::fact::{AnswerId, IdHash};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
@@ -38,8 +38,26 @@ pub enum Event {
     Taken,
     /// It was entered, and no run came of it.
     NotTaken,
-    /// It was never entered.
+    /// It was never entered, or was taken back.
     Drafted,
+    /// The latest run has taken a script's prompt. This entry's number names that message.
+    Message,
+    /// The work that a message asked for is done, though its run may go on with another.
+    Replied {
+        message: u64,
+        answer: Option<AnswerId>,
+    },
+    /// Delegates or jobs are at work, and no run has started them. They only cover what the last run left.
+    BackgroundBegan,
+    BackgroundEnded,
+}
+
+impl Event {
+    /// Such an entry changes no row.
+    pub fn is_about_a_prompt(&self) -> bool {
+        use Event::*;
+        matches!(self, Input | Taken | NotTaken | Drafted | Message | Replied { .. })
+    }
 }
 
 /// How a run ended.
@@ -48,7 +66,7 @@ pub enum Event {
 pub enum Outcome {
     Finished,
     Failed(Failure),
-    /// The user stopped it, or it was only work in the background.
+    /// The user stopped it.
     Aborted,
 }
 
@@ -60,6 +78,15 @@ pub struct Failure {
     pub provider: Option<IdHash>,
     /// For how many seconds the provider has said that its limit will last.
     pub lasts_s: Option<u32>,
+    /// The failure that a retry has only met again. It is no news.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<FirstFailure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FirstFailure {
+    pub number: u64,
+    pub at: Wall,
 }
 
 impl Failure {

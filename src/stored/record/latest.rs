@@ -12,6 +12,8 @@ pub struct Latest {
     pub run: Option<RunId>,
     /// Since when the run has been at work, if it is open.
     pub running_since: Option<Wall>,
+    /// The number of the entry with which work began outside a run, while that goes on.
+    pub background: Option<u64>,
     pub question: Option<Question>,
     /// `None` during a run, before the first, and once the user has left.
     pub ending: Option<Ending>,
@@ -50,7 +52,11 @@ impl Latest {
 
     /// Whether Pi's going away would cut something off.
     pub fn is_open(&self) -> bool {
-        self.running_since.is_some() || self.question.is_some()
+        self.is_at_work() || self.question.is_some()
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.running_since.is_some() || self.background.is_some()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -76,6 +82,7 @@ impl Latest {
             Event::Began(run) => {
                 self.run = Some(*run);
                 self.running_since = Some(at);
+                self.background = None;
                 self.question = None;
                 self.ending = None;
                 self.has_untaken_input = false;
@@ -95,6 +102,9 @@ impl Latest {
                 self.run = None;
                 self.left = number;
             }
+            Event::BackgroundBegan => self.background = Some(number),
+            Event::BackgroundEnded => self.background = None,
+            Event::Message | Event::Replied { .. } => {}
             Event::Key => self.key = number,
             Event::Input => self.input = Some(number),
             Event::Taken | Event::Drafted => self.input = None,
@@ -107,6 +117,7 @@ impl Latest {
 
     fn close(&mut self, ending: Option<Ending>) {
         self.running_since = None;
+        self.background = None;
         self.question = None;
         self.input = None;
         self.ending = ending;

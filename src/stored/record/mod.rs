@@ -10,7 +10,7 @@ mod latest;
 
 use serde::{Deserialize, Serialize};
 
-pub use entry::{Entry, Event, Failure, Outcome};
+pub use entry::{Entry, Event, Failure, FirstFailure, Outcome};
 pub use ids::{RecordId, RunId};
 pub use latest::{Ending, Latest, Question};
 
@@ -18,11 +18,11 @@ use crate::stored::versioned;
 use crate::text::ShortText;
 use crate::time::{Moment, Now, Wall};
 use crate::token::SessionHash;
-use crate::wire::fact::IdHash;
+use crate::wire::fact::{AnswerId, IdHash};
 use crate::wire::herdr::{PaneId, Place};
 use crate::wire::json_line;
 
-/// A run takes about five entries, so at least the last hundred runs are kept.
+/// A run takes five to seven entries, so the last seventy to a hundred runs are kept.
 const ENTRIES_KEPT: usize = 512;
 /// Old entries go in batches, because that means writing the whole file.
 const MAX_ENTRIES: usize = ENTRIES_KEPT + 128;
@@ -42,7 +42,7 @@ pub struct Header {
     pub place: Option<Place>,
     pub name: Option<ShortText>,
     pub project: Option<ShortText>,
-    /// When a producer last took the record up, and in which start of the machine.
+    /// When a producer last took the record up or went on after Ctrl+Z, and in which start of the machine.
     pub opened_at: Wall,
     pub boot: Option<IdHash>,
     /// The entries up to this number were made from an older release's inbox, whose log has them already.
@@ -123,6 +123,19 @@ impl Record {
         &self.latest
     }
 
+    /// Whether no entry after `position` has been dropped.
+    pub fn has_all_after(&self, position: u64) -> bool {
+        self.entries_after(position).len() as u64 == self.latest.position.saturating_sub(position)
+    }
+
+    /// `None` until that message's work is done. Work can be done with no answer.
+    pub fn answer_to(&self, message: u64) -> Option<Option<AnswerId>> {
+        self.entries_after(message).iter().find_map(|entry| match entry.event {
+            Event::Replied { message: replied, answer } if replied == message => Some(answer),
+            _ => None,
+        })
+    }
+
     /// Whether no producer has added to what an older release knew.
     pub fn is_only_carried_over(&self) -> bool {
         self.header.boot.is_none()
@@ -156,6 +169,7 @@ impl Record {
             last(|event| matches!(event, Event::Ended(_) | Event::Interrupted | Event::Left)),
             last(|event| *event == Event::Key),
             self.latest.question.as_ref().map(|question| question.number),
+            self.latest.background,
         ];
         let first_kept = self.entries[self.entries.len() - ENTRIES_KEPT].number;
         self.entries.retain(|entry| entry.number >= first_kept || deciding.contains(&Some(entry.number)));

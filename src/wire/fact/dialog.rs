@@ -7,6 +7,9 @@ use serde::Deserialize;
 pub struct DialogTiming {
     /// A key that can open a dialog, which plain typing cannot.
     pub key_ms: Option<u64>,
+    /// A key with which the user can end a run, such as Esc or the Enter after a command.
+    pub stop_key_ms: Option<u64>,
+    pub paste_ms: Option<u64>,
     /// The start or end of a tool, the end of an answer, or the end of a run.
     pub step_ms: Option<u64>,
     pub prompt_ms: Option<u64>,

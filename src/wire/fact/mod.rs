@@ -9,7 +9,9 @@ mod reply;
 mod task;
 mod words;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::wire::cause::Cause;
 
 pub use call::{Call, LaunchRequest, Purpose};
 pub use dialog::DialogTiming;
@@ -18,7 +20,7 @@ pub use id::IdHash;
 pub use job::Job;
 pub use reply::PiReply;
 pub use task::{DelegateName, MessageKind, Mode, Task, TaskStatus};
-pub use words::{ErrorKind, InputSource, KeyUse, PermissionState, SessionReason, StopReason, SummaryReason};
+pub use words::{InputSource, KeyUse, PermissionState, SessionReason, StopReason, SummaryReason};
 
 /// The extension, the producer and the channel change together, and each refuses another number.
 pub const PROTOCOL: u32 = 2;
@@ -54,30 +56,29 @@ pub enum Fact {
     /// An answer or a tool has sent more output. It comes at most once in five seconds.
     Alive,
     /// Pi has been given a prompt, by the user or by an extension. It may be one that steers a run.
-    Input {
-        source: Option<InputSource>,
-        timing: DialogTiming,
-    },
+    Input(Input),
     /// Pi has no key for its model, and has turned the prompt down.
-    PromptRefused,
+    PromptRefused {
+        sent: Option<u64>,
+    },
     /// A prompt has reached the model's side of a run.
     UserMessage {
-        /// It is one that the channel sent before its latest.
-        #[serde(default)]
-        is_of_an_earlier_send: bool,
+        /// The input that it came from, if its text shows that.
+        input: Option<Input>,
+        /// The id of the request that sent it.
+        sent: Option<u64>,
     },
     AgentStart,
     AssistantMessage {
         stop_reason: Option<StopReason>,
-        /// The HTTP status of the provider's response.
-        status: Option<u16>,
-        /// What Pi's error says, where that is one of the few things that we know.
-        error: Option<ErrorKind>,
-        /// These two come only with an error. The second is the provider's `retry-after`.
+        /// Only a message with some text has one.
+        answer: Option<AnswerId>,
+        /// What is known of an error.
+        cause: Option<Cause>,
         provider: Option<String>,
-        retry_after_s: Option<u32>,
+        lasts_s: Option<u32>,
     },
-    /// The provider has accepted a request. It comes only after an answer that was an error.
+    /// The model has begun to say something to a prompt that the channel sent.
     Responded,
     /// The prompt of this request has been given to Pi.
     Sent {
@@ -99,8 +100,6 @@ pub enum Fact {
         aborted: bool,
         #[serde(default)]
         host: Host,
-        /// The session's last entry, from which the run's answer can be found later.
-        leaf: Option<String>,
     },
     CompactStart {
         reason: Option<SummaryReason>,
@@ -176,6 +175,16 @@ pub enum Fact {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub struct Input {
+    pub source: Option<InputSource>,
+    pub timing: DialogTiming,
+}
+
+/// Names one message of the model's in its session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AnswerId(pub u64);
+
 /// The first line of a session.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Start {
@@ -200,7 +209,7 @@ pub struct Start {
 }
 
 /// Which of the extensions that ours replaces are named on Pi's command line, where no exclusion reaches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rivals {
     pub herdrs: bool,

@@ -56,6 +56,8 @@ pub enum KeyUse {
     Paste,
     Submit,
     Interrupt,
+    /// Puts the queued messages back in the editor.
+    TakeBack,
     #[serde(other)]
     Other,
 }
@@ -65,16 +67,6 @@ pub enum KeyUse {
 #[serde(rename_all = "snake_case")]
 pub enum InputSource {
     Extension,
-    #[serde(other)]
-    Other,
-}
-
-/// An error that came with no HTTP status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ErrorKind {
-    Network,
-    NoKey,
     #[serde(other)]
     Other,
 }

@@ -7,7 +7,7 @@ use gentle_status::producer::Caller;
 use gentle_status::wire::json_line;
 use gentle_status::wire::notice::Notice;
 use rig::facts::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::sim::Sim;
 
@@ -18,15 +18,28 @@ pub struct Extension {
     /// Pi reads no request until `Sim::read_requests` is called.
     pub is_slow: bool,
     pub unread: VecDeque<Notice>,
+    /// The dialog that has the keyboard. One that is hidden or still loading has none.
     pub dialog: Option<u64>,
+    /// Its lines after the first, which names it.
+    pub dialog_text: String,
     pub title: Option<String>,
+    /// The session's last answer.
     pub answer: Option<String>,
+    /// Every answer, with its place as its id.
+    pub answers: Vec<String>,
+    /// With this, no run begins by itself. The test finds each prompt here, with its request's id.
+    pub given: Option<Vec<(u64, String)>>,
     /// All that has reached Pi. Each key is with the dialog that got it.
     pub prompts: Vec<String>,
     pub keys: Vec<(u64, String)>,
 }
 
 impl Extension {
+    fn drawn_dialog(&self) -> Value {
+        let drawn = |id| json!({ "dialog": id, "text": format!("Dialog {id}.{}", self.dialog_text) });
+        self.dialog.map_or(json!({}), drawn)
+    }
+
     pub(super) fn forget_producer(&mut self) {
         self.address = None;
         self.unread.clear();
@@ -68,21 +81,29 @@ impl Sim {
             let (written, extension) = (self.pis[pi].written, &mut self.pis[pi].extension);
             let (id, fields) = match request {
                 Notice::Prompt { id, text, lines } if lines == written => {
-                    extension.prompts.push(text);
-                    self.tell(pi, json!({ "type": "sent", "id": id }));
-                    woken().into_iter().for_each(|fact| self.tell(pi, fact));
-                    continue;
+                    let mut facts = vec![json!({ "type": "sent", "id": id })];
+                    if let Some(given) = &mut extension.given {
+                        given.push((id, text));
+                    } else {
+                        extension.prompts.push(text);
+                        let heard = with(heard(extensions_input()), json!({ "sent": id }));
+                        facts.extend([with(bare("input"), extensions_input()), turn(), heard]);
+                    }
+                    self.tell_all(pi, facts);
+                    (id, json!({}))
                 }
-                Notice::Key { id, dialog, key } if Some(dialog) == extension.dialog => {
+                Notice::Key { id, dialog, key, .. } if Some(dialog) == extension.dialog => {
                     extension.keys.push((dialog, key));
-                    (id, json!({ "dialog": dialog }))
+                    (id, extension.drawn_dialog())
                 }
                 Notice::Prompt { id, .. } | Notice::Key { id, .. } => (id, json!({ "declined": true })),
-                Notice::Read { id, .. } => (
-                    id,
-                    json!({ "text": extension.answer, "dialog": extension.dialog, "title": extension.title }),
-                ),
-                Notice::Knock { id } => (id, json!({})),
+                Notice::Read { id, answer, .. } => {
+                    let text =
+                        answer.map_or(extension.answer.as_ref(), |it| extension.answers.get(it.0 as usize));
+                    (id, json!({ "text": text, "title": extension.title }))
+                }
+                Notice::Dialog { id, .. } => (id, extension.drawn_dialog()),
+                Notice::Knock { id } => (id, json!({ "is_alive": true })),
                 other => panic!("{other:?} is no request"),
             };
             self.pis[pi].write(self.now, &with(json!({ "type": "reply", "id": id }), fields));

@@ -72,6 +72,7 @@ impl Sim {
             return;
         }
         let cards = self.survey().cards(self.now.wall);
+        notice::follow_clock(&mut self.announced, self.now, super::disk::boot());
         let due = notice::take_due(
             &cards,
             &mut self.announced,
@@ -79,7 +80,18 @@ impl Sim {
             self.now.wall,
             Zone::parse("+0000"),
         );
-        self.notices.extend(due.map(|notice| (self.now.boot, notice)));
+        if let Some(due) = due {
+            let has_gone_out = !self.is_notifier_offline;
+            notice::note_outcome(
+                &due,
+                has_gone_out,
+                &cards,
+                &mut self.announced,
+                &self.settings,
+                self.now.wall,
+            );
+            self.notices.extend(has_gone_out.then_some((self.now.boot, due)));
+        }
         let notices = self.conditions.notices.as_mut().unwrap();
         (notices.next_at, notices.ran_at) = (self.announced.next_at, self.announced.ran_at);
         self.daemon.as_mut().unwrap().handle_conditions(self.conditions.clone());

@@ -95,8 +95,9 @@ impl Sim {
         let open = self.records.iter().filter(|stored| !stored.is_closed);
         let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.witness(stored))));
         let headers: Vec<_> = headers.filter(|(header, _)| header.session == wanted.session).collect();
-        let open_panes = || self.herdr.panes.iter().filter_map(|pane| PaneId::parse(&pane.id)).collect();
-        let id = wanted.choose(&headers, open_panes)?;
+        let open_panes = self.herdr.panes.iter().filter(|_| wanted.depends_on_open_panes(&headers));
+        let open_panes: Vec<PaneId> = open_panes.filter_map(|pane| PaneId::parse(&pane.id)).collect();
+        let id = wanted.choose(&headers, &open_panes)?;
         let is_free = |stored: &StoredRecord| stored.id == id && self.witness(stored) == Witness::Absent;
         let at = self.records.iter().position(is_free)?;
         let kept = self.read(&self.records[at], Extent::Whole)?;

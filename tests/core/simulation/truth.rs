@@ -155,7 +155,7 @@ impl Truth {
     pub fn native(&self) -> &'static str {
         if self.is_asking() {
             "blocked"
-        } else if self.is_open() || self.work.failed {
+        } else if self.is_open() {
             "working"
         } else {
             "idle"

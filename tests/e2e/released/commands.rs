@@ -25,7 +25,7 @@ fn stage_for_the_commands(world: &World) -> [ScriptedPi<'_>; 3] {
     pi.say([turn(), launch("call", WORKER), edit(&pi.session, "file", 3, 1), asking(true)]);
     pi.wait_row("ask · +3 · -1");
     pi.wait_native("blocked");
-    let failure = [with(reply("error"), json!({ "status": 401 })), settle()];
+    let failure = [with(reply("error"), json!({ "cause": "401" })), settle()];
     [pi, ended(world, "tests", [reply("stop"), settle()], "done"), ended(world, "login", failure, "blocked")]
 }
 

@@ -39,37 +39,49 @@ pub fn pasted() -> Vec<Value> {
     vec![with(key(), json!({ "does": "paste" }))]
 }
 
+/// An input that the user has entered, as its message names it too.
+pub fn users_input() -> Value {
+    json!({ "source": "interactive", "timing": { "key_ms": 1 } })
+}
+
+pub fn extensions_input() -> Value {
+    json!({ "source": "extension", "timing": {} })
+}
+
 /// The user's Enter, and the input that Pi makes of it.
 pub fn entered() -> Vec<Value> {
-    let input = json!({ "type": "input", "source": "interactive", "timing": { "key_ms": 1 } });
-    vec![with(key(), json!({ "does": "submit" })), input]
+    vec![with(key(), json!({ "does": "submit" })), with(bare("input"), users_input())]
+}
+
+pub fn heard(input: Value) -> Value {
+    json!({ "type": "user_message", "input": input })
 }
 
 pub fn prompt_taken() -> Vec<Value> {
-    vec![turn(), bare("user_message")]
+    vec![turn(), heard(users_input())]
 }
 
 pub fn woken() -> Vec<Value> {
-    vec![json!({ "type": "input", "source": "extension", "timing": {} }), turn(), bare("user_message")]
+    vec![with(bare("input"), extensions_input()), turn(), heard(extensions_input())]
 }
 
 pub fn failed_with(status: u16) -> Value {
-    with(reply("error"), json!({ "status": status }))
+    with(reply("error"), json!({ "cause": status.to_string(), "provider": "mock" }))
 }
 
 pub fn connection_lost() -> Value {
-    with(reply("error"), json!({ "error": "network" }))
+    with(reply("error"), json!({ "cause": "network", "provider": "mock" }))
 }
 
 pub fn escaped() -> Vec<Value> {
-    let told = json!({ "type": "abort", "timing": { "key_ms": 0, "prompt_ms": 5000 } });
+    let told = json!({ "type": "abort", "timing": { "key_ms": 0, "stop_key_ms": 0, "prompt_ms": 5000 } });
     vec![with(key(), json!({ "does": "interrupt" })), told, reply("aborted"), settled_as_aborted()]
 }
 
 /// The last key was the Enter that sent the prompt.
 pub fn aborted_with_no_key() -> Vec<Value> {
     vec![
-        json!({ "type": "abort", "timing": { "key_ms": 201, "prompt_ms": 200 } }),
+        json!({ "type": "abort", "timing": { "key_ms": 201, "stop_key_ms": 201, "prompt_ms": 200 } }),
         reply("aborted"),
         settled_as_aborted(),
     ]

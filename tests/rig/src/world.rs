@@ -227,7 +227,7 @@ impl World {
             ".gitconfig",
             "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
         );
-        world.script("scripted/pi", "\"$1\" produce <\"$2\" >\"$2.out\"");
+        world.script("scripted/pi", include_str!("../scripted-pi.sh"));
         fs::create_dir(world.path("bin")).unwrap();
         symlink(herdr, world.path("bin/herdr")).unwrap();
         for variable in POLL_VARIABLES {

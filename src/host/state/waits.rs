@@ -1,0 +1,79 @@
+//! `waits/<waiter>.<target>.<pid>`: an empty file for each command that keeps one agent waiting for another. It
+//! counts for as long as that command holds its lock.
+
+use std::path::Path;
+
+use crate::attention::agent::Agent;
+use crate::attention::survey::Survey;
+use crate::attention::target::Target;
+use crate::host::env::Env;
+use crate::host::error::CommandError;
+use crate::host::herdr::target;
+use crate::host::processes::has_exited;
+use crate::host::state::{self, WAITS, records};
+use crate::stored::record::RecordId;
+use crate::sys::lock::{self, Lock};
+use crate::sys::{clock, file, process};
+use crate::wait::circle::WaitsFor;
+
+/// Keep it for as long as the wait lasts.
+pub struct DeclaredWait(Option<Lock>);
+
+impl Drop for DeclaredWait {
+    fn drop(&mut self) {
+        if let Some(lock) = &self.0 {
+            // One that is left has no lock, and so does not count.
+            let _ = file::remove(lock.path());
+        }
+    }
+}
+
+/// Refuses a wait for `agent` that would keep it from ever finishing. The wait is declared before the others are
+/// read, so of two that begin at once at least one sees the other.
+pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait, CommandError> {
+    let (Some(waiter), Some(target)) = (agent_that_runs_us(env, survey), agent.standing.channel) else {
+        return Ok(DeclaredWait(None));
+    };
+    if waiter == target.record {
+        return Err(CommandError::new(format!(
+            "{} runs this command, so it cannot finish while the command waits; put `setsid -f` before the \
+             command to let it go on alone",
+            agent.described()
+        )));
+    }
+    let folder = env.state.own(WAITS);
+    let path = folder.join(format!("{waiter}.{}.{}", target.record, std::process::id()));
+    // With a state folder that cannot be written, only the others' waits are known.
+    let declared = DeclaredWait(state::in_folder(&path, || Lock::try_take(&path)).ok().flatten());
+    let others: Vec<WaitsFor> = file::list(&folder, |_| true).iter().filter_map(|path| read(path)).collect();
+    if (WaitsFor { waiter, target: target.record }).closes_a_circle(&others) {
+        return Err(CommandError::new(format!(
+            "{} is waiting for this agent, so neither could ever finish; say it in this agent's answer instead",
+            agent.described()
+        )));
+    }
+    Ok(declared)
+}
+
+/// The agent of our pane, if it is at work and we descend from its Pi, which is its producer's parent.
+fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
+    let own = target::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
+    let address = own.standing.channel.filter(|_| own.is_working())?;
+    let producer = lock::holder(&records::path(&env.state, address.session, address.record))?;
+    process::descends_from(process::status(producer)?.parent).then_some(address.record)
+}
+
+/// Looking at a lock of our own would free it, and a circle through it ends at us anyway.
+fn read(path: &Path) -> Option<WaitsFor> {
+    let mut parts = path.file_name()?.to_str()?.split('.');
+    let (waiter, target) = (RecordId::parse(parts.next()?)?, RecordId::parse(parts.next()?)?);
+    let pid = parts.next()?.parse().ok().filter(|pid| *pid != std::process::id())?;
+    if lock::holder(path).is_some() {
+        return Some(WaitsFor { waiter, target });
+    }
+    if has_exited(pid) {
+        // One that cannot be removed only takes up room.
+        let _ = file::remove(path);
+    }
+    None
+}
