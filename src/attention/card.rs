@@ -89,9 +89,6 @@ pub struct Back {
     pub position: u64,
     /// Where its Pi listens, if that lives and can.
     pub channel: Option<Address>,
-    /// Its machine has an older release.
-    #[serde(skip)]
-    pub is_read_only: bool,
     /// The first line of its answer, or the title of its question. The board fills this in.
     #[serde(skip)]
     pub gist: Option<ShortText>,
@@ -160,7 +157,6 @@ impl Card {
                 provider: latest.and_then(|latest| latest.failure()?.provider),
                 position: latest.map_or(0, |latest| latest.position),
                 channel: agent.standing.channel,
-                is_read_only: false,
                 gist: None,
             },
         }

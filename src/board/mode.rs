@@ -109,7 +109,6 @@ impl Mode {
 
 fn list_hints(listing: &Listing<'_>) -> Vec<String> {
     let own: &[&str] = match listing.selected {
-        Some(card) if card.back.is_read_only => &["Older release: read-only"],
         Some(card) if card.snoozed_until.is_some() => &["Ctrl+L wake"],
         Some(card) if card.asks() && listing.can_answer => &["Ctrl+A answer"],
         Some(card) if card.asks() => &["Answer it in its pane"],

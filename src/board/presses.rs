@@ -9,7 +9,6 @@ use crate::board::keys::{Key, Press};
 use crate::board::mode::Mode;
 use crate::board::state::{Board, DOUBLED_WITHIN, Dismissal, Exit, Purpose};
 use crate::channel::Refusal;
-use crate::fleet::ssh::OLDER;
 use crate::retry;
 use crate::time::{Boot, Now};
 
@@ -146,9 +145,6 @@ impl Board {
     }
 
     fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
-        if card.back.is_read_only {
-            return Err(format!("Not there: {OLDER}"));
-        }
         match key {
             Key::Snooze if card.snoozed_until.is_some() => {
                 self.orders

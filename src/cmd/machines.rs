@@ -135,7 +135,5 @@ fn describe(machine: &Machine, machines: &[Machine], overview: &Overview) -> Str
         return absence.line(clock::now().wall);
     }
     let cards: Vec<_> = overview.cards().into_iter().filter(|card| is_there(&card.server)).collect();
-    let older =
-        if cards.iter().any(|card| card.back.is_read_only) { ", read-only until it is updated" } else { "" };
-    format!("{}: {} agent(s), through {}{older}", machine.name, cards.len(), machine.host)
+    format!("{}: {} agent(s), through {}", machine.name, cards.len(), machine.host)
 }

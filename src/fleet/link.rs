@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use crate::attention::card::{Back, Card};
 use crate::attention::order::{Outcome, Task};
-use crate::fleet::entry::{admit, back_of_an_older, made_at};
+use crate::fleet::entry::admit;
 use crate::fleet::news::{Absence, News};
 use crate::fleet::protocol::{Asked, Told};
-use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, OLDER, OLDER_MARK, UNREADABLE};
+use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
 use crate::fleet::teller::BEAT_EVERY;
-use crate::listing::json::AgentsJson;
 use crate::listing::summary::{self, AFTER_A_REFUSAL};
 use crate::stored::counts::LastWord;
 use crate::text::plain;
@@ -45,21 +44,9 @@ pub enum Action<Tag> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
-    Down {
-        until: Boot,
-    },
-    Greeting {
-        by: Boot,
-        noise: usize,
-    },
-    Up {
-        heard_by: Boot,
-        skew: ClockStep,
-    },
-    /// It sends no beats, so `ssh` has to notice when the link hangs.
-    Older {
-        skew: Option<ClockStep>,
-    },
+    Down { until: Boot },
+    Greeting { by: Boot, noise: usize },
+    Up { heard_by: Boot, skew: ClockStep },
 }
 
 /// Call the `handle_*` methods as things happen, then [`poll`](Self::poll) until it returns `None`, and then
@@ -109,7 +96,7 @@ impl<Tag: Clone> Link<Tag> {
     }
 
     pub fn last_word(&self, now: Wall) -> LastWord {
-        let is_up = self.is_settled && matches!(self.stage, Stage::Up { .. } | Stage::Older { .. });
+        let is_up = self.is_settled && matches!(self.stage, Stage::Up { .. });
         LastWord {
             asked_at: now,
             counts: summary::count(self.sessions.values().flatten().flatten()),
@@ -120,17 +107,13 @@ impl<Tag: Clone> Link<Tag> {
     }
 
     pub fn take_order(&mut self, tag: Tag, session: SessionName, pane: PaneId, task: Task) {
-        let refusal = match self.stage {
-            Stage::Up { .. } if self.orders.len() < MAX_ORDERS => {
-                self.ordered += 1;
-                self.orders.insert(self.ordered, (tag, task.cut_off()));
-                let order = Asked::Order { id: self.ordered, session, pane, task };
-                return self.actions.push_back(Action::Write(json_line(&order)));
-            }
-            Stage::Older { .. } => OLDER,
-            _ => "its machine is out of reach",
-        };
-        self.tell(News::Outcome(tag, Outcome::Failed(refusal.to_owned())));
+        if !matches!(self.stage, Stage::Up { .. }) || self.orders.len() >= MAX_ORDERS {
+            return self.tell(News::Outcome(tag, Outcome::Failed("its machine is out of reach".to_owned())));
+        }
+        self.ordered += 1;
+        self.orders.insert(self.ordered, (tag, task.cut_off()));
+        let order = Asked::Order { id: self.ordered, session, pane, task };
+        self.actions.push_back(Action::Write(json_line(&order)));
     }
 
     /// `None` is a line that is too long.
@@ -144,7 +127,6 @@ impl<Tag: Clone> Link<Tag> {
                 self.stage = Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew };
                 Told::parse(line).ok_or(UNREADABLE).and_then(|told| self.handle_told(now.wall, told, skew))
             }
-            (Some(line), Stage::Older { skew }) => self.handle_older(now.wall, line, skew),
         };
         if let Err(why) = outcome {
             self.handle_end(now, why);
@@ -152,11 +134,8 @@ impl<Tag: Clone> Link<Tag> {
     }
 
     pub fn handle_end(&mut self, now: Now, why: &str) {
-        match self.stage {
-            Stage::Down { .. } => return,
-            // It has nothing to say while nothing changes.
-            Stage::Older { skew: Some(_) } => self.heard_at = Some(now.wall),
-            _ => {}
+        if matches!(self.stage, Stage::Down { .. }) {
+            return;
         }
         if now.boot.since(self.connected_at) >= HEALTHY_AFTER {
             self.failures = 0;
@@ -198,8 +177,6 @@ impl<Tag: Clone> Link<Tag> {
             Stage::Down { until: at } | Stage::Greeting { by: at, .. } | Stage::Up { heard_by: at, .. } => {
                 Some(at)
             }
-            Stage::Older { skew: None } => Some(self.connected_at + GREETS_WITHIN),
-            Stage::Older { skew: Some(_) } => None,
         }
     }
 
@@ -219,7 +196,6 @@ impl<Tag: Clone> Link<Tag> {
                 self.actions.push_back(Action::Write(json_line(&Asked::Watch)));
                 Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew: ClockStep::between(theirs, now.wall) }
             }
-            _ if line == OLDER_MARK => Stage::Older { skew: None },
             _ if noise > MAX_NOISE_BYTES => return Err(UNREADABLE),
             _ => Stage::Greeting { by, noise },
         };
@@ -251,21 +227,6 @@ impl<Tag: Clone> Link<Tag> {
             Told::Hello { .. } | Told::Beat => {}
         }
         if self.sessions.len() > MAX_SESSIONS { Err("it tells of too many sessions") } else { Ok(()) }
-    }
-
-    fn handle_older(&mut self, now: Wall, line: &[u8], skew: Option<ClockStep>) -> Result<(), &'static str> {
-        let AgentsJson { agents } = serde_json::from_slice(line).map_err(|_| UNREADABLE)?;
-        let made_at = agents.iter().find_map(made_at).unwrap_or(now);
-        let skew = skew.unwrap_or(ClockStep::between(made_at, now));
-        self.stage = Stage::Older { skew: Some(skew) };
-        self.heard_at = Some(now);
-        let panes: Vec<PaneId> = agents.iter().map(|card| card.pane_id.clone()).collect();
-        let backs: Vec<Back> = agents.iter().map(|card| back_of_an_older(card, made_at)).collect();
-        self.take_cards(SessionName::default(), &panes, agents.into_iter().zip(backs).collect(), skew)?;
-        if !self.is_settled {
-            self.settle();
-        }
-        Ok(())
     }
 
     fn take_cards(

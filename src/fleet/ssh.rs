@@ -10,29 +10,14 @@ pub const GREETS_WITHIN: Duration = Duration::from_secs(20);
 /// No login script prints more.
 pub const MAX_NOISE_BYTES: usize = 256 << 10;
 
-/// The shell prints this line for a release that has no `link`. Those of `board --json --watch` follow.
-pub const OLDER_MARK: &[u8] = b"gentle-status-older";
-
-/// That watch says this when its Herdr stops, and then falls silent.
-pub const OLDER_HAS_LOST_HERDR: &str = "board: still watching, but ";
-
-/// `link` exits with this for a command's bad usage, since 2 is how an older release turns `link` down.
-pub const RELAYED_USAGE_CODE: u8 = 3;
-
 pub const NO_ANSWER: &str = "no answer";
 pub const UNREADABLE: &str = "it sends what cannot be read";
 pub const ANOTHER_RELEASE: &str =
     "it has another release; update and run `gentle-status setup` on the older machine";
-pub const OLDER: &str = "it has an older gentle-status, so it can only be looked at";
 const REFUSED: &str = "it asks for a password, or refuses your key";
 
 /// It is the same text every time. bash, zsh, fish and csh all pass what is in these quotes to `sh` unchanged.
-/// An older release exits 2 for `link`, and its watch is ended when our end of the link has gone.
-const REMOTE_COMMAND: &str = concat!(
-    r#"sh -c 'PATH="$HOME/.local/bin:$PATH"; echo; gentle-status link; code=$?; [ $code = 2 ] || exit $code; "#,
-    "echo gentle-status-older; ",
-    "exec 3<&0; (cat <&3; kill $$) >/dev/null 2>&1 & exec gentle-status board --json --watch'"
-);
+const REMOTE_COMMAND: &str = r#"sh -c 'PATH="$HOME/.local/bin:$PATH"; echo; exec gentle-status link'"#;
 
 /// A jump host's own `ssh` does not inherit `BatchMode`, and with these it cannot prompt either.
 pub const VARIABLES: [(&str, &str); 2] = [("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force")];
@@ -56,6 +41,8 @@ pub fn arguments(host: &Host) -> Vec<&str> {
 /// Why a link has ended, from the exit code and the last line on standard error.
 pub fn explain(code: Option<i32>, complaint: &str) -> String {
     match code {
+        // The first releases have no `link`.
+        Some(2) => ANOTHER_RELEASE.to_owned(),
         Some(127) => "it lacks gentle-status".to_owned(),
         _ if complaint.contains("Permission denied") || complaint.contains("authentication failures") => {
             REFUSED.to_owned()

@@ -6,7 +6,6 @@ use std::time::Duration;
 use crate::attention::card::Seat;
 use crate::attention::order::Order;
 use crate::fleet::protocol::{Asked, MAX_LINE_BYTES, Told};
-use crate::fleet::ssh::RELAYED_USAGE_CODE;
 use crate::fleet::teller::{BEAT_EVERY, Teller};
 use crate::host::daemon_control;
 use crate::host::env::Env;
@@ -116,7 +115,6 @@ fn run_command(
     loop {
         match child.try_wait()?.map(|status| status.code()) {
             Some(Some(0)) => return Ok(()),
-            Some(Some(2)) => return Err(CommandError::silently().with_code(RELAYED_USAGE_CODE)),
             Some(code) => {
                 return Err(CommandError::silently().with_code(code.map_or(u8::MAX, |code| code as u8)));
             }

@@ -79,13 +79,15 @@ impl Running {
         // A group of its own, so that a kill reaches whatever it has started.
         let mut process = command.process_group(0).spawn()?;
         let pipes = [process.stdout.take().map(OwnedFd::from), process.stderr.take().map(OwnedFd::from)];
+        let now = clock::boot();
+        let closed = pipes.iter().all(Option::is_none).then_some((now, now));
         let streams = pipes.map(|pipe| Stream { pipe, bytes: Vec::new() });
         Ok(Running {
             process: Some(process),
             streams,
             max_bytes,
-            deadline: clock::boot() + limit,
-            closed: None,
+            deadline: now + limit,
+            closed,
             outlives_us: false,
         })
     }

@@ -141,7 +141,11 @@ fn a_dialog_that_replaces_another_gets_none_of_its_keys() {
     sim.pis[api].extension.dialog = Some(2);
     assert_eq!(console.press(&mut sim, "y\r"), None);
     assert_eq!(keys(&sim, api), "");
-    assert!(console.shown(&sim).contains("That dialog has closed"), "{}", console.shown(&sim));
+    assert!(
+        console.shown(&sim).contains("that dialog no longer has the keyboard"),
+        "{}",
+        console.shown(&sim)
+    );
 
     console.press(&mut sim, "\x01");
     console.press(&mut sim, "\r");

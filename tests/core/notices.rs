@@ -2,6 +2,7 @@
 
 use gentle_status::inbox::NotMarked;
 use gentle_status::listing::summary;
+use gentle_status::listing::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::json;
@@ -89,6 +90,10 @@ fn an_interruption_and_a_silence_are_announced_and_under_done_kept_the_row_says_
     sim.dismiss(killed).unwrap();
     assert_eq!(heard(sim.pass_secs(900)), "silent has gone quiet");
     assert_eq!(sim.pis[silent].rows.last().unwrap(), "quiet");
+    let agent = sim.agent(silent);
+    let trace =
+        json!(Trace::new(&agent, Sidebar::Running, DoneLasts::Kept, &Default::default(), sim.now.wall));
+    assert_eq!((&trace["drawn"], &trace["not_drawn_because"]), (&json!("quiet"), &json!(null)));
 }
 
 #[test]

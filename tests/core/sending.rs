@@ -153,7 +153,9 @@ impl Scene {
 
     fn cut_run_short(&mut self, word: &'static str, why: Refusal, facts: Vec<Value>) {
         if self.pi.can_be_cut_short() {
-            for send in self.open_sends() {
+            let open: Vec<Caller> = self.open_sends().map(|send| send.caller).collect();
+            let held: Vec<Caller> = open.into_iter().filter(|it| !self.is_on_its_way_to_pi(*it)).collect();
+            for send in self.sends.iter_mut().filter(|send| held.contains(&send.caller)) {
                 send.must_not_be_given = true;
                 send.true_reasons.push(why);
             }
@@ -270,7 +272,7 @@ impl Scene {
             let right = self.pi.endings[&send.text].clone();
             let terms = Terms { wanted: Wanted::Message(taken), ..Terms::default() };
             let mut waiter = Waiter::start(&mut self.sim, 0, terms);
-            waiter.pass_ms(&mut self.sim, 1500);
+            waiter.pass_ms(&mut self.sim, 100);
             let answer = if waiter.word() == Some("done") { self.read_answer(taken) } else { None };
             assert_eq!((waiter.word().unwrap_or("still waiting"), answer), right, "{:?}", self.sends[place]);
             self.sends[place].has_had_its_answer = true;

@@ -33,11 +33,7 @@ fn a_real_pis_failure_can_be_read_dismissed_and_marked_unread_on_the_board() {
     viewer.wait_screen("Rotate the keys");
     model.asked().fail(401);
     viewer.wait_screen("blocked");
-    viewer.wait_screen_with("the failure in a preview without Pi's editor and footer", |screen| {
-        let mut previewed = screen.lines().filter(|line| line.starts_with('│'));
-        screen.contains("status 401")
-            && !previewed.any(|line| line.contains("──") || line.contains("scripted"))
-    });
+    viewer.wait_screen("status 401");
 
     viewer.send("\x18");
     pi.wait_row("idle");

@@ -7,38 +7,42 @@ use serde_json::json;
 
 use crate::inbox::waiting;
 use crate::runs::with_pi_that_never_retries;
-use crate::sending::fail_all;
+use crate::sending::{fail_all, wait_for_channel};
 use crate::*;
 
-enum Terminal<'a> {
+pub enum Terminal<'a> {
     Popup(Client<'a>),
     Pane(Pane<'a>),
 }
 
 impl<'a> Terminal<'a> {
-    fn open_board(world: &'a World) -> Terminal<'a> {
+    pub fn open_board(world: &'a World) -> Terminal<'a> {
         if real_herdr().is_none() {
             return Terminal::Pane(crate::board::open_board(world));
         }
-        let client = world.attach((120, 32));
+        let client = world.attach((120, 35));
         invoke(world, "board");
         client.wait_screen("type to filter");
         Terminal::Popup(client)
     }
 
-    fn send(&self, keys: &str) {
+    pub fn send(&self, keys: &str) {
         match self {
             Terminal::Popup(client) => client.type_text(keys),
             Terminal::Pane(pane) => pane.send(keys),
         }
     }
 
-    #[track_caller]
-    fn wait_screen(&self, text: &str) {
+    pub fn screen(&self) -> String {
         match self {
-            Terminal::Popup(client) => client.wait_screen(text),
-            Terminal::Pane(pane) => pane.wait_screen(text),
+            Terminal::Popup(client) => client.screen(),
+            Terminal::Pane(pane) => pane.screen(),
         }
+    }
+
+    #[track_caller]
+    pub fn wait_screen(&self, text: &str) {
+        wait_until(&format!("{text:?} on the board"), || self.screen(), |screen| screen.contains(text));
     }
 }
 
@@ -52,11 +56,7 @@ fn five_questions_three_finishes_and_an_outage_of_six_are_dealt_with_on_the_boar
             2 => format!("pi -e '{}'", package("@gotgenes/pi-permission-system")),
             _ => "pi".to_owned(),
         });
-        wait_until(
-            "its channel",
-            || world.gentle(&["result", &pane.id]),
-            |ran| ran.err.contains("no answer yet"),
-        );
+        wait_for_channel(pane);
         world.gentle(&["send", &pane.id, &format!("task {number}")]).ok();
         let colours =
             json!({ "question": "Which colour?", "options": [{ "label": "Red" }, { "label": "Blue" }] });

@@ -51,15 +51,15 @@ fn every_ending_has_its_word(build: Build) {
     pane.wait_screen("Allow the secret thing?");
     pane.send("\r");
     model.asked().run_out();
-    expect(&pane, "blocked", "working");
+    expect(&pane, "blocked", "idle");
 
     begin("a failure").fail(401);
-    expect(&pane, "blocked", "working");
+    expect(&pane, "blocked", "idle");
     let failure = || pane.record()["tokens"]["gentle_error_v1"].clone();
     let before = failure();
     pane.enter_and_reload("/reload");
     wait_until("the new producer's report", failure, |now| now.is_string() && *now != before);
-    expect(&pane, "blocked", "working");
+    expect(&pane, "blocked", "idle");
     plain_turn(&pane, &model, "again");
 
     // The panel's files are loaded only now, which each build does in its own way.

@@ -67,7 +67,7 @@ fn failures_and_finishes_can_be_dismissed_and_marked_unread_but_a_question_stays
     failed.wait_row("idle");
 
     world.gentle(&["unread", &finished.id]).ok();
-    assert!(world.gentle(&["dismiss", "--all"]).ok().starts_with(&format!("kept {}", asks.id)));
+    assert!(world.gentle(&["dismiss", "--all"]).ok().starts_with(&format!("kept web ({})", asks.id)));
     assert_eq!(waiting(&world), "web=ask");
 }
 

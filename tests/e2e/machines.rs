@@ -5,13 +5,12 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use rig::facts::*;
 use rig::ssh::{LOGIN, Line, USUAL_LOGIN};
-use rig::world::{Running, World, repository, wait_for, wait_until};
+use rig::world::{Running, World, wait_for, wait_until};
 use serde_json::json;
 
 use crate::board::open_board;
 use crate::inbox::pi_that;
 use crate::pi::open_pi;
-use crate::released::SECOND;
 use crate::runs::with_pi_that_never_retries;
 use crate::sessions::{describe, everywhere};
 use crate::*;
@@ -139,8 +138,10 @@ fn each_trouble_of_a_machine_is_named_and_none_of_its_output_steers_the_terminal
     let (near, far) = (installed(), empty());
     add(&near, "box", &far);
     assert_eq!(everywhere(&near), "box: it lacks gentle-status");
-    let hello = r#"echo; echo '{"gentle_link":{"now":0}}'"#;
+    let hello = r#"echo; echo '{"gentle_link":{"now":0,"protocol":2}}'"#;
     for (login, why) in [
+        (r#"echo '{"gentle_link":{"now":0}}'; cat"#.to_owned(), "it has another release; update and run"),
+        ("exit 2".to_owned(), "it has another release; update and run"),
         ("exec yes".to_owned(), "it sends "),
         ("exec cat /dev/zero".to_owned(), "it sends what cannot be read"),
         (format!("{hello}; exec yes '\"beat\"'"), "it sends without end"),
@@ -159,38 +160,6 @@ fn each_trouble_of_a_machine_is_named_and_none_of_its_output_steers_the_terminal
     assert!(near.gentle(&["send", "box/api", "go"]).err.contains("nothing was done"));
     near.write("ssh/known-box", "");
     assert!(near.gentle(&["machines", "list"]).ok().contains("its host key is not known"));
-}
-
-#[test]
-fn a_machine_with_the_second_release_is_listed_and_read_only() {
-    let (near, far) = (installed(), empty());
-    // `tests/run` builds it where the repository has its history. Elsewhere its recorded output stands in.
-    let release = repository().join("target/released/d9a238c/gentle-status");
-    let _asks = if release.exists() {
-        far.start_herdr().sh(&format!("'{}' setup", release.display()));
-        Some(pi_that(&far, "api", vec![turn(), asking(true)], "ask"))
-    } else {
-        far.write("board.json", format!("{}\n", SECOND.text("board.json").replace('\n', "")));
-        far.script("bin/gentle-status", r#"[ "$1" = board ] || exit 2; cat ~/board.json; exec sleep 600"#);
-        None
-    };
-    add(&near, "box", &far);
-    wait_until(
-        "its question",
-        || everywhere(&near),
-        |seen| seen.starts_with("box/") && seen.contains("=ask"),
-    );
-    assert!(near.gentle(&["machines", "list"]).ok().contains("read-only"));
-    assert!(near.gentle(&["dismiss", "box/w1:p1"]).err.contains("an older gentle-status"));
-    near.gentle(&["configure", "--board", "everywhere"]).ok();
-    let board = open_board(&near);
-    board.wait_screen("Older release: read-only");
-    if release.exists() {
-        far.stop_herdr();
-        board.wait_screen("last heard <1m ago");
-    }
-    board.send("\x03");
-    wait_for(0, || far.running("board").len());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The real binary and the real Pi, in throwaway homes. With `HERDR_BIN` set the Herdr is real too,
 //! except in tests that need faults put into it.
 
+mod answering;
+mod answers;
 mod attention;
 mod board;
 mod board_actions;
@@ -17,6 +19,7 @@ mod herdr_0_9;
 mod homes;
 mod inbox;
 mod leftovers;
+mod lines;
 mod machines;
 mod more_extensions;
 mod notices;
@@ -26,6 +29,7 @@ mod phone;
 mod pi;
 mod preferences;
 mod producer;
+mod providers;
 mod records;
 mod release_archive;
 mod released;

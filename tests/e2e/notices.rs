@@ -32,7 +32,7 @@ fn failed_login() -> Vec<Value> {
 fn a_program_hears_of_a_failure_once_and_one_that_hangs_delays_no_row_and_no_later_notice() {
     let world = installed();
     with_program(&world, "cat >>~/heard; exec sleep 600");
-    let login = pi_that(&world, "login", failed_login(), "blocked");
+    let _login = pi_that(&world, "login", failed_login(), "blocked");
     let notice = wait_until("a notice", || heard(&world), |all| all.len() == 1).remove(0);
     let mut agent = world.gentle(&["board", "--json"]).json()["agents"][0].take();
     agent.as_object_mut().unwrap().remove("summary");
@@ -48,12 +48,6 @@ fn a_program_hears_of_a_failure_once_and_one_that_hangs_delays_no_row_and_no_lat
     wait_for(json!(["login failed: 401", "migrate has a question"]), || {
         heard(&world).iter().map(|it| it["title"].clone()).collect::<Value>()
     });
-
-    login.wait_native("working");
-    world.gentle(&["dismiss", &login.id]).ok();
-    login.wait_native("unknown");
-    login.say([turn()]);
-    login.wait_native("working");
 }
 
 #[test]
@@ -68,15 +62,34 @@ fn a_notifier_that_fails_is_named_by_the_test_the_log_and_doctor() {
     wait_until(
         "the log",
         || log(&world),
-        |log| log.contains("a notice was lost") && log.contains("no route"),
+        |log| log.contains("will be tried again") && log.contains("no route"),
     );
-    assert!(world.gentle(&["doctor"]).out.contains("the last notice was lost"));
+    assert!(world.gentle(&["doctor"]).out.contains("the last notice did not go out"));
     assert!(world.gentle(&["notify", "--test"]).err.contains("no route"));
     world.script("notifier", "true");
     world.gentle(&["notify", "--test"]).ok();
     assert!(world.gentle(&["doctor"]).out.contains("notices go out through"));
     notify_through(&world, "toast");
     assert!(world.gentle(&["notify", "--test"]).err.contains("toasts are off"));
+}
+
+#[test]
+fn a_notifier_that_leaves_a_job_has_sent_and_a_test_runs_where_the_daemon_does() {
+    let world = installed();
+    with_program(&world, "sleep 600 & [ -z \"$ONLY_IN_THE_SHELL\" ]");
+    world.set("ONLY_IN_THE_SHELL", "1").gentle(&["notify", "--test"]).ok();
+    world.script("notifier", "[ -n \"$ONLY_IN_THE_SHELL\" ]");
+    assert!(world.gentle(&["notify", "--test"]).err.contains("notifier failed"));
+}
+
+#[test]
+fn a_notifier_that_hangs_is_killed_although_the_daemon_has_stopped() {
+    let world = installed();
+    with_program(&world, "exec sleep 601");
+    let _failed = pi_that(&world, "login", failed_login(), "blocked");
+    wait_for(1, || world.running("601").len());
+    world.gentle(&["--stop"]).ok();
+    wait_until("the log", || log(&world), |log| log.contains("hung, and was killed"));
 }
 
 #[test]

@@ -153,6 +153,16 @@ fn the_tool_opens_a_session_and_wakes_its_caller_once_even_across_a_reload_and_a
     assert!(woken.body.contains("has finished"));
 }
 
+#[test]
+fn the_tools_prompt_is_in_no_list_of_processes() {
+    let (world, model) = with_pi(empty());
+    open_pi(&world).enter("delegate");
+    model.asked().call(&[("a", "herdr_session_open", json!({ "path": ".", "prompt": "- SECRET" }))]);
+    assert_eq!(model.asked_about("SECRET").last_user_text(), "- SECRET");
+    let arguments = world.running("open")[0].list("cmdline");
+    assert!(!arguments.concat().contains("SECRET"), "{arguments:?}");
+}
+
 /// The text of the last message that the model was sent.
 fn last_message(asked: &rig::pi::Prompt) -> String {
     let body: Value = serde_json::from_str(&asked.body).unwrap();

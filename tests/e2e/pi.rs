@@ -96,7 +96,7 @@ fn every_state_shows_at_its_time(world: World) {
     let asked = model.asked();
     expect(&pane, "gentle · +3 · -1", "working");
     asked.fail(401);
-    expect(&pane, "blocked · +3 · -1", "working");
+    expect(&pane, "blocked · +3 · -1", "idle");
 
     pane.enter("again");
     model.asked().call(&[("g", "subagent_run", delegate(WORKER, "background"))]);

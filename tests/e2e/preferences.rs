@@ -85,7 +85,7 @@ fn preferences_act_at_once_leave_the_config_alone_and_survive_setup_and_a_restar
     world.gentle(&["configure", "--layout", "compact"]).ok();
     wait_for("project", || pi.record()["tokens"]["gentle_place"].clone());
     world.gentle(&["setup"]).ok();
-    let chosen = "words plain, done kept, failures quiet, view need";
+    let chosen = "words plain, done kept, failures announce, view need";
     let shown = world.gentle(&["configure", "--show"]).ok();
     assert_eq!(shown.lines().next().unwrap(), format!("configure: layout compact, palette dark, {chosen}"));
     assert!(world.gentle(&["doctor"]).out.contains(chosen));

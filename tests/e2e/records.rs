@@ -168,3 +168,19 @@ fn the_record_of_a_pi_at_rest_follows_its_pane_through_a_move_and_a_handoff() {
     wait_until("the new server", || world.try_call("ping", json!({})), Option::is_some);
     wait_for_place(&pi);
 }
+
+#[test]
+fn a_session_with_records_from_two_other_panes_is_resumed_although_herdr_gives_no_list() {
+    let world = set_up(stand_in());
+    let resume = |name: &str| {
+        let pi = world.pane(name).start_silent();
+        pi.say([start("shared", "resume"), bare("ready"), turn()]);
+        pi.wait_row("gentle");
+        pi
+    };
+    drop([resume("one"), resume("two")].map(ScriptedPi::crash));
+    wait_for(0, || world.running("produce").len());
+    world.gentle(&["--stop"]).ok();
+    fault(&world, "hang", "pane.list", 1);
+    resume("three");
+}

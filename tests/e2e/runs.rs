@@ -39,7 +39,7 @@ pub fn the_pi(world: &World) -> Proc {
     Proc::of(the_producer(world).parent).unwrap()
 }
 
-fn change_json(world: &World, path: &str, change: impl FnOnce(&mut Value)) {
+pub fn change_json(world: &World, path: &str, change: impl FnOnce(&mut Value)) {
     let mut content = serde_json::from_str(&world.read(path)).unwrap();
     change(&mut content);
     world.write(path, format!("{content:#}"));

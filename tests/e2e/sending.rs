@@ -3,7 +3,6 @@
 use std::os::unix::fs::PermissionsExt;
 
 use nix::sys::signal::Signal;
-use rig::facts::turn;
 use rig::pi::{Build, Model};
 use rig::world::{Pane, Ran, Running, World, wait_for, wait_until};
 use serde_json::json;
@@ -16,7 +15,13 @@ use crate::*;
 const CARRY_ON: &str = "Your last turn was cut short. Please carry on from where you left off.";
 
 #[track_caller]
-fn assert_not_sent(ran: &Ran, why: &str) {
+pub fn wait_for_channel(pane: &Pane<'_>) {
+    let result = || pane.world.gentle(&["result", &pane.id]);
+    wait_until("its channel", result, |ran| ran.err.contains("no answer yet"));
+}
+
+#[track_caller]
+pub fn assert_not_sent(ran: &Ran, why: &str) {
     assert!(ran.code == 1 && ran.err.contains("nothing was sent") && ran.err.contains(why), "{ran:?}");
 }
 
@@ -151,24 +156,20 @@ fn bad_prompts_and_agents_that_cannot_take_one_are_refused_and_nothing_arrives_l
     // A shell would take the terminal back from a Pi that is stopped.
     let pane = world.pane("project");
     pane.start_pi("exec pi");
-    wait_until(
-        "its channel",
-        || world.gentle(&["result", &pane.id]),
-        |ran| ran.err.contains("no answer yet"),
-    );
+    wait_for_channel(&pane);
     let from_input = |input: &[u8]| world.spawn(&["send", &pane.id, "-"]).fed(input).ended();
     assert_not_sent(&from_input(b" \r\n"), "empty");
     assert_not_sent(&from_input(b"caf\xe9"), "not UTF-8");
-    assert_not_sent(&from_input(b"\x1b[31mred"), "U+001B");
+    assert_not_sent(&from_input(b"a\0b"), "NUL");
     assert_not_sent(&from_input(&vec![b'a'; (1 << 20) + 1]), "longer than 1 MiB");
     assert_not_sent(&from_input(&vec![b'a'; 9 << 20]), "longer than 1 MiB");
     assert!(world.gentle(&["send", "nobody", "hello"]).err.contains("no agent has the name"));
 
-    for stopped in [the_pi(&world), the_producer(&world)] {
+    for (stopped, why) in [(the_pi(&world), "still busy"), (the_producer(&world), "does not answer")] {
         stopped.signal(Signal::SIGSTOP);
-        let refused = world.gentle(&["send", &pane.id, "late", "--json"]);
+        let refused = world.gentle(&["send", &pane.id, "late", "--json", "--timeout", "2"]);
         stopped.signal(Signal::SIGCONT);
-        assert_not_sent(&refused, "does not answer");
+        assert_not_sent(&refused, why);
         assert_eq!(refused.json()["outcome"], "not-sent");
     }
     pane.wait_row("idle");
@@ -182,8 +183,6 @@ fn bad_prompts_and_agents_that_cannot_take_one_are_refused_and_nothing_arrives_l
 
     let folder = std::fs::metadata(world.path(".config/herdr/herdr.sock.gentle")).unwrap();
     assert_eq!(folder.permissions().mode() & 0o777, 0o700);
-    let older = crate::inbox::pi_that(&world, "older", vec![turn()], "gentle");
-    assert_not_sent(&world.gentle(&["send", &older.id, "hello"]), "--type");
 }
 
 #[test]
@@ -337,5 +336,5 @@ fn a_question_that_an_older_pi_has_dropped_for_another_passes_no_key_to_the_edit
     let board = crate::board::open_board(&world);
     board.wait_screen("1 needs you");
     board.send("\x01");
-    board.wait_screen("no dialog that takes keys");
+    board.wait_screen("No dialog has Pi's keyboard");
 }

@@ -114,7 +114,7 @@ test("no key is swallowed or sent, and only a key that can open a dialog is time
     "\x1b[<35;1;1M",
   ];
   assert.deepEqual(await timingAfter(typingAndReports), {});
-  assert.deepEqual(Object.keys(await timingAfter(["\r"])).sort(), ["closed_ms", "key_ms"]);
+  assert.deepEqual(Object.keys(await timingAfter(["\r"])).sort(), ["closed_ms", "key_ms", "stop_key_ms"]);
   assert.doesNotMatch(recorded(), /Q|é|\\r/);
 });
 
@@ -143,15 +143,15 @@ test("a prompt is refused only once Pi has looked for a key in vain, and Pi's me
   assert.doesNotMatch(recorded(), /SECRET/);
 });
 
-test("an error's text stays in Pi, and only its status or its kind leaves", async () => {
+test("an error's text stays in Pi, and only its cause leaves", async () => {
   await startRecording();
   const errors = ["429 SECRET", "Connection error. SECRET", "No API key for SECRET", "SECRET"];
   for (const errorMessage of errors) {
     await pi.fire("message_end", { message: { role: "assistant", stopReason: "error", errorMessage } });
   }
   await until(() => facts().length === 2 + errors.length);
-  const causes = facts().map((fact) => fact.status ?? fact.error);
-  assert.deepEqual(causes.slice(2), [429, "network", "no_key", undefined]);
+  const causes = facts().map((fact) => fact.cause);
+  assert.deepEqual(causes.slice(2), ["429", "network", "no key", undefined]);
   assert.doesNotMatch(recorded(), /SECRET/);
 });
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::channel::MAX_REPLY_BYTES;
 use crate::fleet::protocol::{Asked, Told};
-use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, OLDER, OLDER_MARK, UNREADABLE};
+use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::fleet::remote::ssh_command;
@@ -101,7 +101,7 @@ impl Relay {
                     self.peer.write(&json_line(&self.order.take()));
                     self.complaint.clear();
                 }
-                (line == OLDER_MARK).then(|| self.lost(OLDER))
+                None
             }
             // Whatever else is there is from a login script, or from `ssh`.
             Said::Complaint(line) if has_begun && line.starts_with("gentle-status: ") => {
@@ -110,9 +110,6 @@ impl Relay {
             Said::Complaint(line) => {
                 self.complaint = line;
                 None
-            }
-            Said::Ended(Some(code)) if has_begun && code == i32::from(ssh::RELAYED_USAGE_CODE) => {
-                Some(Relayed::Ended(2))
             }
             // Any other code is `ssh`'s, or a signal's.
             Said::Ended(Some(code @ 0..=2)) if has_begun => Some(Relayed::Ended(code as u8)),

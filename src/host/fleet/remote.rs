@@ -64,12 +64,7 @@ impl<Tag: Clone> Remote<Tag> {
         for said in self.peer.as_mut().map(|peer| peer.advance(ready, now.boot)).unwrap_or_default() {
             match said {
                 Said::Line(line) => self.link.handle_line(now, line.as_deref().ok()),
-                // That is how an older release turns `link` down.
-                Said::Complaint(line) if line.starts_with("Try 'gentle-status") => self.complaint.clear(),
-                Said::Complaint(line) => match line.split_once(ssh::OLDER_HAS_LOST_HERDR) {
-                    Some((_, why)) => self.link.handle_end(now, &ssh::explain(None, why)),
-                    None => self.complaint = line,
-                },
+                Said::Complaint(line) => self.complaint = line,
                 Said::Ended(code) => self.link.handle_end(now, &ssh::explain(code, &self.complaint)),
             }
         }

@@ -29,7 +29,8 @@ struct Awaited {
     message: u64,
     stage: Stage,
     last_text: Option<AnswerId>,
-    /// Once another prompt has come, the delegates after this one in order are that prompt's.
+    /// Its own delegates, in the order in which they began. They end where another prompt has come.
+    first_delegate: u64,
     last_delegate: Option<u64>,
 }
 
@@ -49,17 +50,19 @@ pub struct Answers {
 
 impl Awaited {
     fn waits_for(&self, work: OpenWork<'_>) -> bool {
-        work.jobs.hold_the_finish() || work.delegates.any_open_up_to(self.last_delegate.unwrap_or(u64::MAX))
+        let own = self.first_delegate..=self.last_delegate.unwrap_or(u64::MAX);
+        work.jobs.hold_the_finish() || work.delegates.any_open_among(own)
     }
 }
 
 impl Answers {
-    pub fn await_answer_to(&mut self, message: u64) {
+    pub fn await_answer_to(&mut self, message: u64, delegates: &Delegates) {
         if self.awaited.len() < MAX_AWAITED {
             self.awaited.push(Awaited {
                 message,
                 stage: Stage::Working,
                 last_text: None,
+                first_delegate: delegates.last_order() + 1,
                 last_delegate: None,
             });
         }
@@ -118,7 +121,11 @@ impl Answers {
 
     /// For the producer that follows a `/reload`, which numbers the delegates afresh.
     pub fn handed_over(&self) -> Answers {
-        let awaited = self.awaited.iter().map(|awaited| Awaited { last_delegate: None, ..awaited.clone() });
+        let awaited = self.awaited.iter().map(|awaited| Awaited {
+            first_delegate: 0,
+            last_delegate: None,
+            ..awaited.clone()
+        });
         Answers { awaited: awaited.collect(), news: Vec::new() }
     }
 

@@ -3,6 +3,8 @@
 //! Nothing links a listed task to the call that made it, so a task that appears while a launch of
 //! the same agent is in flight is taken to be that launch's. That is how one delegate counts once.
 
+use std::ops::RangeInclusive;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -142,8 +144,8 @@ impl Delegates {
         self.tasks.last_order()
     }
 
-    pub fn any_open_up_to(&self, order: u64) -> bool {
-        self.tasks.all().iter().any(|record| record.order <= order && record.is_unfinished())
+    pub fn any_open_among(&self, orders: RangeInclusive<u64>) -> bool {
+        self.tasks.all().iter().any(|record| orders.contains(&record.order) && record.is_unfinished())
     }
 
     pub fn take_presence(&mut self, now: Boot, presence: Option<&Presence>) {

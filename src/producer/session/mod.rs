@@ -256,7 +256,7 @@ impl Session {
     /// `message` is the number of the record's entry for a script's prompt.
     pub fn await_answer_to(&mut self, message: u64) {
         if self.runs.open_id().is_some() {
-            self.answers.await_answer_to(message);
+            self.answers.await_answer_to(message, &self.delegates);
         }
     }
 

@@ -66,7 +66,10 @@ fn an_upgrade_keeps_the_keys_the_style_the_preferences_and_the_way_back() {
     assert_eq!(world.read(CONFIG), config);
     assert!(world.gentle(&["setup", "--keys"]).ok().starts_with("done: bind prefix+m to snooze in"));
     assert_eq!(world.read(SETTINGS), SECOND.text("settings.json"));
-    assert_eq!(choices(&world), ["roomy", "light", "plain", "kept", "quiet", "need"]);
+    assert_eq!(choices(&world), ["roomy", "light", "plain", "kept", "announce", "need"]);
+    world.gentle(&["configure", "--failures", "quiet"]).ok();
+    world.gentle(&["setup"]).ok();
+    assert_eq!(choices(&world)[4], "quiet");
     assert_eq!(world.gentle(&["moshi", "status", "--json"]).json()["enabled"], true);
     assert!(sidebar_sentence(&world).contains("enabled (ours; "));
 

@@ -60,7 +60,9 @@ fn the_choices_the_machines_the_keys_and_the_summary_are_kept() {
     let world = upgraded();
     world.gentle(&["setup", "--keys"]).ok();
     assert_eq!(world.read(CONFIG).replace(r#""machine", "#, ""), THIRD.text("config.toml"));
-    let released: Value = serde_json::from_str(&in_home(&world, "choices.json")).unwrap();
+    let mut released: Value = serde_json::from_str(&in_home(&world, "choices.json")).unwrap();
+    // That release stored `quiet` unasked.
+    released["failures"] = "announce".into();
     let today = world.gentle(&["configure", "--show", "--json"]).json();
     for (name, value) in released.as_object().unwrap().iter().filter(|(name, _)| *name != "message") {
         assert_eq!(&today[name], value, "{name}");

@@ -159,9 +159,13 @@ impl Prompt {
 
     /// Each is `(call id, tool, arguments)`.
     pub fn call(self, calls: &[(&str, &str, Value)]) {
+        self.remark_and_call("", calls);
+    }
+
+    pub fn remark_and_call(self, remark: &str, calls: &[(&str, &str, Value)]) {
         let call = |(index, (id, name, arguments)): (usize, &(&str, &str, Value))| json!({ "index": index, "id": id, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
         self.stream_back(
-            json!({ "tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>() }),
+            json!({ "content": remark, "tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>() }),
             "tool_calls",
         );
     }
