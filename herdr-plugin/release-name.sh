@@ -9,6 +9,6 @@ archive="gentle-status-$version-$machine-linux.tar.gz"
 
 # A checkout can be ahead of the release with its version, so this covers all that goes into the binary.
 source_id() {
-    find Cargo.toml Cargo.lock build.rs src extensions systemd herdr-plugin/herdr-plugin.toml -type f -print0 |
+    find Cargo.toml Cargo.lock src extensions systemd herdr-plugin/herdr-plugin.toml -type f -print0 |
         LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -d ' ' -f 1
 }

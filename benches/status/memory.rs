@@ -64,7 +64,7 @@ fn in_full_use<'a>(world: &'a World, build: &str) -> Vec<ScriptedPi<'a>> {
         most = most.max(kib(daemon, "Rss:"));
     }
     let private = kib(daemon, "Anonymous:");
-    println!("  daemon, {PANES} panes, {build}: {most} KiB resident, {private} KiB private (target 5120)");
+    println!("  daemon, {PANES} panes, {build}: {most} KiB resident, {private} KiB private (target 1536)");
     pis
 }
 

@@ -110,8 +110,7 @@ export function registerOpener(pi: ExtensionAPI): void {
     const caller = callerOf(ctx);
     caller.deliver = (details) => deliver(pi, ctx, details);
     later("wake-up", 0, () => flush(caller));
-    // Registered late and only if free, since the Node plugin's package may still hold the name.
-    if (inHerdr() && !pi.getAllTools().some((tool) => tool.name === NAME)) registerTool(pi);
+    if (inHerdr()) registerTool(pi);
   });
   listen(pi, "session_shutdown", ({ reason }, ctx) => {
     callerOf(ctx).deliver = undefined;

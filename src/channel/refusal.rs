@@ -36,7 +36,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NoChannel => {
-                "it is starting or reloading, lacks our extension, or is in a sandbox that hides its channel"
+                "it has not loaded this release's extension, so run /reload there, or a sandbox hides its channel"
             }
             Self::Gone => "its Pi has gone",
             Self::NoAnswer => "its Pi does not answer",

@@ -3,6 +3,7 @@
 //! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. A command
 //! may use `cli`, `out`, `prompt` and `elsewhere`, but never another command.
 
+mod askpass;
 mod board;
 mod cli;
 mod configure;
@@ -98,6 +99,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> CommandResult {
+    if Env::is_sshs_askpass() {
+        return askpass::refuse();
+    }
     match cli::parse(COMMANDS, lexopt::Parser::from_env())? {
         Invocation::Help(text) => out::say(&text),
         Invocation::Run(command, args) => {

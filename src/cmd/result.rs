@@ -40,7 +40,7 @@ struct ResultJson<'a> {
 fn result(env: &Env, args: &Args) -> CommandResult {
     let (_, agent) = find_agent(env, &args.positional(&TARGET)?)?;
     let card = Card::of(&agent, clock::now().wall);
-    let reading = channel::reach(env, &agent, |address| channel::read(&env.herdr, address, None, None));
+    let reading = channel::reach(env, &agent, None, |address| channel::read(&env.herdr, address, None, None));
     let reading =
         reading.map_err(|why| CommandError::new(format!("cannot ask {}: {why}", card.described())))?;
     if args.format() == Format::Json {

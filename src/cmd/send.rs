@@ -142,7 +142,8 @@ impl Sending<'_> {
         };
         let send =
             |address| channel::send_prompt(&self.env.herdr, address, prompt.clone(), self.ends_at, tell_held);
-        channel::reach(self.env, &self.agent, send).map_err(|why| Unsent::refused_by(&self.agent, why))
+        channel::reach(self.env, &self.agent, self.ends_at, send)
+            .map_err(|why| Unsent::refused_by(&self.agent, why))
     }
 
     fn type_it(&self, prompt: &Prompt) -> Result<(), Unsent> {
@@ -219,7 +220,7 @@ impl Sending<'_> {
     fn read(&self, agent: &Agent, message: Option<u64>) -> Result<Reading, Refusal> {
         // A message's number means something only in its own record.
         let record = agent.standing.channel.or(self.agent.standing.channel).map(|address| address.record);
-        channel::reach(self.env, agent, |address| match record {
+        channel::reach(self.env, agent, self.ends_at, |address| match record {
             Some(record) if record != address.record => Err(Refusal::SessionEnded),
             _ => channel::read(&self.env.herdr, address, message, self.ends_at),
         })

@@ -110,7 +110,6 @@ fn status(env: &Env, mode: SidebarMode) -> Answer {
             }
         }
     };
-    // The first release's extension looks for "(ours; " and "(native; " in this sentence.
     let who = match drawn_by {
         Some(DrawnBy::Ours) => "ours",
         Some(DrawnBy::Native) => "native",

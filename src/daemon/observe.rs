@@ -45,9 +45,7 @@ impl Sighting<'_> {
         }
         if !self.switches.once {
             self.tidy(&standing, tracked, actions);
-            if let Some(change) =
-                self.change(&standing, before.period(), tracked.history.period(), name.cloned())
-            {
+            if let Some(change) = self.change(before.period(), tracked.history.period(), name.cloned()) {
                 saving.log(change);
             }
         }
@@ -95,17 +93,12 @@ impl Sighting<'_> {
     /// What to add to the log, for an agent that has no record to tell of its changes.
     fn change(
         &self,
-        standing: &Standing,
         before: Option<&Period>,
         after: Option<&Period>,
         name: Option<ShortText>,
     ) -> Option<Change> {
         // A record that is behind, or between two producers, will catch up.
-        let has_record = match self.files.record {
-            Some(kept) => standing.record.is_some() || !kept.record.is_only_carried_over(),
-            None => false,
-        };
-        let after = after.filter(|_| !has_record)?;
+        let after = after.filter(|_| self.files.record.is_none())?;
         let state = logged(after.state);
         let earlier = before.map(|before| logged(before.state));
         let is_news = match state {
@@ -139,13 +132,6 @@ impl Sighting<'_> {
         }
         if let Some(subject) = &standing.spent_mark {
             actions.push(Action::RemoveMark(subject.clone()));
-        }
-        // Its older producer has gone on to another run, and will never say so in the record.
-        if let Some(kept) = self.files.record
-            && kept.record.is_only_carried_over()
-            && standing.record.is_none()
-        {
-            actions.push(Action::CloseRecord(kept.record.header.session, kept.record.header.id));
         }
     }
 

@@ -28,8 +28,6 @@ pub struct ViewKeeper {
     sent_at: Option<Boot>,
     /// Herdr may have a view of ours.
     may_be_set: bool,
-    /// The view of an earlier release has the same label, and may mean something else.
-    has_set: bool,
 }
 
 impl ViewKeeper {
@@ -40,7 +38,6 @@ impl ViewKeeper {
             next: None,
             in_flight: None,
             sent_at: None,
-            has_set: false,
             may_be_set: preferred != View::All,
         };
         keeper.check();
@@ -97,12 +94,9 @@ impl ViewKeeper {
             (Step::Ask, ViewInForce::Foreign(source)) => {
                 actions.log(format!("the sidebar has a view of {source}, so ours is not set"));
             }
-            (Step::Ask, found) if *found != ViewInForce::Ours(self.wanted) || !self.has_set => {
-                self.next = Some(Step::Set)
-            }
+            (Step::Ask, found) if *found != ViewInForce::Ours(self.wanted) => self.next = Some(Step::Set),
             (Step::Clear, _) => self.may_be_set = false,
-            (Step::Set, _) => self.has_set = true,
-            (Step::Ask, _) => {}
+            (Step::Ask | Step::Set, _) => {}
         }
     }
 }

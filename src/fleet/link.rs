@@ -9,7 +9,7 @@ use crate::fleet::entry::admit;
 use crate::fleet::news::{Absence, News};
 use crate::fleet::protocol::{Asked, Told};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
-use crate::fleet::teller::BEAT_EVERY;
+use crate::fleet::teller::HEARD_WITHIN;
 use crate::listing::summary::{self, AFTER_A_REFUSAL};
 use crate::stored::counts::LastWord;
 use crate::text::plain;
@@ -19,8 +19,6 @@ use crate::wire::herdr::{MAX_PANES, PaneId};
 use crate::wire::json_line;
 use crate::wire::server::{Machine, SessionName};
 
-/// Three beats, and time for the last to arrive.
-const HEARD_WITHIN: Duration = Duration::from_secs(3 * BEAT_EVERY.as_secs() + 1);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A link that has lasted this long has earned a quick second try.

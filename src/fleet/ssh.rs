@@ -10,6 +10,8 @@ pub const GREETS_WITHIN: Duration = Duration::from_secs(20);
 /// No login script prints more.
 pub const MAX_NOISE_BYTES: usize = 256 << 10;
 
+const SSHS_OWN_CODE: i32 = 255;
+
 pub const NO_ANSWER: &str = "no answer";
 pub const UNREADABLE: &str = "it sends what cannot be read";
 pub const ANOTHER_RELEASE: &str =
@@ -19,40 +21,76 @@ const REFUSED: &str = "it asks for a password, or refuses your key";
 /// It is the same text every time. bash, zsh, fish and csh all pass what is in these quotes to `sh` unchanged.
 const REMOTE_COMMAND: &str = r#"sh -c 'PATH="$HOME/.local/bin:$PATH"; echo; exec gentle-status link'"#;
 
-/// A jump host's own `ssh` does not inherit `BatchMode`, and with these it cannot prompt either.
-pub const VARIABLES: [(&str, &str); 2] = [("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force")];
+/// Set for `ssh`, which then runs our program to ask for a password. A jump host's own `ssh` does not inherit
+/// `BatchMode`, and sends an empty password whenever its helper gives none.
+pub const ASKPASS_VARIABLE: &str = "GENTLE_STATUS_ASKPASS";
+/// What our program says in that case, in the words of `ssh`.
+pub const DENIED: &str = "Permission denied";
 
-/// It never prompts, forwards no port, and leaves no master behind, though it uses one that the user has.
+/// `ssh` never prompts, forwards no port and no agent, and leaves no master behind, though it uses one that the user has.
 pub fn arguments(host: &Host) -> Vec<&str> {
     let options = [
         "BatchMode=yes",
         "ClearAllForwardings=yes",
         "ConnectTimeout=10",
         "ControlMaster=no",
+        "LogLevel=ERROR",
         "PermitLocalCommand=no",
         "RemoteCommand=none",
         "ServerAliveCountMax=2",
         "ServerAliveInterval=5",
     ];
     let options = options.into_iter().flat_map(|option| ["-o", option]);
-    ["-T", "-x"].into_iter().chain(options).chain(["--", host.as_str(), REMOTE_COMMAND]).collect()
+    ["-T", "-a", "-x"].into_iter().chain(options).chain(["--", host.as_str(), REMOTE_COMMAND]).collect()
 }
 
-/// Why a link has ended, from the exit code and the last line on standard error.
-pub fn explain(code: Option<i32>, complaint: &str) -> String {
-    match code {
-        // The first releases have no `link`.
-        Some(2) => ANOTHER_RELEASE.to_owned(),
-        Some(127) => "it lacks gentle-status".to_owned(),
-        _ if complaint.contains("Permission denied") || complaint.contains("authentication failures") => {
-            REFUSED.to_owned()
-        }
-        _ if complaint.contains("Host key verification failed") => {
-            "its host key is not known; ssh there once".to_owned()
-        }
-        _ if complaint.trim().is_empty() => "the link was cut".to_owned(),
-        _ => plain(complaint.trim_start_matches("gentle-status: "), 120),
+/// Whether the answer to this prompt would go to the server. A key's passphrase or PIN does not.
+pub fn asks_for_a_password(prompt: &str) -> bool {
+    // The server's own prompts begin with `(user@host)`.
+    prompt.starts_with('(') || prompt.trim_end().ends_with("password:")
+}
+
+/// What has come on standard error. The last line says most, unless an earlier one has named a known trouble.
+#[derive(Debug, Default)]
+pub struct Complaints {
+    known: Option<&'static str>,
+    last: String,
+}
+
+impl Complaints {
+    pub fn add(&mut self, line: String) {
+        let troubles = [
+            (DENIED, REFUSED),
+            ("authentication failures", REFUSED),
+            ("HOST IDENTIFICATION HAS CHANGED", "its host key has changed; ssh there to see why"),
+            ("Host key verification failed", "its host key is not known; ssh there once"),
+        ];
+        self.known =
+            self.known.or(troubles.iter().find(|(said, _)| line.contains(said)).map(|(_, why)| *why));
+        self.last = line;
     }
+
+    /// Output shows that the login has worked, so the troubles so far were a login script's.
+    pub fn handle_output(&mut self) {
+        self.known = None;
+    }
+
+    /// Why a link has ended with this exit code.
+    pub fn explain(&self, code: Option<i32>) -> String {
+        match (code, self.known) {
+            // The first releases have no `link`.
+            (Some(2), _) => ANOTHER_RELEASE.to_owned(),
+            (Some(127), _) => "it lacks gentle-status".to_owned(),
+            (Some(SSHS_OWN_CODE), Some(why)) => why.to_owned(),
+            _ if self.last.trim().is_empty() => "the link was cut".to_owned(),
+            _ => quoted(&self.last),
+        }
+    }
+}
+
+/// Another program's complaint, made short and safe for a terminal.
+pub fn quoted(complaint: &str) -> String {
+    plain(complaint.trim_start_matches("gentle-status: "), 120)
 }
 
 pub fn is_refusal(why: &str) -> bool {

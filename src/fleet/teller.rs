@@ -9,6 +9,8 @@ use crate::fleet::protocol::Told;
 use crate::wire::server::{ServerName, SessionName};
 
 pub const BEAT_EVERY: Duration = Duration::from_secs(3);
+/// Three beats, and time for the last to arrive.
+pub const HEARD_WITHIN: Duration = Duration::from_secs(3 * BEAT_EVERY.as_secs() + 1);
 
 #[derive(Default)]
 pub struct Teller(BTreeMap<SessionName, Vec<Card>>);

@@ -72,6 +72,10 @@ fn program(home: &Path, name: &str) -> OsString {
 }
 
 impl Env {
+    pub fn is_sshs_askpass() -> bool {
+        is_one(crate::fleet::ssh::ASKPASS_VARIABLE)
+    }
+
     pub fn read() -> Result<Env, CommandError> {
         let home =
             path("HOME").or_else(std::env::home_dir).ok_or_else(|| CommandError::new("HOME is not set"))?;

@@ -1,5 +1,5 @@
 //! What an agent with no record has left: whatever its pane says now. That is the case for other kinds of
-//! agent, for an older producer, and for a state folder that cannot be written.
+//! agent, for a Pi without our extension, and for a state folder that cannot be written.
 
 use crate::inbox::item::{Item, Left};
 use crate::row::{Assessment, Rule};

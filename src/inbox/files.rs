@@ -1,6 +1,5 @@
 //! The files that tell of the agents, and which of them are one pane's.
 
-use std::fmt;
 use std::rc::Rc;
 
 use crate::stored::detail::Detail;
@@ -16,28 +15,11 @@ pub struct KeptRecord {
     pub witness: Witness,
 }
 
-/// What a file of detail is named after.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DetailName {
-    Record(RecordId),
-    /// An older producer wrote it.
-    Session(SessionHash),
-}
-
-impl fmt::Display for DetailName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Record(id) => id.fmt(f),
-            Self::Session(session) => session.fmt(f),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     pub records: Vec<KeptRecord>,
     pub marks: Vec<Mark>,
-    pub details: Vec<(DetailName, Detail)>,
+    pub details: Vec<(RecordId, Detail)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,10 +70,7 @@ impl Files {
     pub fn of_pane(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> PaneFiles<'_> {
         let record = self.record_of(pane, link, others);
         let id = record.map(|kept| kept.record.header.id);
-        let detail_named =
-            |name| self.details.iter().find(|(of, _)| Some(*of) == name).map(|(_, detail)| detail);
-        let detail = detail_named(id.map(DetailName::Record));
-        let older_detail = || detail_named(pane.session_hash().map(DetailName::Session));
+        let detail = self.details.iter().find(|(of, _)| Some(*of) == id).map(|(_, detail)| detail);
         let is_for_record =
             |mark: &&Mark| matches!(mark.subject, Subject::Record { id: of, .. } if Some(of) == id);
         PaneFiles {
@@ -102,11 +81,7 @@ impl Files {
                 Subject::Pane { place, .. } => Some(place),
                 Subject::Record { .. } | Subject::Snooze { .. } => None,
             }),
-            detail: match record.map(|kept| kept.witness) {
-                Some(Witness::Behind) => None,
-                Some(Witness::Present) => detail,
-                Some(Witness::Absent) | None => detail.or_else(older_detail),
-            },
+            detail: detail.filter(|_| record.is_some_and(|kept| kept.witness != Witness::Behind)),
         }
     }
 

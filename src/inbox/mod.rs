@@ -21,7 +21,7 @@ pub mod retention;
 mod row;
 mod standing;
 
-pub use files::{DetailName, Files, KeptRecord, PaneFiles, RecordFilter};
+pub use files::{Files, KeptRecord, PaneFiles, RecordFilter};
 pub use item::{Item, Left};
 pub use marking::NotMarked;
 pub use row::{follow_inbox, inbox_word};

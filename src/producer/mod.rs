@@ -491,13 +491,14 @@ impl Producer {
     }
 
     fn update_session(&mut self, now: Now) {
+        let is_retried = self.requests.as_ref().is_some_and(Requests::has_a_retry);
+        let failure_is_news =
+            !is_retried && self.conditions.is_some_and(|it| it.failures == Failures::Announce);
         for message in self.session.update(now, &self.config.tuning) {
-            let announces_failures = self.conditions.is_some_and(|it| it.failures == Failures::Announce);
-            if announces_failures || !matches!(message, Message::Failed { .. }) {
+            if failure_is_news || !matches!(message, Message::Failed { .. }) {
                 self.phone.push(message);
             }
         }
-        let is_retried = self.requests.as_ref().is_some_and(Requests::has_a_retry);
         match &mut self.recorder {
             Some(recorder) => recorder.follow(now, &mut self.session, is_retried),
             None => drop(self.session.take_prompt_news()),

@@ -129,6 +129,7 @@ impl Retry {
             }
             Outcome::Reply(Reply::Responding) => {
                 if let Some((group, place)) = find(&mut self.groups, seat)
+                    && group.gate == Gate::OneHasGone
                     && group.members[place].card.cause.is_some_and(Cause::comes_before_an_answer)
                 {
                     group.gate = Gate::Open;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::attention::card::Seat;
 use crate::attention::order::Order;
 use crate::fleet::protocol::{Asked, MAX_LINE_BYTES, Told};
-use crate::fleet::teller::{BEAT_EVERY, Teller};
+use crate::fleet::teller::{BEAT_EVERY, HEARD_WITHIN, Teller};
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -21,6 +21,9 @@ use crate::wire::server::{ServerName, SessionName};
 
 /// The other end answers the greeting at once, but a prompt of a mebibyte may come over a slow line.
 const ASKS_WITHIN: Duration = Duration::from_secs(120);
+
+/// No command exits with this, so the near end knows that it has no result.
+const CUT_SHORT_CODE: u8 = 3;
 
 struct Input {
     stdin: Stdin,
@@ -98,7 +101,8 @@ fn watch(env: &Env, mut input: Input) -> CommandResult {
     }
 }
 
-/// A held prompt and a retry last only as long as whoever asked for them, so the end of input ends the command.
+/// A held prompt and a retry last only as long as whoever asked for them, so the end of input ends the command, and so
+/// does silence if it prompts. One that only reads may wait for a caller that Ctrl+Z has stopped.
 fn run_command(
     env: &Env,
     session: &SessionName,
@@ -112,6 +116,8 @@ fn run_command(
     let ended = SignalPipe::new(Cue::ChildEnded)?;
     let mut command = daemon_control::command(&server, process::own_image());
     let mut child = command.args(args).stdin(child::as_input(text.as_bytes())?).spawn()?;
+    let sends_prompts = args.first().is_some_and(|word| word == "send" || word == "retry");
+    let mut heard_by = clock::boot() + HEARD_WITHIN;
     loop {
         match child.try_wait()?.map(|status| status.code()) {
             Some(Some(0)) => return Ok(()),
@@ -122,12 +128,17 @@ fn run_command(
         }
         let mut interest = Interest::default();
         interest.readable(&input.stdin);
+        interest.until(sends_prompts.then_some(heard_by));
         ended.interest(&mut interest);
         let ready = input.poller.wait(interest)?;
         ended.raised(&ready);
-        if ready.has(&input.stdin) {
+        let has_ended = ready.has(&input.stdin) && !input.lines.fill(&input.stdin)?;
+        while input.lines.next_line().is_some() {
+            heard_by = clock::boot() + HEARD_WITHIN;
+        }
+        if has_ended || (sends_prompts && heard_by <= clock::boot()) {
             child.kill()?;
-            return Err(CommandError::silently());
+            return Err(CommandError::silently().with_code(CUT_SHORT_CODE));
         }
     }
 }

@@ -1,5 +1,4 @@
-//! `details/<record>.json`: what a producer knows of its session beyond the row. An older producer, which
-//! keeps no record, names the file after the session.
+//! `details/<record>.json`: what a producer knows of its session beyond the row.
 //!
 //! It holds names, counts, times and codes. It never holds a prompt, an answer, a command, an
 //! argument or the text of an error.

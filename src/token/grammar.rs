@@ -25,7 +25,6 @@ pub enum ProducerToken {
     Review,
     Error,
     Changes,
-    LegacyChanges,
 }
 
 /// Files touched and lines added and deleted in a session.
@@ -49,7 +48,6 @@ pub enum Body {
     Review(Id),
     Error(Id),
     Changes(Totals),
-    LegacyChanges { files: u64, lines: u64 },
 }
 
 /// A statement about one session that holds until `expiry`.
@@ -70,7 +68,7 @@ pub enum TokenValue {
 
 impl ProducerToken {
     /// Tokens are read in this order. The lists need `Work`, and `Pending` needs `Roles`.
-    pub const ALL: [ProducerToken; 12] = [
+    pub const ALL: [ProducerToken; 11] = [
         Self::Work,
         Self::Roles,
         Self::Names,
@@ -82,7 +80,6 @@ impl ProducerToken {
         Self::Review,
         Self::Error,
         Self::Changes,
-        Self::LegacyChanges,
     ];
 
     pub fn name(self) -> &'static str {
@@ -98,7 +95,6 @@ impl ProducerToken {
             Self::Review => "gentle_review_v1",
             Self::Error => "gentle_error_v1",
             Self::Changes => "gentle_changes_v2",
-            Self::LegacyChanges => "gentle_changes_v1",
         }
     }
 
@@ -126,9 +122,6 @@ impl ProducerToken {
             Self::Changes => parse_statement(text, |fields: [&str; 3]| {
                 let [files, added, deleted] = fields.map(parse_count);
                 Ok(Body::Changes(Totals { files: files?, added: added?, deleted: deleted? }))
-            }),
-            Self::LegacyChanges => parse_statement(text, |[files, lines]| {
-                Ok(Body::LegacyChanges { files: parse_count(files)?, lines: parse_count(lines)? })
             }),
         }
     }
@@ -177,7 +170,6 @@ impl fmt::Display for TokenValue {
                     Body::Changes(Totals { files, added, deleted }) => {
                         write!(f, "{files}:{added}:{deleted}:")
                     }
-                    Body::LegacyChanges { files, lines } => write!(f, "{files}:{lines}:"),
                 }?;
                 write!(f, "{}", expiry.0)
             }

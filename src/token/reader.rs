@@ -85,8 +85,6 @@ impl FreshTokens {
             Body::Review(id) => self.review = Some(id),
             Body::Error(id) => self.error = Some(id),
             Body::Changes(totals) => self.changes = Some(totals),
-            // A sum cannot be split into added and deleted, so it shows nothing.
-            Body::LegacyChanges { .. } => {}
         }
     }
 }

@@ -14,9 +14,6 @@ pub const LIFETIME: Duration = Duration::from_secs(55);
 /// The most tokens that [`TokensToWrite::lean`] leaves.
 pub const LEAN_TOKENS: usize = 4;
 
-/// Earlier producers wrote this name with no TTL.
-const RETIRED: &str = "gentle_subs_v1";
-
 // A value has room for 13 digits of expiry and 20 of totals.
 const LAST_EXPIRY: Wall = Wall(9_999_999_999_999);
 const MAX_FILES: u64 = 9_999;
@@ -69,12 +66,11 @@ impl TokensToWrite {
 
     /// Sets those of `kept` that have a value, and clears all others.
     fn patch_keeping(&self, kept: &[ProducerToken], session: SessionHash, now: Wall) -> Patch {
-        let mut patch = Patch::with_capacity(ProducerToken::ALL.len() + 1);
+        let mut patch = Patch::with_capacity(ProducerToken::ALL.len());
         for token in ProducerToken::ALL {
             let value = if kept.contains(&token) { self.value(token, session, now) } else { None };
             patch.push((token.name(), value.and_then(|value| Value::new(value.to_string()))));
         }
-        patch.push((RETIRED, None));
         patch
     }
 
@@ -97,10 +93,6 @@ impl TokensToWrite {
             ProducerToken::Review => Body::Review(self.review.as_ref()?.widened()),
             ProducerToken::Error => Body::Error(self.error.as_ref()?.widened()),
             ProducerToken::Changes => Body::Changes(self.bounded_changes()?),
-            ProducerToken::LegacyChanges => {
-                let Totals { files, added, deleted } = self.bounded_changes()?;
-                Body::LegacyChanges { files, lines: added + deleted }
-            }
         };
         Some(TokenValue::Statement(Statement { session, body, expiry: expiry.min(LAST_EXPIRY) }))
     }

@@ -83,6 +83,10 @@ impl Course {
     pub fn new(record: &Record, wanted: Wanted) -> Option<Course> {
         let latest = record.latest();
         let mut course = Course::after(record, wanted, latest.position);
+        // Nothing would tell its message from that of a prompt which is on its way already.
+        if wanted == Wanted::Typed && latest.input.is_some() {
+            course.wanted = Wanted::Current;
+        }
         match wanted {
             Wanted::After(run) => course = Course::after(record, wanted, beginning_of(record, run)?),
             Wanted::Message(taken) => {

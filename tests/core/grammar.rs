@@ -71,7 +71,7 @@ fn the_largest_status_is_written_whole() {
     let read = FreshTokens::read(&tokens, Some(session), now);
     assert_eq!(
         (tokens.slots_used(), &read.dropped[..], read.pending, read.next_expiry),
-        (8, &[][..], role, Some(Wall(now.0 + 55_000)))
+        (7, &[][..], role, Some(Wall(now.0 + 55_000)))
     );
 }
 

@@ -140,9 +140,9 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
 #[test]
 fn a_machine_that_refuses_the_login_is_not_hammered() {
     let mut watcher = Watcher::greeted(&mut Sim::new());
-    watcher
-        .link
-        .handle_end(watcher.now, &ssh::explain(Some(255), "me@box: Permission denied (publickey,password)."));
+    let mut complaints = ssh::Complaints::default();
+    complaints.add("me@box: Permission denied (publickey,password).".to_owned());
+    watcher.link.handle_end(watcher.now, &complaints.explain(Some(255)));
     assert_eq!(
         watcher.pass_secs(299).shown(),
         "box: it asks for a password, or refuses your key; last heard 4m ago"

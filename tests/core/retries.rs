@@ -114,6 +114,16 @@ fn keeping_on_waits_for_the_providers_time_or_else_backs_off_and_another_goes_fi
 }
 
 #[test]
+fn anothers_answer_does_not_end_the_pause_that_a_provider_has_asked_for() {
+    let mut sim = three_in_an_outage();
+    let mut command = Command::all(&mut sim, Some(600));
+    command.tell(&mut sim, 0, vec![bare("responded")]);
+    command.tell(&mut sim, 0, limited("provider", Some(60)));
+    command.tell(&mut sim, 1, vec![bare("responded")]);
+    assert_eq!(tries(&sim), [1, 1, 1]);
+}
+
+#[test]
 fn an_answer_that_begins_and_then_fails_is_no_recovery() {
     for status in [429, 529] {
         let mut sim = Sim::new();
@@ -175,7 +185,7 @@ fn the_failed_tries_of_a_retry_are_no_news() {
         command.tell(&mut sim, 0, limited("provider", Some(60)));
         command.pass_secs(&mut sim, 61);
     }
-    assert_eq!((tries(&sim), sim.notices.len()), (vec![4], 1));
+    assert_eq!((tries(&sim), sim.notices.len(), sim.phone().as_str()), (vec![4], 1, ""));
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn the_unwired_names_are_published_while_there_is_room_for_every_producer_token(
     let all = "agent=pi|agent_explorer=pi|changes_added=+3|changes_deleted=-2|changes_summary=+3 -2|heading_explorer=● project|\
                icon_explorer=●|project=project|row_explorer=pi · explorer (2)|state_explorer=explorer|title_explorer=explorer (2)";
     assert_eq!(ours(&sim), all);
-    let theirs: Value = (0..8).map(|number| (format!("theirs{number}"), "x")).collect();
+    let theirs: Value = (0..9).map(|number| (format!("theirs{number}"), "x")).collect();
     sim.ask_about(0, "pane.report_metadata", json!({ "source": "other", "tokens": theirs }));
     assert_eq!(ours(sim.pass_secs(2)), "changes_added=+3|changes_deleted=-2|title_explorer=explorer (2)");
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gentle_status::channel::{Prompt, Request};
+use gentle_status::channel::{Prompt, Reply, Request};
 use gentle_status::listing::summary;
 use gentle_status::stored::record::RunId;
 use gentle_status::wait::{Action, Terms, Wait, WaitState, Wanted};
@@ -265,4 +265,35 @@ fn background_work_that_wakes_nobody_neither_drops_a_held_prompt_nor_wipes_a_fin
     sim.call(0, sim.pis[0].extension.address.unwrap(), &request);
     assert!(sim.pass_secs(5).pis[0].extension.prompts.is_empty());
     assert_eq!(sim.play([busy(false)]).pass_secs(30).pis[0].extension.prompts, ["next"]);
+}
+
+/// Gives the number of its message.
+fn send_and_delegate(sim: &mut Sim) -> u64 {
+    let request = Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false };
+    let caller = sim.call(0, sim.pis[0].extension.address.unwrap(), &request);
+    let Some(Reply::Taken(taken)) = sim.pass_secs(1).take_replies(0, caller).pop() else { panic!() };
+    sim.play([with(reply("toolUse"), json!({ "answer": 1 }))]).play(background("t", WORKER));
+    taken.message
+}
+
+fn answer_to(sim: &mut Sim, message: u64) -> Option<u64> {
+    Some(sim.pass_secs(10).agent(0).standing.record?.answer_to(message)??.0)
+}
+
+#[test]
+fn a_delegates_result_that_joins_the_users_turn_is_answered_there() {
+    let mut sim = Sim::open();
+    let sent = send_and_delegate(&mut sim);
+    sim.play([with(reply("stop"), json!({ "answer": 2 })), settle()]).play(prompt());
+    sim.play([message("t", WORKER, "completed"), with(reply("stop"), json!({ "answer": 3 })), settle()]);
+    assert_eq!(answer_to(&mut sim, sent), Some(3));
+}
+
+#[test]
+fn aborted_work_gets_no_answer_from_a_run_that_its_delegate_has_kept_open() {
+    let mut sim = Sim::open();
+    let sent = send_and_delegate(&mut sim);
+    sim.play(escaped()).play(prompt()).play([with(reply("stop"), json!({ "answer": 2 })), settle()]);
+    sim.play([message("t", WORKER, "completed")]);
+    assert_eq!(answer_to(&mut sim, sent), None);
 }

@@ -272,7 +272,7 @@ impl Scene {
             let right = self.pi.endings[&send.text].clone();
             let terms = Terms { wanted: Wanted::Message(taken), ..Terms::default() };
             let mut waiter = Waiter::start(&mut self.sim, 0, terms);
-            waiter.pass_ms(&mut self.sim, 100);
+            waiter.pass_ms(&mut self.sim, if waiter.word().is_some() { 0 } else { 1500 });
             let answer = if waiter.word() == Some("done") { self.read_answer(taken) } else { None };
             assert_eq!((waiter.word().unwrap_or("still waiting"), answer), right, "{:?}", self.sends[place]);
             self.sends[place].has_had_its_answer = true;

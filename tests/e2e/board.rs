@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use gentle_status::token::SessionHash;
+use nix::sys::signal::Signal;
 use rig::facts::*;
 use rig::pi::Model;
 use rig::world::{Pane, World, wait_for, wait_until};
@@ -45,21 +45,12 @@ fn a_real_pis_failure_can_be_read_dismissed_and_marked_unread_on_the_board() {
 #[test]
 fn a_detail_file_that_is_missing_stale_corrupt_or_too_large_costs_only_its_detail() {
     let world = installed();
-    // Its producer is told nothing, and so writes no file of its own.
-    let pane = world.pane("api").start_silent();
-    wait_for(json!("pi"), || pane.record()["agent"].take());
-    let session = "/sessions/api.jsonl";
-    world.call(
-        "pane.report_agent_session",
-        json!({ "pane_id": pane.id, "source": "herdr:pi", "agent": "pi", "seq": 1,
-            "agent_session_path": session, "session_start_source": "startup" }),
-    );
-    world.call(
-        "pane.report_agent",
-        json!({ "pane_id": pane.id, "source": "herdr:pi", "agent": "pi", "state": "working", "seq": 2,
-            "agent_session_path": session }),
-    );
-    let path = world.state(&format!("details/{}.json", SessionHash::of(session)));
+    let pi = world.pane("api").scripted();
+    pi.say([turn()]);
+    wait_for(json!("model"), || first_agent(&world)["activity"].take());
+    pi.wait_row("gentle");
+    crate::pi::the_producer(&world).signal(Signal::SIGSTOP);
+    let path = std::fs::read_dir(world.state("details")).unwrap().next().unwrap().unwrap().path();
     let file = |age_ms: u128, padding: usize| {
         let at = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() - age_ms;
         json!({ "version": 1, "written_at": at, "name": "fix\x1b[2J", "padding": " ".repeat(padding),
@@ -67,14 +58,15 @@ fn a_detail_file_that_is_missing_stale_corrupt_or_too_large_costs_only_its_detai
         .to_string()
     };
     let shown = || ["label", "name", "activity"].map(|field| first_agent(&world)[field].take());
-    let without_detail = [json!("working"), Value::Null, Value::Null];
-    wait_for(without_detail.clone(), shown);
+    let without_detail = [json!("gentle"), Value::Null, Value::Null];
+    std::fs::remove_file(&path).unwrap();
+    assert_eq!(shown(), without_detail);
     // The bad files come first, since the daemon keeps a name that it has once seen.
     for (content, expected) in [
         (file(0, 0).replace('}', ""), without_detail.clone()),
         (file(0, 1 << 20), without_detail),
-        (file(0, 0), [json!("working"), json!("fix[2J"), json!("bash")]),
-        (file(120_000, 0), [json!("working"), json!("fix[2J"), Value::Null]),
+        (file(0, 0), [json!("gentle"), json!("fix[2J"), json!("bash")]),
+        (file(120_000, 0), [json!("gentle"), json!("fix[2J"), Value::Null]),
     ] {
         world.write(&path, content);
         assert_eq!(shown(), expected);

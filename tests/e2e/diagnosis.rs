@@ -213,3 +213,29 @@ fn doctor_warns_of_a_pi_whose_command_line_names_herdrs_extension() {
     let warning = format!("the Pi in {} was started with -e for Herdr's own", pane.id);
     rig::world::wait_until("the warning", || world.gentle(&["doctor"]).out, |said| said.contains(&warning));
 }
+
+#[test]
+fn a_pi_that_still_runs_another_release_is_told_to_reload_by_doctor_and_by_send() {
+    let world = installed();
+    let pi = world.pane("api").scripted();
+    let sockets = || std::fs::read_dir(world.path(".config/herdr/herdr.sock.gentle")).ok()?.next()?.ok();
+    let socket = wait_until("its channel", sockets, Option::is_some).unwrap().path();
+    std::fs::remove_file(&socket).unwrap();
+    let listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let session = gentle_status::token::SessionHash::of(&rig::facts::session_file(&pi.session));
+    std::thread::spawn(move || {
+        for mut caller in listener.incoming().flatten() {
+            std::io::Write::write_all(
+                &mut caller,
+                &gentle_status::wire::json_line(&json!({ "type": "hello", "session": session })),
+            )
+            .unwrap();
+        }
+    });
+    let doctor = world.gentle(&["doctor"]).out;
+    assert!(
+        doctor.contains("warn: the Pi in w2:p1 runs another release") && doctor.contains("/reload in w2:p1"),
+        "{doctor}"
+    );
+    assert!(world.gentle(&["send", &pi.id, "go"]).err.contains("run /reload there"));
+}

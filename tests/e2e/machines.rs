@@ -1,5 +1,6 @@
 //! Other machines, behind a real `sshd`.
 
+use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -158,8 +159,66 @@ fn each_trouble_of_a_machine_is_named_and_none_of_its_output_steers_the_terminal
     far.write("ssh/authorized", "");
     assert_eq!(everywhere(&near), "box: it asks for a password, or refuses your key");
     assert!(near.gentle(&["send", "box/api", "go"]).err.contains("nothing was done"));
+    near.write("ssh/config", format!("LogLevel QUIET\n{}", near.read("ssh/config")));
+    assert_eq!(everywhere(&near), "box: it asks for a password, or refuses your key");
+    near.write("ssh/known-box", format!("box {}", far.read("ssh/user.pub")));
+    assert!(near.gentle(&["machines", "list"]).ok().contains("its host key has changed"));
     near.write("ssh/known-box", "");
     assert!(near.gentle(&["machines", "list"]).ok().contains("its host key is not known"));
+}
+
+#[test]
+fn a_prompt_that_is_held_there_is_dropped_when_the_line_falls_silent_and_not_before() {
+    let near = installed();
+    let (far, model) = with_pi_that_never_retries();
+    let pi = open_pi(&far);
+    let line = add(&near, "box", &far);
+    pi.enter("work");
+    let asked = model.asked();
+    let held = near.gentle(&["send", &format!("box/{}", pi.id), "late", "--timeout", "12"]);
+    assert!(held.err.contains("still busy when the time was up"), "{held:?}");
+
+    let _sending = near.spawn(&["send", &format!("box/{}", pi.id), "late"]);
+    wait_for(1, || far.running("send").len());
+    line.hang();
+    wait_for(0, || far.running("send").len());
+    asked.say("Done.");
+    far.gentle(&["send", &pi.id, "next"]).ok();
+    assert!(!model.asked().body.contains("\"late"));
+}
+
+#[test]
+fn a_jump_host_that_refuses_the_key_gets_no_password_and_no_machine_gets_the_users_agent() {
+    let (near, jump, far) = (installed(), empty(), empty());
+    Line::open(&near, "jump", &jump);
+    add(&near, "box", &far);
+    let mut agent = near
+        .command("ssh-agent")
+        .arg("-D")
+        .arg("-a")
+        .arg(near.path("agent"))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_for(true, || near.path("agent").exists());
+    near.set("SSH_AUTH_SOCK", near.path("agent"));
+    near.write(
+        "ssh/config",
+        format!("Host box\nProxyJump jump\nForwardAgent yes\n{}", near.read("ssh/config")),
+    );
+    far.script(LOGIN, r#"echo "agent ${SSH_AUTH_SOCK:-none}" >&2; exit 3"#);
+    assert_eq!(everywhere(&near), "box: agent none");
+
+    jump.write("ssh/authorized", "");
+    jump.write("ssh/sshd_config", jump.read("ssh/sshd_config") + "LogLevel VERBOSE\n");
+    assert_eq!(everywhere(&near), "box: it asks for a password, or refuses your key");
+    let log = jump.read("ssh/log");
+    assert!(
+        log.contains("Failed publickey") && !log.contains("Failed password") && !log.contains("Failed none"),
+        "{log}"
+    );
+    agent.kill().unwrap();
+    agent.wait().unwrap();
 }
 
 #[test]

@@ -33,8 +33,7 @@ fn serve(folder: PathBuf) -> String {
 /// A checkout whose release is on a local server. Its `cargo` builds a script that names who built it.
 fn with_release(program: &str) -> World {
     let world = stand_in();
-    let sources =
-        "Cargo.toml Cargo.lock build.rs src extensions systemd LICENSE README.md DESIGN.md docs .ci";
+    let sources = "Cargo.toml Cargo.lock src extensions systemd LICENSE README.md DESIGN.md docs .ci";
     world.sh(&format!(
         "mkdir -p checkout/herdr-plugin; cd '{}'; cp -R {sources} ~/checkout; cp herdr-plugin/*.* ~/checkout/herdr-plugin
          cd ~/checkout; git init -q; git remote add origin {}/owner/repo.git",

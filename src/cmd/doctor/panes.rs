@@ -1,6 +1,9 @@
 //! Checks of each Pi pane: that a producer follows it, and that its tokens have room.
 
+use crate::attention::agent::Agent;
+use crate::channel::Refusal;
 use crate::cmd::doctor::report::{Check, Report, SETUP};
+use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::herdr::survey::survey;
 use crate::host::state::guests;
@@ -29,7 +32,10 @@ pub fn check_panes(env: &Env, report: &mut Report, panes: &[Pane]) {
         check_tokens(report, pane);
     }
     check_silent_pis(report, &guests);
-    check_rivals(env, report);
+    for agent in survey(env).unwrap_or_default().agents(now) {
+        check_rivals(env, report, &agent);
+        check_release(env, report, &agent);
+    }
     for pane in panes.iter().filter(|pane| pane.agent.as_deref() == Some("gentle-shell")) {
         let message = format!(
             "Gentle Shell reports {} to Herdr itself, and our extension is not reporting from it",
@@ -69,26 +75,34 @@ fn check_producer(env: &Env, report: &mut Report, pane: &Pane, guests: &[GuestNo
 }
 
 /// Gentle Shell's launcher names every loose extension when it takes over from another copy of Gentle Shell.
-fn check_rivals(env: &Env, report: &mut Report) {
-    for agent in survey(env).unwrap_or_default().agents(clock::now().wall) {
-        let rivals = agent.detail.and_then(|detail| detail.rivals).unwrap_or_default();
-        let mut warn = |whose: &str, file: &str| {
-            let message = format!(
-                "the Pi in {} was started with -e for {whose}, as `gentle-shell` can do, so that runs beside ours",
-                agent.pane.pane_id
-            );
-            report.warn(
-                Check::Publisher,
-                message,
-                format!("move {file} out of that Pi's folder of extensions, and start Pi again"),
-            );
-        };
-        if rivals.herdrs {
-            warn("Herdr's own Pi extension", "herdr-agent-state.ts");
-        }
-        if rivals.moshis && env.state.moshi().enabled {
-            warn("Moshi's own hook", "moshi-hooks.ts");
-        }
+fn check_rivals(env: &Env, report: &mut Report, agent: &Agent) {
+    let rivals = agent.detail.as_ref().and_then(|detail| detail.rivals).unwrap_or_default();
+    let mut warn = |whose: &str, file: &str| {
+        let message = format!(
+            "the Pi in {} was started with -e for {whose}, as `gentle-shell` can do, so that runs beside ours",
+            agent.pane.pane_id
+        );
+        report.warn(
+            Check::Publisher,
+            message,
+            format!("move {file} out of that Pi's folder of extensions, and start Pi again"),
+        );
+    };
+    if rivals.herdrs {
+        warn("Herdr's own Pi extension", "herdr-agent-state.ts");
+    }
+    if rivals.moshis && env.state.moshi().enabled {
+        warn("Moshi's own hook", "moshi-hooks.ts");
+    }
+}
+
+fn check_release(env: &Env, report: &mut Report, agent: &Agent) {
+    let knocked = agent.standing.channel.map(|address| channel::knock(&env.herdr, address));
+    if knocked == Some(Err(Refusal::NotUnderstood)) {
+        let id = &agent.pane.pane_id;
+        let message =
+            format!("the Pi in {id} runs another release of our extension, and takes no prompts or keys");
+        report.warn(Check::Producer, message, format!("type /reload in {id}"));
     }
 }
 

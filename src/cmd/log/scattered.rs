@@ -83,7 +83,7 @@ fn gather(env: &Env, args: &Args, sources: &[Source], limit: Duration) -> Result
                     }
                     None => UNREADABLE.to_owned(),
                 },
-                Relayed::Complaint(line) => ssh::explain(None, &line),
+                Relayed::Complaint(line) => ssh::quoted(&line),
                 Relayed::Lost { why, .. } => why,
                 Relayed::Ended(_) => continue,
             };
@@ -129,7 +129,7 @@ impl Source {
         let absent = absent.into_iter().flatten().map(|absence| {
             Some(Absence {
                 server: rename(absence.server)?,
-                why: ssh::explain(None, &absence.why),
+                why: ssh::quoted(&absence.why),
                 last_heard: None,
             })
         });

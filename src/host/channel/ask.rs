@@ -21,7 +21,12 @@ const RELOADS_WITHIN: Duration = Duration::from_secs(10);
 
 /// Makes a request of the agent, and waits for a Pi that is between two producers. Both refusals that it waits
 /// through mean that nothing has been sent.
-pub fn reach<T>(env: &Env, agent: &Agent, ask: impl Fn(Address) -> Result<T, Refusal>) -> Result<T, Refusal> {
+pub fn reach<T>(
+    env: &Env,
+    agent: &Agent,
+    ends_at: Option<Boot>,
+    ask: impl Fn(Address) -> Result<T, Refusal>,
+) -> Result<T, Refusal> {
     let may_be_reloading = agent.standing.record.is_some() || agent.standing.assessment.fresh.any_fresh();
     let mut agent = agent.clone();
     let mut refusal = Refusal::NoChannel;
@@ -37,7 +42,8 @@ pub fn reach<T>(env: &Env, agent: &Agent, ask: impl Fn(Address) -> Result<T, Ref
         agent = survey.agent(pane, clock::now().wall);
         None
     };
-    poll::wait_for(RELOADS_WITHIN, attempt).unwrap_or(Err(refusal))
+    let limit = ends_at.map_or(RELOADS_WITHIN, |at| at.since(clock::boot()).min(RELOADS_WITHIN));
+    poll::wait_for(limit, attempt).unwrap_or(Err(refusal))
 }
 
 /// Returns once a run has taken the prompt. If it is still held at `withdraw_at`, it is taken back.
@@ -79,5 +85,14 @@ pub fn read(
         Ok(Reply::Read(reading)) => Ok(reading),
         Ok(Reply::Refused { why }) => Err(why),
         _ => Err(Refusal::NotUnderstood),
+    }
+}
+
+/// Says whether the Pi takes this release's requests, or why not.
+pub fn knock(herdr: &Herdr, address: Address) -> Result<(), Refusal> {
+    match poll::finish(ChannelCall::start(herdr, address, Request::Knock)) {
+        Ok(Reply::Alive) => Ok(()),
+        Ok(Reply::Refused { why }) => Err(why),
+        _ => Err(Refusal::CutOff),
     }
 }

@@ -7,6 +7,6 @@ mod ask;
 mod call;
 mod server;
 
-pub use ask::{reach, read, send_prompt};
+pub use ask::{knock, reach, read, send_prompt};
 pub use call::ChannelCall;
 pub use server::{Heard, Server};

@@ -6,13 +6,14 @@ use std::process::Command;
 use crate::channel::MAX_REPLY_BYTES;
 use crate::fleet::protocol::{Asked, Told};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
+use crate::fleet::teller::BEAT_EVERY;
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::fleet::remote::ssh_command;
 use crate::sys::peer::{Peer, Said};
 use crate::sys::poll::{Interest, Poller, Ready};
 use crate::sys::{clock, process};
-use crate::time::Boot;
+use crate::time::{Boot, take_due};
 use crate::wire::fact::PROTOCOL;
 use crate::wire::json_line;
 use crate::wire::server::Location;
@@ -37,8 +38,10 @@ pub struct Relay {
     /// Taken when the other end has greeted.
     order: Option<Asked>,
     greets_by: Boot,
+    /// When the far end is next told that we are still here.
+    beat_at: Option<Boot>,
     bytes: usize,
-    complaint: String,
+    complaints: ssh::Complaints,
 }
 
 impl Relay {
@@ -64,14 +67,19 @@ impl Relay {
             peer: Peer::spawn(command, MAX_REPLY_BYTES)?,
             order,
             greets_by: clock::boot() + GREETS_WITHIN,
+            beat_at: None,
             bytes: 0,
-            complaint: String::new(),
+            complaints: ssh::Complaints::default(),
         })
     }
 
     fn advance(&mut self, ready: &Ready, now: Boot) -> Vec<Relayed> {
         let mut relayed: Vec<Relayed> =
             self.peer.advance(ready, now).into_iter().filter_map(|said| self.hear(said)).collect();
+        if take_due(&mut self.beat_at, now) {
+            self.peer.write(b"\n");
+            self.beat_at = Some(now + BEAT_EVERY);
+        }
         if self.order.is_some() && self.greets_by <= now {
             relayed.push(self.lost(NO_ANSWER));
         }
@@ -93,13 +101,15 @@ impl Relay {
                 Some(Relayed::Line(String::from_utf8_lossy(&line.ok()?).into_owned()))
             }
             Said::Line(line) => {
+                self.complaints.handle_output();
                 let line = line.ok()?;
                 if let Some(Told::Hello { protocol, .. }) = Told::parse(&line) {
                     if protocol != PROTOCOL {
                         return Some(self.lost(ssh::ANOTHER_RELEASE));
                     }
                     self.peer.write(&json_line(&self.order.take()));
-                    self.complaint.clear();
+                    self.beat_at = Some(clock::boot() + BEAT_EVERY);
+                    self.complaints = ssh::Complaints::default();
                 }
                 None
             }
@@ -108,12 +118,12 @@ impl Relay {
                 Some(Relayed::Complaint(line))
             }
             Said::Complaint(line) => {
-                self.complaint = line;
+                self.complaints.add(line);
                 None
             }
             // Any other code is `ssh`'s, or a signal's.
             Said::Ended(Some(code @ 0..=2)) if has_begun => Some(Relayed::Ended(code as u8)),
-            Said::Ended(code) => Some(self.lost(&ssh::explain(code, &self.complaint))),
+            Said::Ended(code) => Some(self.lost(&self.complaints.explain(code))),
         }
     }
 
@@ -145,6 +155,7 @@ impl<Label: Clone> Relays<Label> {
             interest.until(self.ends_at);
             for (_, relay) in &self.running {
                 relay.peer.interest(&mut interest);
+                interest.until(relay.beat_at);
                 interest.until(relay.order.as_ref().map(|_| relay.greets_by));
             }
             let ready = self.poller.wait(interest)?;

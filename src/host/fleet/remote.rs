@@ -14,7 +14,9 @@ use crate::wire::server::Machine;
 
 pub fn ssh_command(machine: &Machine) -> Command {
     let mut command = Command::new("ssh");
-    command.args(ssh::arguments(&machine.host)).envs(ssh::VARIABLES);
+    command.args(ssh::arguments(&machine.host));
+    command.env("SSH_ASKPASS", format!("/proc/{}/exe", std::process::id()));
+    command.envs([("SSH_ASKPASS_REQUIRE", "force"), (ssh::ASKPASS_VARIABLE, "1")]);
     command
 }
 
@@ -22,13 +24,13 @@ pub struct Remote<Tag: Clone> {
     pub link: Link<Tag>,
     state: StateDir,
     peer: Option<Peer>,
-    complaint: String,
+    complaints: ssh::Complaints,
 }
 
 impl<Tag: Clone> Remote<Tag> {
     pub fn new(state: &StateDir, machine: &Machine) -> Remote<Tag> {
         let link = Link::new(machine.clone(), machines::read(state, machine).heard_at);
-        Remote { link, state: state.clone(), peer: None, complaint: String::new() }
+        Remote { link, state: state.clone(), peer: None, complaints: ssh::Complaints::default() }
     }
 
     pub fn act(&mut self, now: Now, news: &mut Vec<News<Tag>>) {
@@ -45,7 +47,7 @@ impl<Tag: Clone> Remote<Tag> {
                 }
                 Action::Disconnect => {
                     self.peer = None;
-                    self.complaint.clear();
+                    self.complaints = ssh::Complaints::default();
                 }
                 Action::Tell(told) => news.push(told),
                 Action::Remember => self.remember(),
@@ -63,9 +65,12 @@ impl<Tag: Clone> Remote<Tag> {
     pub fn advance(&mut self, ready: &Ready, now: Now, news: &mut Vec<News<Tag>>) {
         for said in self.peer.as_mut().map(|peer| peer.advance(ready, now.boot)).unwrap_or_default() {
             match said {
-                Said::Line(line) => self.link.handle_line(now, line.as_deref().ok()),
-                Said::Complaint(line) => self.complaint = line,
-                Said::Ended(code) => self.link.handle_end(now, &ssh::explain(code, &self.complaint)),
+                Said::Line(line) => {
+                    self.complaints.handle_output();
+                    self.link.handle_line(now, line.as_deref().ok());
+                }
+                Said::Complaint(line) => self.complaints.add(line),
+                Said::Ended(code) => self.link.handle_end(now, &self.complaints.explain(code)),
             }
         }
         self.act(now, news);

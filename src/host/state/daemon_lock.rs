@@ -37,7 +37,7 @@ pub fn recorded_pid(env: &Env) -> Option<u32> {
 
 /// A daemon that leaves of its own accord takes its pidfile along.
 pub fn was_killed(env: &Env) -> bool {
-    env.state.own(PID).exists() && holder(env).is_none() && node_daemon(env).is_none()
+    env.state.own(PID).exists() && holder(env).is_none()
 }
 
 /// The Node plugin's daemon takes no lock, and nothing stops it when that plugin goes.

@@ -4,26 +4,19 @@ use std::rc::Rc;
 
 use crate::host::state::records::{self, Listed};
 use crate::host::state::{StateDir, details, marks, old_inbox};
-use crate::inbox::{DetailName, Files, KeptRecord, RecordFilter};
+use crate::inbox::{Files, KeptRecord, RecordFilter};
 use crate::stored::record::{Extent, RecordId, Witness};
-use crate::token::SessionHash;
 use crate::wire::herdr::Pane;
 
 /// `linked` are the records that the daemon has last seen panes with.
 pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
-    let sessions: Vec<SessionHash> = panes.iter().filter_map(Pane::session_hash).collect();
     let filter = RecordFilter::new(panes, linked);
     let is_wanted = |listed: &Listed| {
         !listed.is_closed && filter.wants(listed.session, listed.id, || listed.header()?.0.place)
     };
     let mut files = read(state, extent, is_wanted);
-    let kept = files.records.iter().filter(|kept| kept.witness == Witness::Present);
-    let witnessed: Vec<SessionHash> = kept.map(|kept| kept.record.header.session).collect();
-    let by_record = files.records.iter().map(|kept| DetailName::Record(kept.record.header.id));
-    let by_session =
-        sessions.iter().filter(|session| !witnessed.contains(session)).map(|it| DetailName::Session(*it));
-    files.details =
-        by_record.chain(by_session).filter_map(|name| Some((name, details::load(state, name)?))).collect();
+    let ids = files.records.iter().map(|kept| kept.record.header.id);
+    files.details = ids.filter_map(|id| Some((id, details::load(state, id)?))).collect();
     files
 }
 

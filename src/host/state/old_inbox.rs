@@ -1,8 +1,7 @@
 //! Taking over the inbox of an earlier release. Until a daemon has done so, each reader converts it for itself.
 
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::state::{self, MAX_TABLE_BYTES, OLD_INBOX, OLD_MARKS, StateDir, details, marks, records};
-use crate::inbox::DetailName;
+use crate::host::state::{self, DETAILS, MAX_TABLE_BYTES, OLD_INBOX, OLD_MARKS, StateDir, marks, records};
 use crate::stored::mark::Mark;
 use crate::stored::old_inbox;
 use crate::stored::record::Record;
@@ -13,7 +12,7 @@ pub fn read(state: &StateDir) -> Result<Vec<(Record, Option<Mark>)>, String> {
     let inbox = file::read(&state.own(OLD_INBOX), MAX_TABLE_BYTES).map_err(|error| error.to_string())?;
     let marks = file::read(&state.own(OLD_MARKS), MAX_TABLE_BYTES).ok().flatten();
     let detail_of =
-        |session| file::read(&details::path(state, DetailName::Session(session)), MAX_TABLE_BYTES).ok()?;
+        |session| file::read(&state.own(DETAILS).join(format!("{session}.json")), MAX_TABLE_BYTES).ok()?;
     old_inbox::convert(inbox.as_deref(), marks.as_deref(), detail_of).map_err(|why| why.to_string())
 }
 

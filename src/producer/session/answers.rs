@@ -87,8 +87,11 @@ impl Answers {
         self.tell_answered();
         let is_whole = stop == Some(StopReason::Stop);
         let text = text.filter(|_| !matches!(stop, Some(StopReason::Error | StopReason::Aborted)));
+        // An open delegate keeps the run open through an abort, and the run may yet finish for another prompt.
+        self.awaited
+            .retain(|awaited| stop != Some(StopReason::Aborted) || awaited.stage == Stage::Interjected);
         for awaited in &mut self.awaited {
-            if awaited.stage != Stage::Interjected {
+            if awaited.stage != Stage::Interjected || (is_whole && !awaited.waits_for(work)) {
                 awaited.last_text = text.or(awaited.last_text);
             }
             awaited.stage = match awaited.stage {

@@ -264,7 +264,7 @@ impl Session {
         self.work_is_open() && self.runs.open_id().is_none() && !self.has_failed()
     }
 
-    /// Makes a run of a failure that an older producer has handed over, and that no record has.
+    /// Makes a run of a failure that the last producer has handed over, and that no record has.
     pub fn give_failure_a_run(&mut self) {
         self.runs.begin_unless_open();
     }

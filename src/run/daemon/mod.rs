@@ -105,11 +105,6 @@ fn take_lock(env: &Env, mode: Mode, log: &mut Log) -> Result<DaemonLock, Command
             return Err(failed);
         }
     };
-    if let Some(pid) = daemon_lock::node_daemon(env)
-        && let Err(failed) = daemon_lock::terminate(pid)
-    {
-        log.once(&failed.message);
-    }
     Ok(lock)
 }
 

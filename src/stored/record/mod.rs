@@ -136,11 +136,6 @@ impl Record {
         })
     }
 
-    /// Whether no producer has added to what an older release knew.
-    pub fn is_only_carried_over(&self) -> bool {
-        self.header.boot.is_none()
-    }
-
     pub fn push(&mut self, time: Moment, event: Event) {
         let entry = Entry { number: self.latest.position.saturating_add(1), time, event };
         self.latest.apply(&entry);

@@ -8,7 +8,7 @@ use crate::wire::fact::id::IdHash;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "JobLine")]
 pub struct Job {
-    /// The first release's extension sends none.
+    /// Gentle Shell may give none.
     pub id: Option<IdHash>,
     pub is_running: bool,
 }

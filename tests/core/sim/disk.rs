@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gentle_status::attention::survey::Survey;
 use gentle_status::inbox::retention::{self, LeftBehind, MAX_LEFT_BEHIND};
-use gentle_status::inbox::{DetailName, Files, KeptRecord, RecordFilter};
+use gentle_status::inbox::{Files, KeptRecord, RecordFilter};
 use gentle_status::producer::{RecordWrite, WantedRecord};
 use gentle_status::stored::mark::{Mark, Subject};
 use gentle_status::stored::record::{Extent, Header, Record, RecordId, Witness};
@@ -47,11 +47,7 @@ impl Sim {
         };
         let records = self.records.iter().filter(is_wanted).filter_map(|stored| self.read(stored, extent));
         let details = self.pis.iter().filter_map(|pi| pi.detail.clone());
-        let mut files = Files {
-            records: records.collect(),
-            marks: Vec::new(),
-            details: details.map(|(id, detail)| (DetailName::Record(id), detail)).collect(),
-        };
+        let mut files = Files { records: records.collect(), marks: Vec::new(), details: details.collect() };
         files.marks =
             self.marks.iter().filter(|mark| files.wants_mark(&mark.subject.file_name())).cloned().collect();
         files

@@ -142,8 +142,7 @@ fn needing(board: &Value, fields: &[&str]) -> Vec<String> {
 }
 
 fn details(board: &Value) -> Vec<String> {
-    let fields =
-        ["workspace", "display", "name", "activity", "model", "context_percent", "cost", "added", "deleted"];
+    let fields = ["workspace", "display", "name", "added", "deleted"];
     let mut agents = described(board["agents"].as_array().unwrap(), &fields);
     agents.sort();
     agents
@@ -168,7 +167,7 @@ const WITH_THE_CUT_OFF_RUN: [&str; 4] =
     ["crashed interrupted", "failed error 401", "unread done", "working interrupted"];
 
 #[test]
-fn an_upgrade_beside_running_pis_changes_nothing_on_the_board_or_in_the_log() {
+fn an_upgrade_beside_running_pis_keeps_their_rows_their_inbox_and_the_log() {
     let home = Upgraded::after_a_restart_of_herdr();
     let pis = home.with_its_pis_still_running();
     assert_eq!(home.waiting(), LEFT_WAITING);
