@@ -13,7 +13,10 @@ use crate::Binaries;
 const BEAT: Duration = Duration::from_secs(15);
 
 pub fn new_world(binaries: &Binaries) -> World {
-    World::new(&binaries.product, &binaries.herdr).with_default_polling()
+    let world = World::new(&binaries.product, &binaries.herdr).with_default_polling();
+    // Herdr looks at every process of a pane, so these have none to reply to requests.
+    world.script("scripted/pi", r#""$1" produce <"$2" >"$2.out""#);
+    world
 }
 
 /// Starts Herdr, and opens a shell that has the focus and then `count` panes.
