@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # A stand-in for Gentle Shell's launcher, written from what its source says that it does. It picks a home,
 # makes a missing one, and stays alive as Pi's parent. Each start adds its home to ~/signals/launched.
 
