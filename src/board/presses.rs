@@ -159,6 +159,7 @@ impl Board {
             Key::Answer => {
                 self.mode = Mode::Answering(Answering::begin(&card)?);
                 self.spells_of_answering += 1;
+                self.screen.ask_again_for_a_missing_dialog(now);
                 self.check_answering(now);
             }
             Key::Prompt => {

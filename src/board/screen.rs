@@ -130,6 +130,14 @@ impl ScreenWatch {
         self.read_again(now);
     }
 
+    /// A dialog that was hidden or loading at the last read may have the keyboard by now.
+    pub fn ask_again_for_a_missing_dialog(&mut self, now: Boot) {
+        let is_asked = self.subject.as_ref().is_some_and(|subject| subject.asks_at.is_some());
+        if is_asked && !matches!(self.shown, Some(Shown::Dialog(_))) {
+            self.forget_dialog(now);
+        }
+    }
+
     pub fn poll(&mut self, now: Boot) -> Option<Order> {
         if self.reads.is_due(now, self.gap()) {
             let subject = self.subject.clone()?;

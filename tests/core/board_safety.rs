@@ -75,6 +75,17 @@ fn a_dialog_that_is_put_aside_takes_no_more_keys() {
 }
 
 #[test]
+fn a_dialog_that_has_just_come_back_can_be_answered_at_once() {
+    let mut sim = asking_about_lines(1);
+    sim.pis[0].extension.dialog = None;
+    let mut console = Console::open(&mut sim, (96, 26));
+    sim.pis[0].extension.dialog = Some(1);
+    console.press(&mut sim, "\x01");
+    console.press(&mut sim, "y");
+    assert_eq!(keys(&sim, 0), "y");
+}
+
+#[test]
 fn the_last_line_says_what_esc_does_and_one_key_closes_from_anywhere() {
     for (way_in, hint) in
         [("", "Esc close"), ("?", "Esc back"), ("\x01", "Esc leaves"), ("\t\x13a", "Esc keeps it")]

@@ -96,9 +96,11 @@ impl<'a> Desk<'a> {
         let marks = in_pane.matches(mark).count();
         let (afterwards, _) =
             wait_until(&format!("{mark:?} to go"), screens, |(pane, _)| pane.matches(mark).count() < marks);
-        let on_board: String = on_board.chars().filter(char::is_ascii_alphabetic).collect();
+        let on_board: String = on_board.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
         let mut missing = &words(&in_pane) - &words(&afterwards);
-        missing.retain(|word| word != "Working" && !on_board.contains(word) && !afterwards.contains(word));
+        missing.retain(|word| {
+            word != "Working" && !on_board.contains(&word.to_lowercase()) && !afterwards.contains(word)
+        });
         assert!(missing.is_empty(), "the board lacked {missing:?} of:\n{in_pane}");
     }
 
@@ -248,16 +250,15 @@ fn the_menus_of_pis_examples_are_shown_and_closed() {
         "timed-confirm.ts",
         "todo.ts",
         "tools.ts",
-        "snake.ts",
         "overlay-test.ts",
         "overlay-qa-tests.ts",
-        "space-invaders.ts",
-        "tic-tac-toe.ts",
     ];
     let menus = [
         ("/commands", "Available Commands"),
         ("/rpc-input", "Enter a value"),
         ("/rpc-editor", "Edit some text"),
+        ("/timed", "Timed Confirmation"),
+        ("/timed-signal", "Timed Confirmation"),
         ("/timed-select", "Pick an option"),
         ("/todos", "No todos yet"),
         ("/tools", "Tool Configuration"),

@@ -1,6 +1,7 @@
 //! Each way in which a provider fails, through Pi's real adapter for it. The shapes follow public reports.
 
 use rig::pi::Build;
+use rig::world::wait_until;
 use serde_json::{Value, json};
 
 use crate::runs::{change_json, with_pi_that_never_retries};
@@ -139,7 +140,8 @@ fn each_failure_has_its_cause_and_its_time(build: Build) {
         }
         let told = world.gentle(&["send", &pane.id, &sent.to_string(), "--wait", "--json"]).json();
         assert_eq!(told["outcome"], "failed", "{sent}: {told}\n{}", pane.screen());
-        let agent = world.gentle(&["board", "--json"]).json()["agents"][0].take();
+        let agent = || world.gentle(&["board", "--json"]).json()["agents"][0].take();
+        let agent = wait_until("the failure", agent, |it| it["needs"] == "failure" && it["since"].is_u64());
         let lasts = agent["retry_at"]
             .as_u64()
             .map(|at| format!(" {}", (at - agent["since"].as_u64().unwrap()) / 1000));
