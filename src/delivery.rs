@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::time::{Boot, Due, earliest, take_due};
-use crate::wire::herdr::{HerdrError, Outcome, Request};
+use crate::wire::herdr::{HerdrError, HerdrResult, Request};
 
 /// Herdr sets no deadline of its own. A list of a hundred panes takes about 25 ms.
 pub const ANSWER_WITHIN: Duration = Duration::from_secs(2);
@@ -59,7 +59,7 @@ impl AnswerTimes {
 
 /// Who is asking, which decides how long to wait and when to run Herdr's command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Asker {
+pub enum TimeoutPolicy {
     /// A person or a script is waiting, so it soon tries the other way and then gives up.
     Command,
     /// A producer or the daemon, which has one request out at a time for each thing that it keeps right.
@@ -75,7 +75,7 @@ pub enum Step {
     Send,
     /// Answer with [`Delivery::handle_command`].
     RunCommand(Vec<String>),
-    Finish(Outcome),
+    Finish(HerdrResult),
 }
 
 #[derive(Debug)]
@@ -90,7 +90,7 @@ enum Stage {
 #[derive(Debug)]
 pub struct Delivery {
     request: Request,
-    asker: Asker,
+    policy: TimeoutPolicy,
     stage: Stage,
     next_step: Option<Step>,
     gives_up_at: Boot,
@@ -100,13 +100,16 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn new(now: Boot, request: Request, asker: Asker, times: &AnswerTimes) -> Delivery {
-        let limit =
-            if request.is_slow() || asker != Asker::Command { SLOW_ANSWER_WITHIN } else { ANSWER_WITHIN };
+    pub fn new(now: Boot, request: Request, policy: TimeoutPolicy, times: &AnswerTimes) -> Delivery {
+        let limit = if request.is_slow() || policy != TimeoutPolicy::Command {
+            SLOW_ANSWER_WITHIN
+        } else {
+            ANSWER_WITHIN
+        };
         Delivery {
             resend_after: if request.may_be_doubled() { times.resend_after() } else { None },
             request,
-            asker,
+            policy,
             stage: Stage::OnSocket,
             next_step: Some(Step::Send),
             gives_up_at: now + limit,
@@ -132,17 +135,17 @@ impl Delivery {
             // An earlier copy is still on its way.
             return;
         }
-        let tries_the_command = match self.asker {
-            Asker::Command => true,
+        let tries_the_command = match self.policy {
+            TimeoutPolicy::Command => true,
             // Otherwise Herdr is there, and has too much to do.
-            Asker::Lane => failure.is_unreachable(),
-            Asker::SupervisedLane => false,
+            TimeoutPolicy::Lane => failure.is_unreachable(),
+            TimeoutPolicy::SupervisedLane => false,
         };
         if tries_the_command { self.handle_no_answer(failure) } else { self.finish(Err(failure)) }
     }
 
     /// `took` is counted from when the copy that was answered was sent.
-    pub fn handle_answer(&mut self, outcome: Outcome, took: Duration, times: &mut AnswerTimes) {
+    pub fn handle_answer(&mut self, outcome: HerdrResult, took: Duration, times: &mut AnswerTimes) {
         if !matches!(self.stage, Stage::OnSocket) {
             return;
         }
@@ -166,7 +169,7 @@ impl Delivery {
     }
 
     /// `None` if the command could not be run, or did not reach Herdr either.
-    pub fn handle_command(&mut self, outcome: Option<Outcome>) {
+    pub fn handle_command(&mut self, outcome: Option<HerdrResult>) {
         if let Stage::InCommand(failure) = &self.stage {
             self.finish(outcome.unwrap_or(Err(failure.clone())));
         }
@@ -175,7 +178,7 @@ impl Delivery {
     pub fn poll(&mut self, now: Boot) -> Option<Step> {
         if matches!(self.stage, Stage::OnSocket) {
             let timed_out = || HerdrError::NoReply("timed out".to_owned());
-            if self.gives_up_at <= now && self.asker == Asker::Command {
+            if self.gives_up_at <= now && self.policy == TimeoutPolicy::Command {
                 self.handle_no_answer(timed_out());
             } else if self.gives_up_at <= now {
                 self.finish(Err(timed_out()));
@@ -194,7 +197,7 @@ impl Delivery {
         }
     }
 
-    fn finish(&mut self, outcome: Outcome) {
+    fn finish(&mut self, outcome: HerdrResult) {
         self.next_step = Some(Step::Finish(outcome));
         self.stage = Stage::Over;
     }

@@ -7,7 +7,7 @@
 // The cores are pure. clippy.toml lists what only the four modules marked below may touch.
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
-pub mod attention;
+pub mod agent;
 pub mod board;
 pub mod channel;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
@@ -19,9 +19,9 @@ pub mod fleet;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod host;
 pub mod inbox;
-pub mod listing;
 pub mod notice;
 pub mod opener;
+pub mod output;
 pub mod producer;
 pub mod retry;
 pub mod row;

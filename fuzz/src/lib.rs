@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gentle_status::attention::card::Card;
-use gentle_status::attention::order::Outcome;
-use gentle_status::attention::order::Task;
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::card::Card;
+use gentle_status::agent::request::{Outcome, RequestKind};
+use gentle_status::agent::survey::Survey;
 use gentle_status::board::keys::KeyDecoder;
 use gentle_status::board::{Board, Looks, Size};
 use gentle_status::channel::{self, Prompt};
@@ -13,19 +12,19 @@ use gentle_status::daemon::{self, Conditions, Daemon};
 use gentle_status::edit::config::keys::Keys;
 use gentle_status::edit::config::{Config, MachineCell};
 use gentle_status::edit::settings::Settings;
-use gentle_status::fleet::News;
+use gentle_status::fleet::FleetEvent;
 use gentle_status::fleet::link::{self, Link};
 use gentle_status::host::processes::Program;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::clock::ClockLead;
-use gentle_status::stored::detail::Detail;
+use gentle_status::stored::detail::{self, Detail};
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::pidfile::parse_pid;
 use gentle_status::stored::preferences::Preferences;
 use gentle_status::stored::record::{self, Extent, Record};
 use gentle_status::stored::refresh::{Refresh, pane_line};
-use gentle_status::stored::{activity, detail, ledger, old_inbox, timeline, versioned};
+use gentle_status::stored::{activity, ledger, old_inbox, timeline, versioned};
 use gentle_status::style::{Palette, Style};
 use gentle_status::sys::mounts::Mounts;
 use gentle_status::sys::process::{ProcessStatus, RunState};
@@ -39,9 +38,9 @@ use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request, Snaps
 use gentle_status::wire::json_line;
 use gentle_status::wire::launch::Launch;
 use gentle_status::wire::launcher_config::LauncherConfig;
-use gentle_status::wire::notice::Notice;
 use gentle_status::wire::presence::Header;
 use gentle_status::wire::server::{Host, Machine, MachineName, SessionName};
+use gentle_status::wire::to_extension::ToExtension;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use unicode_width::UnicodeWidthStr;
@@ -125,7 +124,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
                         tokens = stored(report.patch);
                         producer.handle_reply(NOW, lane, Ok(Reply::Ok));
                     }
-                    producer::Action::Tell(Notice::Checkpoint { state, .. }) => checkpoint = state,
+                    producer::Action::Tell(ToExtension::Checkpoint { state, .. }) => checkpoint = state,
                     producer::Action::Record(producer::RecordWrite::Append(lines)) => {
                         record_file.extend(lines)
                     }
@@ -376,9 +375,9 @@ fn check_board(cards: Vec<Card>, outcome: &Outcome) {
     let (size, looks) =
         (Size { width: 60, height: 20 }, Looks { palette: Palette::None, zone: Zone::default() });
     let mut board = Board::default();
-    board.handle_news(
+    board.handle_event(
         NOW,
-        News::Cards {
+        FleetEvent::Cards {
             server: cards.first().and_then(|card| card.server.clone()),
             cards,
             daemon_is_running: true,
@@ -436,12 +435,12 @@ pub fn channel_lines(input: &[u8]) {
                 producer::Action::Reply(caller, reply) if reply.is_last() => {
                     assert!(answered.insert(caller.0))
                 }
-                producer::Action::Tell(Notice::Prompt { id, text, .. }) => {
+                producer::Action::Tell(ToExtension::Prompt { id, text, .. }) => {
                     assert!(
                         !answered.contains(&id) && !text.replace(['\n', '\t'], "").contains(char::is_control)
                     );
                 }
-                producer::Action::Tell(Notice::Key { key, .. }) => {
+                producer::Action::Tell(ToExtension::Key { key, .. }) => {
                     assert!(!key.contains(['\x03', '\x04', '\x1a']), "{key:?}");
                 }
                 _ => {}
@@ -459,18 +458,18 @@ pub fn link_lines(input: &[u8]) {
     link.poll(NOW);
     for (number, line) in lines(input).enumerate() {
         link.handle_line(NOW, Some(line));
-        link.take_order(number, SessionName::default(), PaneId::parse("w1:p1").unwrap(), Task::ReadScreen);
+        link.submit(number, SessionName::default(), PaneId::parse("w1:p1").unwrap(), RequestKind::ReadScreen);
         while let Some(action) = link.poll(NOW) {
             match action {
-                link::Action::Tell(News::Cards { server, cards, .. }) => {
+                link::Action::Tell(FleetEvent::Cards { server, cards, .. }) => {
                     assert_eq!(server.as_ref().unwrap().as_str().split(':').next(), Some("box"));
                     assert!(cards.iter().all(|card| card.server == server));
                     check_board(cards, &Outcome::Failed(String::from_utf8_lossy(line).into_owned()));
                 }
-                link::Action::Tell(News::Outcome(order, outcome)) => {
+                link::Action::Tell(FleetEvent::Outcome(order, outcome)) => {
                     assert!(!outcome.is_last() || ended.insert(order))
                 }
-                link::Action::Tell(News::Absent(absence)) => {
+                link::Action::Tell(FleetEvent::Absent(absence)) => {
                     assert!(!absence.line(NOW.wall).contains(char::is_control))
                 }
                 _ => {}

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome, Task};
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::request::{AgentRequest, Outcome, RequestKind};
 use crate::board::dialog::Readiness;
 use crate::board::screen::Shown;
 use crate::channel::{Dialog, DialogId, Keystroke, Reply, Request};
@@ -39,7 +39,7 @@ impl End {
 
 #[derive(Debug)]
 pub struct Answering {
-    pub seat: Seat,
+    pub agent_key: AgentKey,
     asks_since: Option<Wall>,
     receiver: Option<Receiver>,
     waiting: VecDeque<Keystroke>,
@@ -56,7 +56,7 @@ impl Answering {
         }
         let waiting = VecDeque::new();
         Ok(Answering {
-            seat: card.seat(),
+            agent_key: card.agent_key(),
             asks_since: card.since,
             receiver: None,
             waiting,
@@ -94,7 +94,7 @@ impl Answering {
     }
 
     /// Keys that were typed ahead go if the last one has brought up more than the preview shows.
-    pub fn poll(&mut self, card: &Card, readiness: Readiness) -> Option<Order> {
+    pub fn poll(&mut self, card: &Card, readiness: Readiness) -> Option<AgentRequest> {
         match readiness {
             _ if self.is_passing => return None,
             Readiness::Undrawn => return None,
@@ -104,7 +104,7 @@ impl Answering {
         let key = self.waiting.front()?.clone();
         let order = match self.receiver? {
             Receiver::Dialog(dialog) => card.ask(Request::Key { dialog, key }).ok()?,
-            Receiver::Pane => card.order(Task::TypeKey(key)),
+            Receiver::Pane => card.order(RequestKind::TypeKey(key)),
         };
         self.is_passing = true;
         Some(order)

@@ -1,7 +1,7 @@
 //! The board's columns, and what each says of an agent.
 
-use crate::attention::card::Card;
-use crate::attention::progress::span_text;
+use crate::agent::card::Card;
+use crate::agent::progress::span_text;
 use crate::inbox::Need;
 use crate::text::{ShortText, harmless};
 use crate::time::Wall;

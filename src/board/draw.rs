@@ -1,6 +1,6 @@
 //! From the board's state to lines of text, and from lines to the bytes that a terminal needs.
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::board::column::Column;
 use crate::board::layout::{GAP, Looks, Rows, Size, Widest};
 use crate::board::list::AgentList;

@@ -1,6 +1,6 @@
 //! How the screen is shared out: the rows for the list and the preview, and a width for each column.
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::board::column::Column;
 use crate::style::Palette;
 use crate::text::columns;

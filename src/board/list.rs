@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::outage;
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::outage;
 use crate::board::column::{Column, cause_text, or_empty};
 use crate::inbox::Need;
 use crate::stored::timeline::AgentState;
@@ -33,12 +33,12 @@ impl AgentList {
     pub fn replace(&mut self, server: Option<&ServerName>, cards: Vec<Card>) {
         // Until the user has chosen, a server that answers for the first time may bring the most pressing agent.
         let is_new = !self.agents.iter().any(|card| card.server.as_ref() == server);
-        let seat = self.selected().map(Card::seat).filter(|_| self.is_touched || !is_new);
+        let agent_key = self.selected().map(Card::agent_key).filter(|_| self.is_touched || !is_new);
         self.agents.retain(|card| card.server.as_ref() != server);
         self.agents.extend(cards);
         self.sort();
         self.apply_filter();
-        let position = seat.and_then(|seat| self.position_of(&seat)).unwrap_or(self.selected);
+        let position = agent_key.and_then(|agent_key| self.position_of(&agent_key)).unwrap_or(self.selected);
         // A list that has scrolled keeps the selection on its row. One at its top stays there, where
         // a new question appears.
         if self.first_visible > 0 {
@@ -56,16 +56,16 @@ impl AgentList {
         &self.agents
     }
 
-    pub fn find(&self, seat: &Seat) -> Option<&Card> {
-        self.agents.iter().find(|card| card.is_at(seat))
+    pub fn find(&self, agent_key: &AgentKey) -> Option<&Card> {
+        self.agents.iter().find(|card| card.is_at(agent_key))
     }
 
-    pub fn find_mut(&mut self, seat: &Seat) -> Option<&mut Card> {
-        self.agents.iter_mut().find(|card| card.is_at(seat))
+    pub fn find_mut(&mut self, agent_key: &AgentKey) -> Option<&mut Card> {
+        self.agents.iter_mut().find(|card| card.is_at(agent_key))
     }
 
-    pub fn select_seat(&mut self, seat: &Seat) {
-        self.select(self.position_of(seat).unwrap_or(self.selected));
+    pub fn select_key(&mut self, agent_key: &AgentKey) {
+        self.select(self.position_of(agent_key).unwrap_or(self.selected));
     }
 
     /// Goes on from the selection, and round from the top. It stays if no other agent is in need.
@@ -153,8 +153,8 @@ impl AgentList {
         self.agents.splice(first..first + count, together);
     }
 
-    fn position_of(&self, seat: &Seat) -> Option<usize> {
-        self.matching().position(|card| card.is_at(seat))
+    fn position_of(&self, agent_key: &AgentKey) -> Option<usize> {
+        self.matching().position(|card| card.is_at(agent_key))
     }
 
     fn filter_anew(&mut self) {

@@ -1,6 +1,6 @@
 //! What the keys do at the moment, and the legend that says so.
 
-use crate::attention::card::{Card, Seat};
+use crate::agent::card::{AgentKey, Card};
 use crate::board::answering::Answering;
 use crate::board::dialog::Readiness;
 use crate::board::line::Line;
@@ -17,8 +17,8 @@ pub enum Mode {
     Prompting(Box<Card>, Line),
     /// The user is asked whether to retry one agent, or all of its outage.
     Retrying {
-        chosen: Seat,
-        outage: Vec<Seat>,
+        chosen: AgentKey,
+        outage: Vec<AgentKey>,
     },
 }
 

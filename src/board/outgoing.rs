@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome};
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::request::{AgentRequest, Outcome};
 use crate::board::line::Line;
 use crate::channel::{Prompt, Reply, Request};
-use crate::retry::{self, Fate, Report, Retry};
+use crate::retry::{self, Report, Retry, RetryResult};
 use crate::style::Hue;
 use crate::time::{Boot, Now, Wall, Zone, earliest};
 
@@ -18,7 +18,7 @@ pub type Banner = (Hue, String);
 
 #[derive(Debug)]
 struct Sending {
-    seat: Seat,
+    agent_key: AgentKey,
     called: String,
     line: Line,
     is_held: bool,
@@ -43,24 +43,24 @@ struct Setback {
 pub struct Outgoing {
     sending: BTreeMap<u64, Sending>,
     sent: u64,
-    drafts: BTreeMap<Seat, Draft>,
+    drafts: BTreeMap<AgentKey, Draft>,
     retries: Vec<Retry>,
     setback: Option<Setback>,
 }
 
 impl Outgoing {
-    pub fn take_draft(&mut self, seat: &Seat) -> Line {
-        self.drafts.remove(seat).map(|draft| draft.line).unwrap_or_default()
+    pub fn take_draft(&mut self, agent_key: &AgentKey) -> Line {
+        self.drafts.remove(agent_key).map(|draft| draft.line).unwrap_or_default()
     }
 
-    pub fn keep_draft(&mut self, seat: Seat, line: Line) {
+    pub fn keep_draft(&mut self, agent_key: AgentKey, line: Line) {
         if !line.is_empty() {
-            self.put_back(seat, line, None);
+            self.put_back(agent_key, line, None);
         }
     }
 
     /// Answer the order with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
-    pub fn send(&mut self, card: &Card, line: &Line) -> Result<(u64, Order), String> {
+    pub fn send(&mut self, card: &Card, line: &Line) -> Result<(u64, AgentRequest), String> {
         if self.sending.len() >= MAX_PROMPTS {
             return Err("too many prompts are held already".to_owned());
         }
@@ -68,8 +68,10 @@ impl Outgoing {
         let order = card.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
         self.sent += 1;
         let called = card.called().to_owned();
-        self.sending
-            .insert(self.sent, Sending { seat: card.seat(), called, line: line.clone(), is_held: false });
+        self.sending.insert(
+            self.sent,
+            Sending { agent_key: card.agent_key(), called, line: line.clone(), is_held: false },
+        );
         Ok((self.sent, order))
     }
 
@@ -78,13 +80,17 @@ impl Outgoing {
             (outcome, self.sending.get_mut(&number))
         {
             sending.is_held = *is_held;
-        } else if let Some(Sending { seat, called, line, .. }) = self.sending.remove(&number)
+        } else if let Some(Sending { agent_key, called, line, .. }) = self.sending.remove(&number)
             && let Some(why) = outcome.complaint()
         {
             let is_in_doubt =
                 matches!(outcome, Outcome::Reply(Reply::Refused { why }) if why.may_have_arrived());
             let verdict = if is_in_doubt { "May not have reached" } else { "Not sent to" };
-            self.put_back(seat, line, Some(format!("{verdict} {called}: {why}. Ctrl+S there has the text")));
+            self.put_back(
+                agent_key,
+                line,
+                Some(format!("{verdict} {called}: {why}. Ctrl+S there has the text")),
+            );
         }
     }
 
@@ -93,9 +99,9 @@ impl Outgoing {
         self.retries.push(Retry::new(now, cards, None));
     }
 
-    pub fn handle_retry(&mut self, now: Now, seat: &Seat, outcome: &Outcome) {
+    pub fn handle_retry(&mut self, now: Now, agent_key: &AgentKey, outcome: &Outcome) {
         for retry in &mut self.retries {
-            retry.handle_outcome(now, seat, outcome.clone());
+            retry.handle_outcome(now, agent_key, outcome.clone());
         }
     }
 
@@ -109,13 +115,13 @@ impl Outgoing {
     }
 
     /// Answer each with [`handle_retry`](Self::handle_retry).
-    pub fn poll_retries(&mut self, now: Now) -> Vec<Order> {
+    pub fn poll_retries(&mut self, now: Now) -> Vec<AgentRequest> {
         let mut orders = Vec::new();
         for retry in &mut self.retries {
             while let Some(action) = retry.poll(now) {
                 match action {
                     retry::Action::Order(order) => orders.push(order),
-                    retry::Action::Tell(report) if report.fate == Fate::LeftAlone => {
+                    retry::Action::Tell(report) if report.fate == RetryResult::LeftAlone => {
                         if let Some(setback) = &mut self.setback {
                             setback.left_alone += 1;
                         }
@@ -135,12 +141,12 @@ impl Outgoing {
         earliest(self.retries.iter().map(Retry::deadline))
     }
 
-    pub fn is_for(&self, seat: &Seat) -> bool {
-        self.sending.values().any(|sending| sending.seat == *seat) || self.is_retrying(seat)
+    pub fn is_for(&self, agent_key: &AgentKey) -> bool {
+        self.sending.values().any(|sending| sending.agent_key == *agent_key) || self.is_retrying(agent_key)
     }
 
-    pub fn is_retrying(&self, seat: &Seat) -> bool {
-        self.retries.iter().flat_map(Retry::seats).any(|other| other == *seat)
+    pub fn is_retrying(&self, agent_key: &AgentKey) -> bool {
+        self.retries.iter().flat_map(Retry::agent_keys).any(|other| other == *agent_key)
     }
 
     /// What closing the board would drop.
@@ -166,7 +172,7 @@ impl Outgoing {
         if !held.is_empty() {
             banners.push((Hue::Grey, format!("Held until it has finished: {}", held.join(", "))));
         }
-        let retried = self.retries.iter().flat_map(Retry::seats).count();
+        let retried = self.retries.iter().flat_map(Retry::agent_keys).count();
         if retried > 0 {
             banners.push((Hue::Amber, format!("Retrying {retried}")));
         }
@@ -174,14 +180,14 @@ impl Outgoing {
     }
 
     /// A second text for one agent joins the first, so that neither is lost.
-    fn put_back(&mut self, seat: Seat, mut line: Line, complaint: Option<String>) {
-        let earlier = self.drafts.remove(&seat);
+    fn put_back(&mut self, agent_key: AgentKey, mut line: Line, complaint: Option<String>) {
+        let earlier = self.drafts.remove(&agent_key);
         if let Some(earlier) = &earlier {
             line = earlier.line.followed_by(&line);
         } else if self.drafts.len() >= MAX_PROMPTS {
             self.drafts.pop_first();
         }
         let complaint = complaint.or(earlier.and_then(|earlier| earlier.complaint));
-        self.drafts.insert(seat, Draft { line, complaint });
+        self.drafts.insert(agent_key, Draft { line, complaint });
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::Task;
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::request::RequestKind;
 use crate::board::answering::Answering;
 use crate::board::keys::{Key, Press};
 use crate::board::mode::Mode;
@@ -44,23 +44,23 @@ impl Board {
             (Mode::Answering(answering), key) if key != Some(Key::Escape) => {
                 answering.press(press.stroke?, readiness);
                 if key == Some(Key::Enter) {
-                    self.is_wary_until = now.boot + DOUBLED_WITHIN;
+                    self.ignore_repeats_until = now.boot + DOUBLED_WITHIN;
                 }
             }
             (Mode::Prompting(..), Some(Key::Enter)) => self.send_prompt(now.boot),
             (Mode::Prompting(card, line), Some(Key::Escape)) => {
-                self.outgoing.keep_draft(card.seat(), std::mem::take(line));
+                self.outgoing.keep_draft(card.agent_key(), std::mem::take(line));
                 self.mode = Mode::List;
             }
             (Mode::Prompting(_, line), key) => line.edit(key?),
             (Mode::Retrying { outage, .. }, Some(Key::Enter)) => {
-                let seats = std::mem::take(outage);
-                self.retry(now.boot, &seats);
-                self.is_wary_until = now.boot + DOUBLED_WITHIN;
+                let agent_keys = std::mem::take(outage);
+                self.retry(now.boot, &agent_keys);
+                self.ignore_repeats_until = now.boot + DOUBLED_WITHIN;
             }
             (Mode::Retrying { chosen, .. }, Some(Key::Retry)) => {
-                let seats = [chosen.clone()];
-                self.retry(now.boot, &seats);
+                let agent_keys = [chosen.clone()];
+                self.retry(now.boot, &agent_keys);
             }
             (Mode::Answering(_) | Mode::Retrying { .. } | Mode::Help, _) => self.mode = Mode::List,
         }
@@ -69,7 +69,7 @@ impl Board {
 
     /// A key that was meant for a dialog must not filter the list, or jump to another agent's question.
     fn is_doubled(&mut self, now: Boot, key: Option<Key>) -> bool {
-        let is_doubled = now < self.is_wary_until
+        let is_doubled = now < self.ignore_repeats_until
             && matches!(
                 (&self.mode, key),
                 (Mode::List | Mode::Answering(_), Some(Key::Enter))
@@ -80,16 +80,16 @@ impl Board {
             (Mode::List, Some(Key::Up | Key::Down | Key::Left | Key::Right | Key::Backspace))
         );
         if is_doubled {
-            self.is_wary_until = now + DOUBLED_WITHIN;
+            self.ignore_repeats_until = now + DOUBLED_WITHIN;
         } else if !may_be_for_a_dialog {
-            self.is_wary_until = Boot::default();
+            self.ignore_repeats_until = Boot::default();
         }
         is_doubled
     }
 
     fn leave(&mut self, exit: Exit, was_warned: bool) -> Option<Exit> {
         // No program can move Herdr's window to another server, so such a jump leaves the board open.
-        let stays = matches!(&exit, Exit::Jump(seat) if seat.server.is_some());
+        let stays = matches!(&exit, Exit::Jump(agent_key) if agent_key.server.is_some());
         let Some(unfinished) = self.outgoing.unfinished().filter(|_| !was_warned && !stays) else {
             return Some(exit);
         };
@@ -98,13 +98,13 @@ impl Board {
         None
     }
 
-    fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<Seat>) -> Option<Exit> {
+    fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<AgentKey>) -> Option<Exit> {
         let is_over_preview = |row: usize| row >= self.rows.above_list() + self.rows.list;
         let page = self.scroll.page.cast_signed();
         match key {
             Key::Escape | Key::Quit => return Some(Exit::Close),
             Key::PassEscape | Key::NewLine => {}
-            Key::Enter => return self.list.selected().map(|card| Exit::Jump(card.seat())),
+            Key::Enter => return self.list.selected().map(|card| Exit::Jump(card.agent_key())),
             Key::Click { row } => return self.click(row, clicked),
             Key::Wheel { row, is_up } if is_over_preview(row) => self.scroll_by(wheel_rows(is_up)),
             Key::Left => self.scroll_by(-page),
@@ -147,33 +147,40 @@ impl Board {
     fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
         match key {
             Key::Snooze if card.snoozed_until.is_some() => {
-                self.orders
-                    .push((Purpose::Mark, card.order(Task::Snooze(card.back.occasion, Duration::ZERO))));
+                self.orders.push((
+                    Purpose::Mark,
+                    card.order(RequestKind::Snooze(card.back.need_id, Duration::ZERO)),
+                ));
             }
             Key::Snooze => {
-                self.orders.push((Purpose::Mark, card.order(Task::Snooze(card.back.occasion, SNOOZED_FOR))));
-                if card.back.occasion.is_some() {
+                self.orders
+                    .push((Purpose::Mark, card.order(RequestKind::Snooze(card.back.need_id, SNOOZED_FOR))));
+                if card.back.need_id.is_some() {
                     self.move_on();
                 }
             }
             Key::Answer => {
                 self.mode = Mode::Answering(Answering::begin(&card)?);
-                self.spells_of_answering += 1;
+                self.answering_generation += 1;
                 self.screen.ask_again_for_a_missing_dialog(now);
                 self.check_answering(now);
             }
             Key::Prompt => {
                 let address = if card.asks() { Err(Refusal::Asks) } else { card.address() };
                 address.map_err(|why| format!("No prompt: {why}"))?;
-                let draft = self.outgoing.take_draft(&card.seat());
+                let draft = self.outgoing.take_draft(&card.agent_key());
                 self.mode = Mode::Prompting(Box::new(card), draft);
             }
             Key::Retry => self.offer_retry(now, &card)?,
-            Key::MarkUnread => self.orders.push((Purpose::Mark, card.order(Task::MarkUnread(card.run)))),
+            Key::MarkUnread => {
+                self.orders.push((Purpose::Mark, card.order(RequestKind::MarkUnread(card.run))))
+            }
             _ => {
-                let dismissal = Dismissal { seat: card.seat(), run: card.run };
-                self.orders
-                    .push((Purpose::Dismissal(dismissal), card.order(Task::Dismiss(card.back.occasion))));
+                let dismissal = Dismissal { agent_key: card.agent_key(), run: card.run };
+                self.orders.push((
+                    Purpose::Dismissal(dismissal),
+                    card.order(RequestKind::Dismiss(card.back.need_id)),
+                ));
                 self.move_on();
             }
         }
@@ -182,11 +189,12 @@ impl Board {
 
     /// A dismissal that a later run has overtaken is passed over, since there is nothing to bring back.
     fn undo_dismissal(&mut self) {
-        while let Some(Dismissal { seat, run }) = self.dismissals.pop() {
-            if let Some(card) = self.list.find(&seat).filter(|card| card.run == run && !card.back.is_working)
+        while let Some(Dismissal { agent_key, run }) = self.dismissals.pop() {
+            if let Some(card) =
+                self.list.find(&agent_key).filter(|card| card.run == run && !card.back.is_working)
             {
-                self.orders.push((Purpose::Mark, card.order(Task::MarkUnread(card.run))));
-                return self.list.select_seat(&seat);
+                self.orders.push((Purpose::Mark, card.order(RequestKind::MarkUnread(card.run))));
+                return self.list.select_key(&agent_key);
             }
         }
         self.refusal = Some("There is no dismissal to undo".to_owned());
@@ -198,7 +206,7 @@ impl Board {
             Ok((number, order)) => {
                 self.orders.push((Purpose::Prompt(number), order));
                 self.mode = Mode::List;
-                self.is_wary_until = now + DOUBLED_WITHIN;
+                self.ignore_repeats_until = now + DOUBLED_WITHIN;
                 self.move_on();
             }
             Err(why) => self.refusal = Some(format!("Not sent: {why}")),
@@ -209,31 +217,33 @@ impl Board {
         if let Some(why) = retry::why_not(card) {
             return Err(format!("No retry: {why}"));
         }
-        if self.outgoing.is_retrying(&card.seat()) {
+        if self.outgoing.is_retrying(&card.agent_key()) {
             return Err("It is being retried already".to_owned());
         }
-        let sharing = self.list.all().iter().filter(|other| card.shares_cause_with(other)).map(Card::seat);
-        let outage: Vec<Seat> = sharing.filter(|seat| !self.outgoing.is_retrying(seat)).collect();
+        let sharing =
+            self.list.all().iter().filter(|other| card.shares_cause_with(other)).map(Card::agent_key);
+        let outage: Vec<AgentKey> =
+            sharing.filter(|agent_key| !self.outgoing.is_retrying(agent_key)).collect();
         if outage.len() > 1 {
-            self.mode = Mode::Retrying { chosen: card.seat(), outage };
+            self.mode = Mode::Retrying { chosen: card.agent_key(), outage };
         } else {
-            self.retry(now, &[card.seat()]);
+            self.retry(now, &[card.agent_key()]);
         }
         Ok(())
     }
 
-    fn retry(&mut self, now: Boot, seats: &[Seat]) {
-        let cards: Vec<&Card> = seats.iter().filter_map(|seat| self.list.find(seat)).collect();
+    fn retry(&mut self, now: Boot, agent_keys: &[AgentKey]) {
+        let cards: Vec<&Card> = agent_keys.iter().filter_map(|agent_key| self.list.find(agent_key)).collect();
         self.outgoing.retry(now, &cards);
         self.mode = Mode::List;
         self.move_on();
     }
 
     /// Only a second click on the same agent jumps, so one that has slid under the pointer is not chosen.
-    fn click(&mut self, row: usize, clicked_before: Option<Seat>) -> Option<Exit> {
+    fn click(&mut self, row: usize, clicked_before: Option<AgentKey>) -> Option<Exit> {
         let position = self.list.visible().nth(row.checked_sub(self.rows.above_list())?)?;
         self.list.select(position);
-        self.clicked = self.list.selected().map(Card::seat);
+        self.clicked = self.list.selected().map(Card::agent_key);
         if self.clicked == clicked_before { clicked_before.map(Exit::Jump) } else { None }
     }
 }

@@ -1,8 +1,8 @@
 //! What stands under the list: the selected agent's facts, and then its answer or the end of its screen.
 
-use crate::attention::card::Card;
-use crate::attention::outage::Outage;
-use crate::attention::progress::span_text;
+use crate::agent::card::Card;
+use crate::agent::outage::Outage;
+use crate::agent::progress::span_text;
 use crate::board::column::{Column, or_empty};
 use crate::board::dialog::Window;
 use crate::board::layout::{Looks, Size};

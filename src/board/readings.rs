@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome};
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::request::{AgentRequest, Outcome};
 use crate::channel::{Address, Reading, Reply, Request, Scope};
-use crate::inbox::{Left, Need};
+use crate::inbox::{Need, Pending};
 use crate::stored::record::RunId;
 use crate::text::ShortText;
 use crate::time::Wall;
@@ -16,41 +16,42 @@ const MAX_IN_FLIGHT: usize = 4;
 
 /// What a reading is true of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Occasion {
+struct ReadingKey {
     channel: Option<Address>,
     run: Option<RunId>,
     asks_since: Option<Wall>,
     has_finished: bool,
 }
 
-impl Occasion {
-    fn of(card: &Card) -> Occasion {
+impl ReadingKey {
+    fn of(card: &Card) -> ReadingKey {
         let asks_since = card.since.filter(|_| card.asks());
-        Occasion { channel: card.back.channel, run: card.run, asks_since, has_finished: has_finished(card) }
+        ReadingKey { channel: card.back.channel, run: card.run, asks_since, has_finished: has_finished(card) }
     }
 }
 
 #[derive(Debug)]
 struct Known {
-    occasion: Occasion,
+    need_id: ReadingKey,
     scope: Scope,
     is_in_flight: bool,
     reading: Reading,
 }
 
 #[derive(Debug, Default)]
-pub struct Readings(BTreeMap<Seat, Known>);
+pub struct Readings(BTreeMap<AgentKey, Known>);
 
 /// A finish that has been read still has its answer.
 fn has_finished(card: &Card) -> bool {
-    card.back.left == Some(Left::Finish) && !card.asks() && !card.back.is_working
+    card.back.pending == Some(Pending::Finish) && !card.asks() && !card.back.is_working
 }
 
 impl Readings {
     pub fn keep_only(&mut self, server: Option<&ServerName>, cards: &[Card]) {
-        let is_there =
-            |seat: &Seat| seat.server.as_ref() != server || cards.iter().any(|card| card.is_at(seat));
-        self.0.retain(|seat, known| known.is_in_flight || is_there(seat));
+        let is_there = |agent_key: &AgentKey| {
+            agent_key.server.as_ref() != server || cards.iter().any(|card| card.is_at(agent_key))
+        };
+        self.0.retain(|agent_key, known| known.is_in_flight || is_there(agent_key));
     }
 
     /// The next order, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
@@ -58,10 +59,12 @@ impl Readings {
         &mut self,
         previewed: Option<&'a Card>,
         listed: impl Iterator<Item = &'a Card>,
-    ) -> Option<Order> {
+    ) -> Option<AgentRequest> {
         let has_room = |card: &Card| {
-            let in_flight =
-                self.0.iter().filter(|(seat, known)| known.is_in_flight && seat.server == card.server);
+            let in_flight = self
+                .0
+                .iter()
+                .filter(|(agent_key, known)| known.is_in_flight && agent_key.server == card.server);
             in_flight.count() < MAX_IN_FLIGHT
         };
         let lacks_a_line =
@@ -73,14 +76,16 @@ impl Readings {
             card.back.channel.is_some() && self.lacks(card, *scope) && has_room(card)
         })?;
         let reading = self.of(card).cloned().unwrap_or_default();
-        self.0
-            .insert(card.seat(), Known { occasion: Occasion::of(card), scope, is_in_flight: true, reading });
+        self.0.insert(
+            card.agent_key(),
+            Known { need_id: ReadingKey::of(card), scope, is_in_flight: true, reading },
+        );
         card.ask(Request::Read { scope, message: None }).ok()
     }
 
     /// A Pi that does not answer is not asked again until something happens there.
-    pub fn handle_outcome(&mut self, seat: &Seat, outcome: Outcome) {
-        let Some(known) = self.0.get_mut(seat) else { return };
+    pub fn handle_outcome(&mut self, agent_key: &AgentKey, outcome: Outcome) {
+        let Some(known) = self.0.get_mut(agent_key) else { return };
         known.is_in_flight = false;
         if let Outcome::Reply(Reply::Read(reading)) = outcome {
             known.reading = reading;
@@ -101,13 +106,13 @@ impl Readings {
     }
 
     fn of(&self, card: &Card) -> Option<&Reading> {
-        let known = self.0.get(&card.seat()).filter(|known| known.occasion == Occasion::of(card))?;
+        let known = self.0.get(&card.agent_key()).filter(|known| known.need_id == ReadingKey::of(card))?;
         Some(&known.reading)
     }
 
     fn lacks(&self, card: &Card, scope: Scope) -> bool {
-        let Some(known) = self.0.get(&card.seat()) else { return true };
+        let Some(known) = self.0.get(&card.agent_key()) else { return true };
         let is_too_little = known.scope == Scope::Glance && scope != Scope::Glance;
-        !known.is_in_flight && (known.occasion != Occasion::of(card) || is_too_little)
+        !known.is_in_flight && (known.need_id != ReadingKey::of(card) || is_too_little)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome, Task};
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::request::{AgentRequest, Outcome, RequestKind};
 use crate::board::dialog::DialogView;
 use crate::channel::{Address, Dialog, DialogId, Reply, Request};
 use crate::stored::timeline::AgentState;
@@ -28,7 +28,7 @@ const SETTLED_AFTER: u32 = 2;
 /// What the screen was read for. When any of this changes, so has the screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Subject {
-    seat: Seat,
+    agent_key: AgentKey,
     state: Option<AgentState>,
     since: Option<Wall>,
     asks: bool,
@@ -72,7 +72,7 @@ pub struct ScreenWatch {
     /// Reads in a row that have found nothing new.
     unchanged: u32,
     /// It rises when a read is given up. Answer an order under the number that this had when it was given.
-    pub spell: u64,
+    pub generation: u64,
     is_live: bool,
     is_read_outdated: bool,
 }
@@ -84,7 +84,7 @@ impl ScreenWatch {
         }
         self.is_live = is_live;
         let subject = card.map(|card| Subject {
-            seat: card.seat(),
+            agent_key: card.agent_key(),
             state: card.display,
             since: card.since,
             asks: card.asks(),
@@ -94,14 +94,16 @@ impl ScreenWatch {
         if subject == self.subject {
             return;
         }
-        if subject.as_ref().map(|subject| &subject.seat) != self.seat() {
+        if subject.as_ref().map(|subject| &subject.agent_key) != self.agent_key() {
             (self.view, self.viewed) = (DialogView::of_screen(), None);
         }
         // A slow server must not keep the next one's screen back.
-        if subject.as_ref().map(|subject| &subject.seat.server) != self.seat().map(|seat| &seat.server) {
+        if subject.as_ref().map(|subject| &subject.agent_key.server)
+            != self.agent_key().map(|agent_key| &agent_key.server)
+        {
             self.reads.in_flight = None;
             self.is_read_outdated = false;
-            self.spell += 1;
+            self.generation += 1;
         }
         self.subject = subject;
         self.shown = None;
@@ -138,11 +140,14 @@ impl ScreenWatch {
         }
     }
 
-    pub fn poll(&mut self, now: Boot) -> Option<Order> {
+    pub fn poll(&mut self, now: Boot) -> Option<AgentRequest> {
         if self.reads.is_due(now, self.gap()) {
             let subject = self.subject.clone()?;
             if let Some(address) = subject.asks_at {
-                let order = Order { seat: subject.seat.clone(), task: Task::Ask(address, Request::Dialog) };
+                let order = AgentRequest {
+                    agent_key: subject.agent_key.clone(),
+                    task: RequestKind::Ask(address, Request::Dialog),
+                };
                 self.reads.begin(now, (subject, Stage::AskingForDialog));
                 return Some(order);
             }
@@ -151,7 +156,7 @@ impl ScreenWatch {
         let (subject, stage) = self.reads.in_flight.as_mut()?;
         let Stage::LacksDialog(shown) = stage else { return None };
         *stage = Stage::ReadingScreen(shown.clone());
-        Some(Order { seat: subject.seat.clone(), task: Task::ReadScreen })
+        Some(AgentRequest { agent_key: subject.agent_key.clone(), task: RequestKind::ReadScreen })
     }
 
     pub fn deadline(&self) -> Option<Boot> {
@@ -190,7 +195,7 @@ impl ScreenWatch {
 
     /// It is empty until the agent has been read.
     pub fn view_of(&mut self, card: &Card) -> Option<&mut DialogView> {
-        (self.seat() == Some(&card.seat())).then_some(&mut self.view)
+        (self.agent_key() == Some(&card.agent_key())).then_some(&mut self.view)
     }
 
     pub fn view(&self) -> &DialogView {
@@ -200,7 +205,7 @@ impl ScreenWatch {
     /// `None` until the screen has been read for the agent as the card has it.
     pub fn shown_of(&self, card: &Card) -> Option<&Shown> {
         let subject = self.subject.as_ref()?;
-        self.shown.as_ref().filter(|_| subject.seat == card.seat() && subject.since == card.since)
+        self.shown.as_ref().filter(|_| subject.agent_key == card.agent_key() && subject.since == card.since)
     }
 
     fn read_again(&mut self, now: Boot) {
@@ -229,8 +234,8 @@ impl ScreenWatch {
         if self.is_live { Duration::ZERO } else { MIN_READ_GAP }
     }
 
-    fn seat(&self) -> Option<&Seat> {
-        self.subject.as_ref().map(|subject| &subject.seat)
+    fn agent_key(&self) -> Option<&AgentKey> {
+        self.subject.as_ref().map(|subject| &subject.agent_key)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome};
-use crate::attention::outage;
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::outage;
+use crate::agent::request::{AgentRequest, Outcome};
 use crate::board::answering::End;
 use crate::board::dialog::Window;
 use crate::board::draw::{self, View};
@@ -15,7 +15,7 @@ use crate::board::outgoing::{Banner, Outgoing};
 use crate::board::preview::{Body, answer_page, answer_rows, room_for_screen};
 use crate::board::readings::Readings;
 use crate::board::screen::{ScreenWatch, Shown};
-use crate::fleet::{Absence, News};
+use crate::fleet::{Absence, FleetEvent};
 use crate::stored::record::RunId;
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns};
@@ -36,7 +36,7 @@ const MAX_UNDONE: usize = 100;
 /// How the user leaves the board.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Exit {
-    Jump(Seat),
+    Jump(AgentKey),
     Close,
 }
 
@@ -46,23 +46,23 @@ pub enum Purpose {
     Dismissal(Dismissal),
     Mark,
     Screen(u64),
-    Reading(Seat),
+    Reading(AgentKey),
     /// The number tells one spell of answering from the next.
     Key(u64),
     Prompt(u64),
-    Retry(Seat),
+    Retry(AgentKey),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dismissal {
-    pub(super) seat: Seat,
+    pub(super) agent_key: AgentKey,
     pub(super) run: Option<RunId>,
 }
 
 /// How far the user has scrolled in one answer.
 #[derive(Debug, Default)]
 pub(super) struct Scroll {
-    of: Option<(Seat, Option<RunId>)>,
+    of: Option<(AgentKey, Option<RunId>)>,
     pub first_row: usize,
     pub page: usize,
 }
@@ -83,13 +83,13 @@ pub struct Board {
     readings: Readings,
     pub(super) scroll: Scroll,
     pub(super) outgoing: Outgoing,
-    pub(super) orders: Vec<(Purpose, Order)>,
+    pub(super) orders: Vec<(Purpose, AgentRequest)>,
     pub(super) dismissals: Vec<Dismissal>,
-    pub(super) spells_of_answering: u64,
+    pub(super) answering_generation: u64,
     /// Until then an Enter is taken for the last one again, and after a dialog so is any text.
-    pub(super) is_wary_until: Boot,
+    pub(super) ignore_repeats_until: Boot,
     /// The agent that was clicked, if nothing has been pressed since.
-    pub(super) clicked: Option<Seat>,
+    pub(super) clicked: Option<AgentKey>,
     /// The last key would have closed the board with something still on its way.
     pub(super) was_warned: bool,
     /// Says why the list may be stale or incomplete.
@@ -101,9 +101,9 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn handle_news(&mut self, now: Now, news: News<Purpose>) {
+    pub fn handle_event(&mut self, now: Now, news: FleetEvent<Purpose>) {
         match news {
-            News::Cards { server, cards, daemon_is_running } => {
+            FleetEvent::Cards { server, cards, daemon_is_running } => {
                 if server.is_none() {
                     self.warning =
                         (!daemon_is_running).then(|| "No daemon, so no rows: run gentle-status".to_owned());
@@ -113,17 +113,17 @@ impl Board {
                 self.show(now, server.as_ref(), cards);
             }
             // What it last said of the command's own server stays, under a warning that cannot be missed.
-            News::Absent(Absence { server: None, why, .. }) => self.warning = Some(why),
-            News::Absent(absence) => {
+            FleetEvent::Absent(Absence { server: None, why, .. }) => self.warning = Some(why),
+            FleetEvent::Absent(absence) => {
                 self.show(now, absence.server.as_ref(), Vec::new());
                 self.absences.retain(|other| other.server != absence.server);
                 self.absences.push(absence);
             }
-            News::Gone(server) => {
+            FleetEvent::Gone(server) => {
                 self.absences.retain(|absence| absence.server.as_ref() != Some(&server));
                 self.show(now, Some(&server), Vec::new());
             }
-            News::Outcome(purpose, outcome) => self.handle_outcome(now, purpose, outcome),
+            FleetEvent::Outcome(purpose, outcome) => self.handle_outcome(now, purpose, outcome),
         }
     }
 
@@ -138,12 +138,12 @@ impl Board {
                 self.dismissals.drain(..self.dismissals.len().saturating_sub(MAX_UNDONE));
                 self.dismissals.push(dismissal);
             }
-            Purpose::Dismissal(Dismissal { seat, .. }) => {
-                self.list.select_seat(&seat);
+            Purpose::Dismissal(Dismissal { agent_key, .. }) => {
+                self.list.select_key(&agent_key);
                 self.refusal = outcome.complaint();
             }
             Purpose::Mark => self.refusal = outcome.complaint(),
-            Purpose::Screen(spell) if spell != self.screen.spell => {}
+            Purpose::Screen(generation) if generation != self.screen.generation => {}
             Purpose::Screen(_) => {
                 self.screen.handle_outcome(now.boot, &outcome);
                 match (&self.mode, outcome.complaint()) {
@@ -151,16 +151,16 @@ impl Board {
                     _ => self.check_answering(now.boot),
                 }
             }
-            Purpose::Reading(seat) => {
-                self.readings.handle_outcome(&seat, outcome);
-                if let Some(card) = self.list.find_mut(&seat) {
+            Purpose::Reading(agent_key) => {
+                self.readings.handle_outcome(&agent_key, outcome);
+                if let Some(card) = self.list.find_mut(&agent_key) {
                     card.back.gist = self.readings.gist_of(card);
                     self.widest.measure(card, now.wall);
                 }
             }
-            Purpose::Key(spell) => {
+            Purpose::Key(generation) => {
                 let answering = match &mut self.mode {
-                    Mode::Answering(answering) if spell == self.spells_of_answering => answering,
+                    Mode::Answering(answering) if generation == self.answering_generation => answering,
                     _ => return self.screen.handle_key_passed(now.boot, None),
                 };
                 match answering.handle_outcome(&outcome) {
@@ -169,13 +169,13 @@ impl Board {
                 }
             }
             Purpose::Prompt(number) => self.outgoing.handle_prompt(number, &outcome),
-            Purpose::Retry(seat) => self.outgoing.handle_retry(now, &seat, &outcome),
+            Purpose::Retry(agent_key) => self.outgoing.handle_retry(now, &agent_key, &outcome),
         }
     }
 
     /// Answer each order with [`handle_outcome`](Self::handle_outcome). A board too low for a preview reads no
     /// screen.
-    pub fn poll(&mut self, now: Now) -> Vec<(Purpose, Order)> {
+    pub fn poll(&mut self, now: Now) -> Vec<(Purpose, AgentRequest)> {
         let mut orders = std::mem::take(&mut self.orders);
         if matches!(self.mode, Mode::Answering(_)) && !self.rows.can_show_a_dialog() {
             self.stop_answering(now.boot, End::no_more_keys("the window is too low to show the dialog"));
@@ -183,25 +183,26 @@ impl Board {
         if let Mode::Answering(answering) = &mut self.mode
             && let Some(order) = self
                 .list
-                .find(&answering.seat)
+                .find(&answering.agent_key)
                 .and_then(|card| answering.poll(card, self.screen.view().readiness()))
         {
             self.screen.handle_key_sent();
-            orders.push((Purpose::Key(self.spells_of_answering), order));
+            orders.push((Purpose::Key(self.answering_generation), order));
         }
         let retries = self.outgoing.poll_retries(now);
-        orders.extend(retries.into_iter().map(|order| (Purpose::Retry(order.seat.clone()), order)));
+        orders.extend(retries.into_iter().map(|order| (Purpose::Retry(order.agent_key.clone()), order)));
 
         let previewed = self.list.selected().filter(|_| self.rows.preview > 0);
         let visible = self.list.visible();
         while let Some(order) =
             self.readings.poll(previewed, self.list.matching().skip(visible.start).take(visible.len()))
         {
-            orders.push((Purpose::Reading(order.seat.clone()), order));
+            orders.push((Purpose::Reading(order.agent_key.clone()), order));
         }
         let on_screen = previewed.filter(|card| self.readings.answer_of(card).is_none());
         self.screen.follow(now.boot, on_screen, matches!(self.mode, Mode::Answering(_)));
-        orders.extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen(self.screen.spell), order)));
+        orders
+            .extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen(self.screen.generation), order)));
         orders
     }
 
@@ -267,7 +268,7 @@ impl Board {
 
     pub(super) fn check_answering(&mut self, now: Boot) {
         let Mode::Answering(answering) = &mut self.mode else { return };
-        let card = self.list.find(&answering.seat);
+        let card = self.list.find(&answering.agent_key);
         if let Some(end) = answering.check(card, card.and_then(|card| self.screen.shown_of(card))) {
             self.stop_answering(now, end);
         }
@@ -275,7 +276,7 @@ impl Board {
 
     /// Those that have just been prompted or retried still look as if they were in need.
     pub(super) fn move_on(&mut self) {
-        self.list.select_next_in_need(|card| self.outgoing.is_for(&card.seat()));
+        self.list.select_next_in_need(|card| self.outgoing.is_for(&card.agent_key()));
     }
 
     fn show(&mut self, now: Now, server: Option<&ServerName>, mut cards: Vec<Card>) {
@@ -286,8 +287,9 @@ impl Board {
         }
         // The selection has to move on before the agent that has been answered sinks in the list.
         if let Mode::Answering(answering) = &mut self.mode
-            && answering.seat.server.as_ref() == server
-            && let Some(end) = answering.check(cards.iter().find(|card| card.seat() == answering.seat), None)
+            && answering.agent_key.server.as_ref() == server
+            && let Some(end) =
+                answering.check(cards.iter().find(|card| card.agent_key() == answering.agent_key), None)
         {
             self.stop_answering(now.boot, end);
         }
@@ -321,7 +323,7 @@ impl Board {
     /// The keys that still waited go with the mode.
     fn stop_answering(&mut self, now: Boot, end: End) {
         self.mode = Mode::List;
-        self.is_wary_until = now + DOUBLED_WITHIN;
+        self.ignore_repeats_until = now + DOUBLED_WITHIN;
         self.screen.forget_dialog(now);
         match end {
             End::Answered => self.move_on(),
@@ -364,7 +366,7 @@ impl Board {
 impl Scroll {
     /// Another answer is shown from its top.
     fn fit(&mut self, card: Option<&Card>, rows: usize, page: usize) {
-        let of = card.map(|card| (card.seat(), card.run));
+        let of = card.map(|card| (card.agent_key(), card.run));
         let first_row = if of == self.of { self.first_row.min(rows.saturating_sub(page)) } else { 0 };
         *self = Scroll { of, first_row, page };
     }

@@ -6,7 +6,7 @@ use crate::board::{Exit, Looks, draw};
 use crate::cmd::cli::{Args, Command, EVERYWHERE, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
 use crate::fleet::json::FleetJson;
-use crate::fleet::{News, Overview};
+use crate::fleet::{FleetEvent, Overview};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
@@ -14,8 +14,8 @@ use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
 use crate::host::state::round;
 use crate::host::{local_time, settings};
-use crate::listing::json::AgentsJson;
-use crate::listing::told::Told;
+use crate::output::json::AgentsJson;
+use crate::output::told::Told;
 use crate::run::board_watch;
 use crate::stored::settings::BoardReach;
 use crate::sys::clock;
@@ -93,7 +93,7 @@ fn look(env: &Env, reach: BoardReach) -> Result<Overview, CommandError> {
     }
     let cards = survey(env).map_err(CommandError::new)?.cards(clock::now().wall);
     let mut overview = Overview::default();
-    overview.take(News::<()>::Cards { server: None, cards, daemon_is_running: true });
+    overview.take(FleetEvent::<()>::Cards { server: None, cards, daemon_is_running: true });
     Ok(overview)
 }
 
@@ -141,7 +141,7 @@ fn watch(env: &Env, reach: BoardReach) -> CommandResult {
 fn show(env: &Env, reach: BoardReach) -> CommandResult {
     let looks = Looks { palette: terminal_palette(env), zone: local_time::zone() };
     match crate::run::board::run(fleet(env, reach)?, looks)? {
-        Exit::Jump(seat) => jump(env, &seat.pane),
+        Exit::Jump(agent_key) => jump(env, &agent_key.pane),
         Exit::Close => Ok(()),
     }
 }

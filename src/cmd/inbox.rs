@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
-use crate::attention::target::Target;
+use crate::agent::agent::Agent;
+use crate::agent::target::Target;
 use crate::cmd::cli::{Args, Command, DURATION, Flag, FlagChoice, Group, Name, Positional, TARGET};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;

@@ -9,7 +9,6 @@ mod cli;
 mod configure;
 mod daemon;
 mod doctor;
-mod elsewhere;
 mod help;
 mod inbox;
 mod link;
@@ -25,6 +24,7 @@ mod presence;
 mod produce;
 mod prompt;
 mod remark;
+mod remote;
 mod result;
 mod retry;
 mod send;
@@ -113,9 +113,9 @@ fn run() -> CommandResult {
 fn run_command(command: &Command, args: &Args) -> CommandResult {
     let env = Env::read()?;
     if let (Name::Word(word), [only]) = (command.name, &args.targets()[..])
-        && let Some(target) = elsewhere::locate(&env, only)?
+        && let Some(target) = remote::locate(&env, only)?
     {
-        return elsewhere::run(word, args, &target);
+        return remote::run(word, args, &target);
     }
     (command.run)(&env, args)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::attention::round::Step;
+use crate::agent::round::Step;
 use crate::cmd::cli::{Command, DURATION, Group, Name, ValueOption};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::channel::ChangedFile;
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
 use crate::cmd::out::{CUT_ANSWER, complain, say_answer, say_json};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::attention::card::Card;
-use crate::attention::survey::Survey;
+use crate::agent::card::Card;
+use crate::agent::survey::Survey;
 use crate::cmd::cli::{Args, Command, DURATION, Flag, Group, Name, OPTIONAL_TARGET, ValueOption};
 use crate::cmd::out::say;
 use crate::host::env::Env;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::attention::agent::Agent;
-use crate::attention::survey::Survey;
+use crate::agent::agent::Agent;
+use crate::agent::survey::Survey;
 use crate::channel::{Prompt, Reading, Refusal, TakenBy};
 use crate::cmd::cli::{
     Args, Command, Flag, Format, Group, Name, Positional, SECONDS, TARGET, Value, ValueOption,
@@ -25,7 +25,7 @@ use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Boot;
-use crate::wait::{Report, Terms, Verdict, Wait, WaitState, Wanted};
+use crate::wait::{Report, Verdict, Wait, WaitOptions, WaitState, Wanted};
 use crate::wire::herdr::{HerdrError, Place, Request};
 
 pub const COMMAND: Command = Command {
@@ -185,14 +185,17 @@ impl Sending<'_> {
         }
         let now = clock::now();
         let timeout = self.ends_at.map(|at| at.since(now.boot));
-        let terms =
-            Terms { wanted: taken.map_or(Wanted::Typed, Wanted::Message), timeout, ..Terms::default() };
-        let wait = Wait::for_prompt(now.boot, survey.agent(&pane, now.wall), terms);
+        let options = WaitOptions {
+            wanted: taken.map_or(Wanted::Typed, Wanted::Message),
+            timeout,
+            ..WaitOptions::default()
+        };
+        let wait = Wait::for_prompt(now.boot, survey.agent(&pane, now.wall), options);
         let ((), wait, mut verdict) =
             Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(|_, _| Ok(()))?;
         let message = taken.map(|taken| taken.message).or(wait.message());
         let is_done = verdict == Verdict::Reached(WaitState::Done);
-        if is_done && message.is_none() && wait.agent().standing.is_witnessed {
+        if is_done && message.is_none() && wait.agent().standing.has_writer {
             verdict = Verdict::Unknown;
         }
         let report = wait.report(verdict);

@@ -12,7 +12,7 @@ use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
 use crate::host::herdr::survey::survey_without_labels;
 use crate::host::state::machines;
 use crate::host::{daemon_control, settings};
-use crate::listing::summary::{Tally, count};
+use crate::output::summary::{Tally, count};
 use crate::sys::poll::wait_for;
 use crate::sys::{clock, process};
 use crate::wire::server::{Machine, ServerName};

@@ -1,15 +1,14 @@
 //! `trace`: why one row reads as it does.
 
-use crate::attention::target::Target;
+use crate::agent::target::Target;
 use crate::cmd::cli::{Command, Flag, Group, Name, TARGET};
 use crate::cmd::out::say_indented_json;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
-use crate::host::state::change_logs;
-use crate::host::state::daemon_lock;
-use crate::listing::trace::{Sidebar, Trace, TraceFailure};
+use crate::host::state::{change_logs, daemon_lock};
+use crate::output::trace::{Sidebar, Trace, TraceFailure};
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {

@@ -1,14 +1,14 @@
 //! `whois`: the agents, listed once.
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{say, say_indented_json, say_painted};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::install::config_file::terminal_palette;
-use crate::listing::json::AgentsJson;
-use crate::listing::whois::{self, Scope};
+use crate::output::json::AgentsJson;
+use crate::output::whois::{self, Scope};
 use crate::sys::clock;
 use crate::text::ShortText;
 

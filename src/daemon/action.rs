@@ -7,7 +7,7 @@ use crate::stored::ledger::Ledger;
 use crate::stored::mark::{Mark, Subject};
 use crate::stored::perf::Frame;
 use crate::stored::record::RecordId;
-use crate::stored::timeline::Entry;
+use crate::stored::timeline::TimelineEntry;
 use crate::token::SessionHash;
 use crate::wire::herdr::{HerdrError, PaneId, Request, Sequence};
 
@@ -55,7 +55,7 @@ pub enum Action {
         shell_pid: Option<u32>,
     },
     SaveLedger(Ledger),
-    SaveTimeline(Vec<Entry>),
+    SaveTimeline(Vec<TimelineEntry>),
     StoreMark(Mark),
     RemoveMark(Subject),
     /// Keep this record for the log alone.

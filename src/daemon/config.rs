@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::daemon::polling::Polling;
-use crate::delivery::Asker;
+use crate::delivery::TimeoutPolicy;
 use crate::stored::preferences::{DoneLasts, Preferences, View, Words};
 use crate::time::Wall;
 
@@ -21,11 +21,11 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn asker(self) -> Asker {
+    pub fn policy(self) -> TimeoutPolicy {
         match self {
-            Mode::Supervised => Asker::SupervisedLane,
-            Mode::Foreground | Mode::Detached => Asker::Lane,
-            Mode::Once => Asker::Command,
+            Mode::Supervised => TimeoutPolicy::SupervisedLane,
+            Mode::Foreground | Mode::Detached => TimeoutPolicy::Lane,
+            Mode::Once => TimeoutPolicy::Command,
         }
     }
 }

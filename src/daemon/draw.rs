@@ -13,7 +13,7 @@ use crate::token::cell::{self, State};
 use crate::wire::herdr::Pane;
 
 /// All that a row is made from.
-pub struct Drawing<'a> {
+pub struct RowInputs<'a> {
     pub now: Now,
     pub pane: &'a Pane,
     pub assessment: &'a Assessment,
@@ -21,7 +21,7 @@ pub struct Drawing<'a> {
     pub switches: Switches,
 }
 
-impl Drawing<'_> {
+impl RowInputs<'_> {
     /// `None` if the pane gets no row.
     fn state(&self) -> Option<State> {
         if self.switches.rows { self.assessment.row.as_ref().map(|row| row.state) } else { None }
@@ -70,7 +70,7 @@ impl Drawing<'_> {
     }
 
     fn tokens(&self, upstream: &BehindUpstream, tracked: &TrackedPane, has_name: bool) -> RowTokens {
-        let Drawing { now, pane, assessment, switches, .. } = *self;
+        let RowInputs { now, pane, assessment, switches, .. } = *self;
         let mut row = match &assessment.row {
             Some(row) if switches.rows => row.clone(),
             _ => return RowTokens::default(),
@@ -163,7 +163,7 @@ pub fn is_worth_reading(
         Background { earlier: history.period(), viewed: history.viewed(), ..Background::default() };
     let mut assessment = Assessment::of(pane, background, now.wall);
     follow_inbox(&mut assessment, tracked.item, switches.done);
-    let drawing = Drawing { now, pane, assessment: &assessment, history, switches };
-    let row = drawing.tokens(upstream, tracked, tracked.name.is_shown());
+    let inputs = RowInputs { now, pane, assessment: &assessment, history, switches };
+    let row = inputs.tokens(upstream, tracked, tracked.name.is_shown());
     may_have_started_gs || !row.is_shown(&pane.tokens) || row.must_free_slots(&pane.tokens)
 }

@@ -2,7 +2,7 @@
 
 use crate::daemon::done::SeenFinish;
 use crate::row::Assessment;
-use crate::stored::timeline::{AgentState, Link, Period, Viewed};
+use crate::stored::timeline::{AgentState, Period, RecordRef, Viewed};
 use crate::time::{ClockStep, Wall};
 use crate::token::cell::State;
 
@@ -13,11 +13,11 @@ pub struct History {
     /// `None` for a pane with no agent and no interruption.
     period: Option<Period>,
     pub finish: SeenFinish,
-    pub link: Option<Link>,
+    pub link: Option<RecordRef>,
 }
 
 impl History {
-    pub fn restored(period: Period, viewed: Option<Viewed>, link: Option<Link>) -> History {
+    pub fn restored(period: Period, viewed: Option<Viewed>, link: Option<RecordRef>) -> History {
         History { period: Some(period), finish: SeenFinish::restored(viewed), link }
     }
 

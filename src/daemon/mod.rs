@@ -51,12 +51,12 @@ use crate::daemon::behind_upstream::BehindUpstream;
 pub use crate::daemon::behind_upstream::{GIT_WITHIN, GitOutcome, MAX_GIT_BYTES};
 use crate::daemon::config::Switches;
 pub use crate::daemon::config::{Conditions, Config, Mode, Notices};
-use crate::daemon::draw::Drawing;
+use crate::daemon::draw::RowInputs;
 use crate::daemon::focus::FocusTrail;
 use crate::daemon::frames::Frames;
 use crate::daemon::lifecycle::Lifecycle;
 use crate::daemon::names::Names;
-use crate::daemon::observe::Sighting;
+use crate::daemon::observe::PaneRead;
 use crate::daemon::pane_table::PaneTable;
 pub use crate::daemon::polling::Polling;
 use crate::daemon::registration::Registration;
@@ -74,10 +74,10 @@ pub use crate::stored::perf::Frame;
 use crate::stored::preferences::View;
 use crate::stored::record::RecordId;
 use crate::stored::refresh::Refresh;
-use crate::stored::timeline::Entry;
+use crate::stored::timeline::TimelineEntry;
 use crate::subscription::Subscription;
 use crate::time::{Boot, ClockWatch, Due, Now};
-use crate::wire::herdr::{Event, HerdrError, MAX_PANES, Outcome, Pane, PaneId, Place, Reply};
+use crate::wire::herdr::{Event, HerdrError, HerdrResult, MAX_PANES, Pane, PaneId, Place, Reply};
 use crate::wire::list::List;
 
 /// The daemon of one Herdr server, as a pure state machine. It passes inputs to the smaller machines
@@ -107,7 +107,12 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    pub fn new(config: Config, conditions: Conditions, ledger: Ledger, timeline: Vec<Entry>) -> Daemon {
+    pub fn new(
+        config: Config,
+        conditions: Conditions,
+        ledger: Ledger,
+        timeline: Vec<TimelineEntry>,
+    ) -> Daemon {
         Daemon {
             config,
             view: ViewKeeper::new(conditions.preferences.view),
@@ -226,7 +231,7 @@ impl Daemon {
     }
 
     /// The answer to [`Action::Herdr`].
-    pub fn handle_reply(&mut self, now: Now, id: RequestId, outcome: Outcome) {
+    pub fn handle_reply(&mut self, now: Now, id: RequestId, outcome: HerdrResult) {
         self.watch_clock(now);
         if let Err(failure) = &outcome
             && !failure.is_pane_gone()
@@ -411,7 +416,7 @@ impl Daemon {
         tracked.handle_read(now.boot, read, pane);
         let earlier_period = tracked.history.period().cloned();
         let files = self.files.of_pane(pane, tracked.history.link.as_ref(), places);
-        let sighting = Sighting { now, pane, files, switches };
+        let pane_read = PaneRead { now, pane, files, switches };
         let may_have_name = switches.rows && pane.is_pi() && !switches.once;
         if may_have_name {
             self.names.note_need();
@@ -427,7 +432,7 @@ impl Daemon {
         }
         let name = names.all().next();
         let had_the_focus = tracked.focus.reads_at().is_some();
-        let Some(standing) = sighting.observe(tracked, name, &mut self.saving, &mut self.actions) else {
+        let Some(standing) = pane_read.observe(tracked, name, &mut self.saving, &mut self.actions) else {
             return 0;
         };
 
@@ -435,21 +440,21 @@ impl Daemon {
         if !had_the_focus && tracked.focus.reads_at().is_some() {
             self.frames.request();
         }
-        let calls_for = standing.occasion.filter(|_| standing.calls());
+        let calls_for = standing.need_id.filter(|_| standing.calls());
         if std::mem::replace(&mut tracked.calls_for, calls_for) != calls_for && calls_for.is_some() {
             self.alarm.handle_call(now, standing.since, self.conditions.notices);
         }
 
         let history = tracked.history.clone();
-        let drawing = Drawing { now, pane, assessment: &standing.assessment, history: &history, switches };
-        if drawing.needs_fast_poll() {
+        let inputs = RowInputs { now, pane, assessment: &standing.assessment, history: &history, switches };
+        if inputs.needs_fast_poll() {
             self.frames.poll_faster(now.boot);
         }
         let has_new_state = history.period() != earlier_period.as_ref();
-        if drawing.follow_git(has_new_state, &mut self.upstream, tracked, &mut self.actions) {
+        if inputs.follow_git(has_new_state, &mut self.upstream, tracked, &mut self.actions) {
             self.saving.timeline_changed();
         }
-        let count = drawing.write(&standing, name.is_some(), &self.upstream, tracked, &mut self.actions);
+        let count = inputs.write(&standing, name.is_some(), &self.upstream, tracked, &mut self.actions);
         if !switches.once && (self.names.are_known() || !switches.rows) {
             tracked.show_name(now.boot, pane, &names);
         }
@@ -507,7 +512,7 @@ impl Daemon {
         }
     }
 
-    fn handle_pane_reply(&mut self, now: Now, id: RequestId, outcome: Outcome) {
+    fn handle_pane_reply(&mut self, now: Now, id: RequestId, outcome: HerdrResult) {
         let switches = self.switches();
         let Some(tracked) = self.panes.waiting_for(id) else { return };
         let Some(PaneRequest { purpose, sent_at, .. }) = tracked.finish_request(self.actions.next_id())

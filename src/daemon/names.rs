@@ -12,7 +12,7 @@ use crate::stored::detail::Detail;
 use crate::stored::timeline::GivenNames;
 use crate::text::ShortText;
 use crate::time::{Boot, Due, Paced};
-use crate::wire::herdr::{MAX_PANES, Outcome, Pane, PaneId, Reply, Request, Tab};
+use crate::wire::herdr::{HerdrResult, MAX_PANES, Pane, PaneId, Reply, Request, Tab};
 
 /// Thirty agents that start together fire sixty events, and a list of agents is as dear as a frame.
 const FLOOR: Duration = Duration::from_secs(1);
@@ -47,7 +47,7 @@ impl Listing {
         }
     }
 
-    fn end(&mut self, outcome: &Outcome) {
+    fn end(&mut self, outcome: &HerdrResult) {
         self.reads.in_flight = None;
         self.last = Some(if outcome.is_ok() { LastRead::Answered } else { LastRead::Failed });
     }
@@ -124,7 +124,7 @@ impl Names {
     }
 
     /// Says whether the panes must be drawn again. A failure leaves the names as they were.
-    pub fn handle_reply(&mut self, id: RequestId, outcome: Outcome) -> bool {
+    pub fn handle_reply(&mut self, id: RequestId, outcome: HerdrResult) -> bool {
         let were_known = self.are_known();
         let is_of_agents = self.agent_list.reads.in_flight == Some(id);
         let list = if is_of_agents { &mut self.agent_list } else { &mut self.tab_list };

@@ -8,7 +8,7 @@ use crate::daemon::tracked::TrackedPane;
 use crate::inbox::{Evidence, Need, PaneFiles, Rank, Standing};
 use crate::row::{Assessment, project};
 use crate::stored::activity::Change;
-use crate::stored::timeline::{AgentState, Link, Period};
+use crate::stored::timeline::{AgentState, Period, RecordRef};
 use crate::text::ShortText;
 use crate::time::Now;
 use crate::token::cell::State;
@@ -16,14 +16,14 @@ use crate::wire::herdr::Pane;
 
 /// One read of one pane.
 #[derive(Clone, Copy)]
-pub struct Sighting<'a> {
+pub struct PaneRead<'a> {
     pub now: Now,
     pub pane: &'a Pane,
     pub files: PaneFiles<'a>,
     pub switches: Switches,
 }
 
-impl Sighting<'_> {
+impl PaneRead<'_> {
     /// `None` if the row is to be left as it is.
     pub fn observe(
         &self,
@@ -69,7 +69,7 @@ impl Sighting<'_> {
     /// them again. `idle` would be false meanwhile.
     fn awaits_tokens(&self, standing: &Standing) -> bool {
         let is_open = standing.latest().is_some_and(|latest| latest.is_open());
-        standing.is_witnessed && is_open && self.pane.is_pi() && !standing.assessment.fresh.any_fresh()
+        standing.has_writer && is_open && self.pane.is_pi() && !standing.assessment.fresh.any_fresh()
     }
 
     fn remember(&self, standing: &Standing, tracked: &mut TrackedPane, saving: &mut Saving) {
@@ -135,9 +135,9 @@ impl Sighting<'_> {
         }
     }
 
-    fn link(&self) -> Option<Link> {
+    fn link(&self) -> Option<RecordRef> {
         let header = &self.files.record?.record.header;
-        Some(Link { id: header.id, session: header.session, place: header.place.clone()? })
+        Some(RecordRef { id: header.id, session: header.session, place: header.place.clone()? })
     }
 
     fn watch_for_crash(&self, assessment: &Assessment, tracked: &mut TrackedPane, saving: &mut Saving) {

@@ -4,7 +4,7 @@ use crate::daemon::action::{Actions, RequestId};
 use crate::daemon::config::Switches;
 use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
-use crate::stored::timeline::{Entry, Link};
+use crate::stored::timeline::{RecordRef, TimelineEntry};
 use crate::text::ShortText;
 use crate::time::{Boot, Due};
 use crate::wire::herdr::{MAX_PANES, Pane, PaneId, Place};
@@ -22,11 +22,11 @@ pub struct PaneTable {
 }
 
 impl PaneTable {
-    pub fn restored(timeline: Vec<Entry>) -> PaneTable {
+    pub fn restored(timeline: Vec<TimelineEntry>) -> PaneTable {
         PaneTable { panes: timeline.into_iter().map(TrackedPane::restored).collect() }
     }
 
-    pub fn timeline(&self) -> Vec<Entry> {
+    pub fn timeline(&self) -> Vec<TimelineEntry> {
         self.panes.iter().filter_map(TrackedPane::timeline_entry).collect()
     }
 
@@ -81,7 +81,12 @@ impl PaneTable {
     /// Forgets the panes that are missing from the answer to the request `list`, and returns the records that
     /// have gone with them. A pane may also have moved and got a new terminal unseen, and then its session
     /// is still among those `listed`.
-    pub fn forget_unlisted(&mut self, list: RequestId, listed: &[Pane], saving: &mut Saving) -> Vec<Link> {
+    pub fn forget_unlisted(
+        &mut self,
+        list: RequestId,
+        listed: &[Pane],
+        saving: &mut Saving,
+    ) -> Vec<RecordRef> {
         let is_closed = |tracked: &mut TrackedPane| {
             !tracked.may_be_newer_than(list) && !listed.iter().any(|pane| pane.pane_id == *tracked.id())
         };
@@ -90,7 +95,8 @@ impl PaneTable {
             saving.timeline_changed();
         }
         saving.retain_interruptions(|id| self.position(id).is_some());
-        let is_in_use = |link: &Link| listed.iter().any(|pane| pane.session_hash() == Some(link.session));
+        let is_in_use =
+            |link: &RecordRef| listed.iter().any(|pane| pane.session_hash() == Some(link.session));
         closed
             .into_iter()
             .filter_map(|tracked| tracked.history.link)
@@ -102,7 +108,7 @@ impl PaneTable {
         self.panes.iter().map(|tracked| tracked.place().clone()).collect()
     }
 
-    pub fn links(&self) -> impl Iterator<Item = &Link> {
+    pub fn links(&self) -> impl Iterator<Item = &RecordRef> {
         self.panes.iter().filter_map(|tracked| tracked.history.link.as_ref())
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::daemon::action::{Action, Actions, RequestId};
 use crate::time::{Boot, Due};
-use crate::wire::herdr::{Outcome, PLUGIN_ID, Reply, Request};
+use crate::wire::herdr::{HerdrResult, PLUGIN_ID, Reply, Request};
 
 /// A change of the registry's file is the usual reason to ask. This is for a Herdr that keeps it elsewhere.
 const ASK_EVERY: Duration = Duration::from_secs(60);
@@ -44,7 +44,7 @@ impl Registration {
     }
 
     /// `None` if Herdr did not say.
-    pub fn handle_reply(&mut self, outcome: Outcome, actions: &mut Actions) -> Option<PluginStatus> {
+    pub fn handle_reply(&mut self, outcome: HerdrResult, actions: &mut Actions) -> Option<PluginStatus> {
         self.in_flight = None;
         let Ok(Reply::Plugins(plugins)) = outcome else {
             self.ask_soon();

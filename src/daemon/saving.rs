@@ -4,7 +4,7 @@ use crate::daemon::action::{Action, Actions};
 use crate::daemon::throttle::FLOOR;
 use crate::stored::activity::Change;
 use crate::stored::ledger::{Interruption, Ledger};
-use crate::stored::timeline::Entry;
+use crate::stored::timeline::TimelineEntry;
 use crate::time::{Boot, Due};
 use crate::wire::herdr::{MAX_PANES, PaneId};
 
@@ -72,7 +72,7 @@ impl Saving {
         (self.timeline_unsaved || !self.unlogged.is_empty()).then_some(self.timeline_floor)
     }
 
-    pub fn save_timeline(&mut self, now: Boot, timeline: Vec<Entry>, actions: &mut Actions) {
+    pub fn save_timeline(&mut self, now: Boot, timeline: Vec<TimelineEntry>, actions: &mut Actions) {
         self.timeline_floor = Due::At(now + FLOOR);
         if !self.unlogged.is_empty() {
             actions.push(Action::LogChanges(std::mem::take(&mut self.unlogged)));

@@ -10,17 +10,17 @@ use crate::daemon::gs::GsLabel;
 use crate::daemon::history::History;
 use crate::daemon::name_label::NameLabel;
 use crate::daemon::reads::Reads;
-use crate::daemon::writer::Writer;
+use crate::daemon::writer::RowWriter;
 use crate::inbox::Item;
 use crate::row::RowTokens;
 use crate::row::name::AgentNames;
-use crate::stored::timeline::{Entry, GivenNames};
+use crate::stored::timeline::{GivenNames, TimelineEntry};
 use crate::text::ShortText;
 use crate::time::Boot;
 use crate::token::cell::State;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::Place;
-use crate::wire::herdr::{HerdrError, Outcome, Pane, PaneId, Reply, Request};
+use crate::wire::herdr::{HerdrError, HerdrResult, Pane, PaneId, Reply, Request};
 
 /// Why a request about a pane was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub struct TrackedPane {
     folder: Option<ShownFolder>,
     branch: Option<ShortText>,
     pub reads: Reads,
-    pub writer: Writer,
+    pub writer: RowWriter,
     pub history: History,
     /// What the inbox held for it at the last read.
     pub item: Option<Item>,
@@ -86,7 +86,7 @@ impl TrackedPane {
             folder: None,
             branch: None,
             reads: Reads::default(),
-            writer: Writer::default(),
+            writer: RowWriter::default(),
             history: History::default(),
             crash: CrashWatch::default(),
             gs: GsLabel::default(),
@@ -95,7 +95,9 @@ impl TrackedPane {
         }
     }
 
-    pub fn restored(Entry { place, period, viewed, branch, record, names }: Entry) -> TrackedPane {
+    pub fn restored(
+        TimelineEntry { place, period, viewed, branch, record, names }: TimelineEntry,
+    ) -> TrackedPane {
         TrackedPane {
             crash: CrashWatch::restored(&period),
             history: History::restored(period, viewed, record),
@@ -106,8 +108,8 @@ impl TrackedPane {
         }
     }
 
-    pub fn timeline_entry(&self) -> Option<Entry> {
-        Some(Entry {
+    pub fn timeline_entry(&self) -> Option<TimelineEntry> {
+        Some(TimelineEntry {
             place: self.place.clone(),
             record: self.history.link.clone(),
             period: self.history.period()?.clone(),
@@ -249,7 +251,7 @@ impl TrackedPane {
         self.drop_writes();
     }
 
-    pub fn handle_gs_check(&mut self, now: Boot, root: &Path, outcome: &Outcome) {
+    pub fn handle_gs_check(&mut self, now: Boot, root: &Path, outcome: &HerdrResult) {
         let processes = match outcome {
             Ok(Reply::Processes(processes)) => Some(processes),
             Err(HerdrError::Refused { .. }) => None,

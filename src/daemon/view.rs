@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::daemon::action::{Actions, RequestId};
 use crate::stored::preferences::View;
 use crate::time::Boot;
-use crate::wire::herdr::{Outcome, Reply, Request, ViewInForce};
+use crate::wire::herdr::{HerdrResult, Reply, Request, ViewInForce};
 
 /// No event tells when another plugin's view has gone.
 const RECHECK_AFTER: Duration = Duration::from_secs(60);
@@ -83,7 +83,7 @@ impl ViewKeeper {
     }
 
     /// After a failure, `recheck` tries again.
-    pub fn handle_reply(&mut self, outcome: &Outcome, actions: &mut Actions) {
+    pub fn handle_reply(&mut self, outcome: &HerdrResult, actions: &mut Actions) {
         let Some((_, step)) = self.in_flight.take() else { return };
         let Ok(Reply::View(found)) = outcome else { return };
         if self.next.is_some() {

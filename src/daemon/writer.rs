@@ -42,14 +42,14 @@ enum LastWrite {
 
 /// The writes for one pane. They go to Herdr one at a time and in order.
 #[derive(Debug, Default)]
-pub struct Writer {
+pub struct RowWriter {
     state: WriteState,
     priority: Priority,
     last_write: LastWrite,
     lease: Lease,
 }
 
-impl Writer {
+impl RowWriter {
     pub fn is_idle(&self) -> bool {
         matches!(self.state, WriteState::Idle)
     }

@@ -1,6 +1,6 @@
 //! A card from another machine is outside input. Here it gets bounds, its server's name and our clock.
 
-use crate::attention::card::{Back, Card};
+use crate::agent::card::{Back, Card};
 use crate::stored::detail::MAX_DELEGATES;
 use crate::text::plain;
 use crate::time::ClockStep;

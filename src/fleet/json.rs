@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::fleet::news::{Absence, Overview};
 use crate::time::Wall;
 

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use crate::attention::card::{Back, Card};
-use crate::attention::order::{Outcome, Task};
+use crate::agent::card::{Back, Card};
+use crate::agent::request::{Outcome, RequestKind};
 use crate::fleet::entry::admit;
-use crate::fleet::news::{Absence, News};
-use crate::fleet::protocol::{Asked, Told};
+use crate::fleet::news::{Absence, FleetEvent};
+use crate::fleet::protocol::{FromRemote, ToRemote};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
 use crate::fleet::teller::HEARD_WITHIN;
-use crate::listing::summary::{self, AFTER_A_REFUSAL};
-use crate::stored::counts::LastWord;
+use crate::output::summary::{self, AFTER_A_REFUSAL};
+use crate::stored::counts::CachedCounts;
 use crate::text::plain;
 use crate::time::{Boot, ClockStep, Now, Wall, backoff};
 use crate::wire::fact::PROTOCOL;
@@ -35,8 +35,8 @@ pub enum Action<Tag> {
     Connect,
     Write(Vec<u8>),
     Disconnect,
-    Tell(News<Tag>),
-    /// Store [`Link::last_word`].
+    Tell(FleetEvent<Tag>),
+    /// Store [`Link::cached_counts`].
     Remember,
 }
 
@@ -93,9 +93,9 @@ impl<Tag: Clone> Link<Tag> {
         self.is_settled
     }
 
-    pub fn last_word(&self, now: Wall) -> LastWord {
+    pub fn cached_counts(&self, now: Wall) -> CachedCounts {
         let is_up = self.is_settled && matches!(self.stage, Stage::Up { .. });
-        LastWord {
+        CachedCounts {
             asked_at: now,
             counts: summary::count(self.sessions.values().flatten().flatten()),
             is_complete: is_up && !self.sessions.is_empty() && self.sessions.values().all(Option::is_some),
@@ -104,13 +104,14 @@ impl<Tag: Clone> Link<Tag> {
         }
     }
 
-    pub fn take_order(&mut self, tag: Tag, session: SessionName, pane: PaneId, task: Task) {
+    pub fn submit(&mut self, tag: Tag, session: SessionName, pane: PaneId, task: RequestKind) {
         if !matches!(self.stage, Stage::Up { .. }) || self.orders.len() >= MAX_ORDERS {
-            return self.tell(News::Outcome(tag, Outcome::Failed("its machine is out of reach".to_owned())));
+            return self
+                .tell(FleetEvent::Outcome(tag, Outcome::Failed("its machine is out of reach".to_owned())));
         }
         self.ordered += 1;
         self.orders.insert(self.ordered, (tag, task.cut_off()));
-        let order = Asked::Order { id: self.ordered, session, pane, task };
+        let order = ToRemote::Order { id: self.ordered, session, pane, task };
         self.actions.push_back(Action::Write(json_line(&order)));
     }
 
@@ -123,7 +124,9 @@ impl<Tag: Clone> Link<Tag> {
             (Some(line), Stage::Greeting { by, noise }) => self.handle_greeting(now, line, by, noise),
             (Some(line), Stage::Up { skew, .. }) => {
                 self.stage = Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew };
-                Told::parse(line).ok_or(UNREADABLE).and_then(|told| self.handle_told(now.wall, told, skew))
+                FromRemote::parse(line)
+                    .ok_or(UNREADABLE)
+                    .and_then(|told| self.handle_told(now.wall, told, skew))
             }
         };
         if let Err(why) = outcome {
@@ -148,10 +151,10 @@ impl<Tag: Clone> Link<Tag> {
         self.stage = Stage::Down { until: now.boot + pause };
         self.actions.push_back(Action::Disconnect);
         for (tag, outcome) in std::mem::take(&mut self.orders).into_values() {
-            self.tell(News::Outcome(tag, outcome));
+            self.tell(FleetEvent::Outcome(tag, outcome));
         }
         for session in std::mem::take(&mut self.sessions).keys() {
-            self.tell(News::Gone(self.machine.server(session)));
+            self.tell(FleetEvent::Gone(self.machine.server(session)));
         }
         self.tell_absence(&SessionName::default(), why);
         self.settle();
@@ -188,10 +191,12 @@ impl<Tag: Clone> Link<Tag> {
 
     fn handle_greeting(&mut self, now: Now, line: &[u8], by: Boot, noise: usize) -> Result<(), &'static str> {
         let noise = noise + line.len() + 1;
-        self.stage = match Told::parse(line) {
-            Some(Told::Hello { protocol, .. }) if protocol != PROTOCOL => return Err(ssh::ANOTHER_RELEASE),
-            Some(Told::Hello { now: theirs, .. }) => {
-                self.actions.push_back(Action::Write(json_line(&Asked::Watch)));
+        self.stage = match FromRemote::parse(line) {
+            Some(FromRemote::Hello { protocol, .. }) if protocol != PROTOCOL => {
+                return Err(ssh::ANOTHER_RELEASE);
+            }
+            Some(FromRemote::Hello { now: theirs, .. }) => {
+                self.actions.push_back(Action::Write(json_line(&ToRemote::Watch)));
                 Stage::Up { heard_by: now.boot + HEARD_WITHIN, skew: ClockStep::between(theirs, now.wall) }
             }
             _ if noise > MAX_NOISE_BYTES => return Err(UNREADABLE),
@@ -200,29 +205,31 @@ impl<Tag: Clone> Link<Tag> {
         Ok(())
     }
 
-    fn handle_told(&mut self, now: Wall, told: Told, skew: ClockStep) -> Result<(), &'static str> {
+    fn handle_told(&mut self, now: Wall, told: FromRemote, skew: ClockStep) -> Result<(), &'static str> {
         self.heard_at = Some(now);
         match told {
-            Told::Cards { session, panes, changed } => self.take_cards(session, &panes, changed, skew)?,
-            Told::Absent { session, why } => {
+            FromRemote::Cards { session, panes, changed } => {
+                self.take_cards(session, &panes, changed, skew)?
+            }
+            FromRemote::Absent { session, why } => {
                 self.tell_absence(&session, &plain(&why, 120));
                 self.sessions.insert(session, None);
             }
-            Told::Gone { session } => {
+            FromRemote::Gone { session } => {
                 self.sessions.remove(&session);
-                self.tell(News::Gone(self.machine.server(&session)));
+                self.tell(FleetEvent::Gone(self.machine.server(&session)));
                 self.tell_of_the_machine();
             }
-            Told::Settled => {
+            FromRemote::Settled => {
                 self.tell_of_the_machine();
                 self.settle();
             }
-            Told::Outcome { id, outcome } => {
+            FromRemote::Outcome { id, outcome } => {
                 let order =
                     if outcome.is_last() { self.orders.remove(&id) } else { self.orders.get(&id).cloned() };
-                self.tell(News::Outcome(order.ok_or(UNREADABLE)?.0, outcome));
+                self.tell(FleetEvent::Outcome(order.ok_or(UNREADABLE)?.0, outcome));
             }
-            Told::Hello { .. } | Told::Beat => {}
+            FromRemote::Hello { .. } | FromRemote::Beat => {}
         }
         if self.sessions.len() > MAX_SESSIONS { Err("it tells of too many sessions") } else { Ok(()) }
     }
@@ -244,7 +251,7 @@ impl<Tag: Clone> Link<Tag> {
             earlier.into_iter().chain(changed).map(|card| (card.pane_id.clone(), card)).collect();
         let cards: Vec<Card> = panes.iter().filter_map(|pane| known.remove(pane)).collect();
         self.sessions.insert(session, Some(cards.clone()));
-        self.tell(News::Cards { server: Some(server), cards, daemon_is_running: true });
+        self.tell(FleetEvent::Cards { server: Some(server), cards, daemon_is_running: true });
         if self.is_settled && self.sessions.len() == 1 {
             self.tell_of_the_machine();
         }
@@ -257,7 +264,7 @@ impl<Tag: Clone> Link<Tag> {
         if self.sessions.is_empty() {
             self.tell_absence(&default, "Herdr is not running");
         } else if !self.sessions.contains_key(&default) {
-            self.tell(News::Gone(self.machine.server(&default)));
+            self.tell(FleetEvent::Gone(self.machine.server(&default)));
         }
     }
 
@@ -268,10 +275,10 @@ impl<Tag: Clone> Link<Tag> {
 
     fn tell_absence(&mut self, session: &SessionName, why: &str) {
         let server = Some(self.machine.server(session));
-        self.tell(News::Absent(Absence { server, why: why.to_owned(), last_heard: self.heard_at }));
+        self.tell(FleetEvent::Absent(Absence { server, why: why.to_owned(), last_heard: self.heard_at }));
     }
 
-    fn tell(&mut self, news: News<Tag>) {
+    fn tell(&mut self, news: FleetEvent<Tag>) {
         self.actions.push_back(Action::Tell(news));
     }
 }

@@ -12,4 +12,4 @@ pub mod protocol;
 pub mod ssh;
 pub mod teller;
 
-pub use news::{Absence, News, Overview};
+pub use news::{Absence, FleetEvent, Overview};

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::card::Card;
-use crate::attention::order::Outcome;
-use crate::attention::progress::span_text;
+use crate::agent::card::Card;
+use crate::agent::progress::span_text;
+use crate::agent::request::Outcome;
 use crate::time::Wall;
 use crate::wire::server::ServerName;
 
 /// A server of `None` is the one that the command was run for.
 #[derive(Debug)]
-pub enum News<Tag> {
+pub enum FleetEvent<Tag> {
     Cards {
         server: Option<ServerName>,
         cards: Vec<Card>,
@@ -50,12 +50,12 @@ pub struct Overview(BTreeMap<Option<ServerName>, Result<Vec<Card>, Absence>>);
 
 impl Overview {
     /// Gives back an outcome, which is not its business.
-    pub fn take<Tag>(&mut self, news: News<Tag>) -> Option<(Tag, Outcome)> {
+    pub fn take<Tag>(&mut self, news: FleetEvent<Tag>) -> Option<(Tag, Outcome)> {
         match news {
-            News::Cards { server, cards, .. } => self.0.insert(server, Ok(cards)),
-            News::Absent(absence) => self.0.insert(absence.server.clone(), Err(absence)),
-            News::Gone(server) => self.0.remove(&Some(server)),
-            News::Outcome(tag, outcome) => return Some((tag, outcome)),
+            FleetEvent::Cards { server, cards, .. } => self.0.insert(server, Ok(cards)),
+            FleetEvent::Absent(absence) => self.0.insert(absence.server.clone(), Err(absence)),
+            FleetEvent::Gone(server) => self.0.remove(&Some(server)),
+            FleetEvent::Outcome(tag, outcome) => return Some((tag, outcome)),
         };
         None
     }

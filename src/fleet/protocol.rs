@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::card::{Back, Card};
-use crate::attention::order::{Outcome, Task};
+use crate::agent::card::{Back, Card};
+use crate::agent::request::{Outcome, RequestKind};
 use crate::channel;
 use crate::time::Wall;
 use crate::wire::herdr::PaneId;
@@ -17,7 +17,7 @@ pub const MAX_LINE_BYTES: usize = 2 * channel::MAX_REQUEST_BYTES;
 /// From the machine that is being watched.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Told {
+pub enum FromRemote {
     #[serde(rename = "gentle_link")]
     Hello {
         now: Wall,
@@ -51,7 +51,7 @@ pub enum Told {
 /// To that machine. One of the first two follows its greeting.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Asked {
+pub enum ToRemote {
     Watch,
     /// From here on, the link's output and its exit code are that command's.
     Run {
@@ -63,12 +63,12 @@ pub enum Asked {
         id: u64,
         session: SessionName,
         pane: PaneId,
-        task: Task,
+        task: RequestKind,
     },
 }
 
-impl Told {
-    pub fn parse(line: &[u8]) -> Option<Told> {
+impl FromRemote {
+    pub fn parse(line: &[u8]) -> Option<FromRemote> {
         serde_json::from_slice(line).ok()
     }
 }

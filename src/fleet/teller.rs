@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::attention::card::Card;
-use crate::fleet::news::News;
-use crate::fleet::protocol::Told;
+use crate::agent::card::Card;
+use crate::fleet::news::FleetEvent;
+use crate::fleet::protocol::FromRemote;
 use crate::wire::server::{ServerName, SessionName};
 
 pub const BEAT_EVERY: Duration = Duration::from_secs(3);
@@ -13,29 +13,29 @@ pub const BEAT_EVERY: Duration = Duration::from_secs(3);
 pub const HEARD_WITHIN: Duration = Duration::from_secs(3 * BEAT_EVERY.as_secs() + 1);
 
 #[derive(Default)]
-pub struct Teller(BTreeMap<SessionName, Vec<Card>>);
+pub struct AgentDiffer(BTreeMap<SessionName, Vec<Card>>);
 
-impl Teller {
+impl AgentDiffer {
     /// Each server goes by the name of its session.
-    pub fn tell(&mut self, news: News<u64>) -> Option<Told> {
+    pub fn tell(&mut self, news: FleetEvent<u64>) -> Option<FromRemote> {
         let session_of = |server: Option<ServerName>| SessionName::parse(server?.as_str());
         match news {
-            News::Cards { server, cards, .. } => self.tell_cards(session_of(server)?, cards),
-            News::Absent(absence) => {
+            FleetEvent::Cards { server, cards, .. } => self.tell_cards(session_of(server)?, cards),
+            FleetEvent::Absent(absence) => {
                 let session = session_of(absence.server)?;
                 self.0.remove(&session);
-                Some(Told::Absent { session, why: absence.why })
+                Some(FromRemote::Absent { session, why: absence.why })
             }
-            News::Gone(server) => {
+            FleetEvent::Gone(server) => {
                 let session = session_of(Some(server))?;
                 self.0.remove(&session);
-                Some(Told::Gone { session })
+                Some(FromRemote::Gone { session })
             }
-            News::Outcome(id, outcome) => Some(Told::Outcome { id, outcome }),
+            FleetEvent::Outcome(id, outcome) => Some(FromRemote::Outcome { id, outcome }),
         }
     }
 
-    fn tell_cards(&mut self, session: SessionName, cards: Vec<Card>) -> Option<Told> {
+    fn tell_cards(&mut self, session: SessionName, cards: Vec<Card>) -> Option<FromRemote> {
         let timeless: Vec<Card> = cards.iter().map(Card::timeless).collect();
         let earlier = self.0.get(&session);
         if earlier == Some(&timeless) {
@@ -45,6 +45,10 @@ impl Teller {
         let changed = timeless.iter().filter(|card| known.get(&card.pane_id) != Some(card));
         let changed = changed.map(|card| (card.clone(), card.back.clone())).collect();
         self.0.insert(session.clone(), timeless);
-        Some(Told::Cards { session, panes: cards.into_iter().map(|card| card.pane_id).collect(), changed })
+        Some(FromRemote::Cards {
+            session,
+            panes: cards.into_iter().map(|card| card.pane_id).collect(),
+            changed,
+        })
     }
 }

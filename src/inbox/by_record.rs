@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use crate::inbox::files::KeptRecord;
-use crate::inbox::item::{Item, Left};
+use crate::inbox::item::{Item, Pending};
 use crate::row::Assessment;
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::{Mark, Subject};
-use crate::stored::record::{Latest, Outcome, Record, Witness};
+use crate::stored::record::{Latest, Record, RunOutcome, Writer};
 use crate::token::FreshTokens;
 use crate::wire::herdr::Pane;
 
@@ -19,15 +19,15 @@ pub fn believed(
     assessment: &Assessment,
     crash: Option<&Interruption>,
 ) -> Option<Rc<Record>> {
-    let KeptRecord { record, witness } = kept;
+    let KeptRecord { record, writer } = kept;
     let latest = record.latest();
-    let is_believed = match witness {
-        Witness::Present => true,
-        Witness::Behind => false,
-        Witness::Absent if assessment.fresh.any_fresh() => agrees(latest, &assessment.fresh),
-        Witness::Absent if !latest.is_open() => true,
-        Witness::Absent if is_same_pi(record, pane) => false,
-        Witness::Absent => return Some(Rc::new(record.cut_off(crash.map(|it| it.interrupted_at)))),
+    let is_believed = match writer {
+        Writer::Live => true,
+        Writer::Failing => false,
+        Writer::Gone if assessment.fresh.any_fresh() => agrees(latest, &assessment.fresh),
+        Writer::Gone if !latest.is_open() => true,
+        Writer::Gone if is_same_pi(record, pane) => false,
+        Writer::Gone => return Some(Rc::new(record.cut_off(crash.map(|it| it.interrupted_at)))),
     };
     is_believed.then(|| record.clone())
 }
@@ -44,20 +44,20 @@ pub fn item(latest: &Latest, mark: Option<&Mark>) -> Option<Item> {
         }
         _ => None,
     });
-    let left = match latest.ending.map(|ending| ending.outcome) {
-        Some(None) => Left::Interruption,
-        Some(Some(Outcome::Failed(failure))) => Left::Failure(failure.cause),
-        Some(Some(Outcome::Finished)) => Left::Finish,
+    let pending = match latest.ending.map(|ending| ending.outcome) {
+        Some(None) => Pending::Interruption,
+        Some(Some(RunOutcome::Failed(failure))) => Pending::Failure(failure.cause),
+        Some(Some(RunOutcome::Finished)) => Pending::Finish,
         // An agent that has left nothing gets a finish by being marked unread.
-        Some(Some(Outcome::Aborted)) | None => marked.map(|_| Left::Finish)?,
+        Some(Some(RunOutcome::Aborted)) | None => marked.map(|_| Pending::Finish)?,
     };
     let (unread_from, is_dismissed) = marked.unwrap_or((ended, false));
-    let is_read = is_dismissed || (left == Left::Finish && latest.key > unread_from);
-    Some(Item { left, is_read })
+    let is_read = is_dismissed || (pending == Pending::Finish && latest.key > unread_from);
+    Some(Item { pending, is_read })
 }
 
 fn agrees(latest: &Latest, fresh: &FreshTokens) -> bool {
-    let has_finished = latest.ending.is_some_and(|ending| ending.outcome == Some(Outcome::Finished));
+    let has_finished = latest.ending.is_some_and(|ending| ending.outcome == Some(RunOutcome::Finished));
     if fresh.ask.is_some() != latest.question.is_some() {
         false
     } else if fresh.error.is_some() {

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use crate::stored::detail::Detail;
 use crate::stored::mark::{self, Mark, Subject};
-use crate::stored::record::{Record, RecordId, Witness};
-use crate::stored::timeline::Link;
+use crate::stored::record::{Record, RecordId, Writer};
+use crate::stored::timeline::RecordRef;
 use crate::token::SessionHash;
 use crate::wire::herdr::{Fit, Pane, Place};
 
 #[derive(Clone, Debug)]
 pub struct KeptRecord {
     pub record: Rc<Record>,
-    pub witness: Witness,
+    pub writer: Writer,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +67,7 @@ impl Files {
     }
 
     /// `others` are the places of all panes, among which this one's may be.
-    pub fn of_pane(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> PaneFiles<'_> {
+    pub fn of_pane(&self, pane: &Pane, link: Option<&RecordRef>, others: &[Place]) -> PaneFiles<'_> {
         let record = self.record_of(pane, link, others);
         let id = record.map(|kept| kept.record.header.id);
         let detail = self.details.iter().find(|(of, _)| Some(*of) == id).map(|(_, detail)| detail);
@@ -81,13 +81,13 @@ impl Files {
                 Subject::Pane { place, .. } => Some(place),
                 Subject::Record { .. } | Subject::Snooze { .. } => None,
             }),
-            detail: detail.filter(|_| record.is_some_and(|kept| kept.witness != Witness::Behind)),
+            detail: detail.filter(|_| record.is_some_and(|kept| kept.writer != Writer::Failing)),
         }
     }
 
     /// A bound pane has a record of its session, unless that is another pane's. A pane that its Pi has
     /// left has the last record that was kept there.
-    fn record_of(&self, pane: &Pane, link: Option<&Link>, others: &[Place]) -> Option<&KeptRecord> {
+    fn record_of(&self, pane: &Pane, link: Option<&RecordRef>, others: &[Place]) -> Option<&KeptRecord> {
         let session = pane.session_hash();
         if session.is_none() && pane.agent.is_some() && !pane.is_pi() {
             return None;
@@ -109,7 +109,7 @@ impl Files {
             (!fits_better_elsewhere && (session.is_some() || fit.is_some())).then_some((
                 fit.is_some(),
                 has_the_terminal_since,
-                kept.witness,
+                kept.writer,
                 header.opened_at,
             ))
         };

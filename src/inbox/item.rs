@@ -9,24 +9,24 @@ use crate::wire::cause::Cause;
 /// What a session at rest has left. The next run takes its place, and a question only covers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Item {
-    pub left: Left,
+    pub pending: Pending,
     pub is_read: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Left {
+pub enum Pending {
     Failure(Option<Cause>),
     Interruption,
     Finish,
 }
 
-impl Left {
+impl Pending {
     pub fn state(self) -> AgentState {
         match self {
-            Left::Failure(_) => AgentState::In(State::Error),
-            Left::Interruption => AgentState::Interrupted,
-            Left::Finish => AgentState::In(State::Done),
+            Pending::Failure(_) => AgentState::In(State::Error),
+            Pending::Interruption => AgentState::Interrupted,
+            Pending::Finish => AgentState::In(State::Done),
         }
     }
 }

@@ -44,10 +44,7 @@ impl Standing {
     /// With a time that has come, this wakes it.
     pub fn snoozed(&self, until: Wall) -> Result<Mark, NotMarked> {
         let nothing = if self.rank == Rank::Working { NotMarked::Works } else { NotMarked::NothingWaiting };
-        Ok(Mark {
-            subject: Subject::Snooze { occasion: self.occasion.ok_or(nothing)?, until },
-            is_read: false,
-        })
+        Ok(Mark { subject: Subject::Snooze { need_id: self.need_id.ok_or(nothing)?, until }, is_read: false })
     }
 
     fn mark(&self, is_read: bool) -> Result<Mark, NotMarked> {

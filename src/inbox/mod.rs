@@ -22,7 +22,7 @@ mod row;
 mod standing;
 
 pub use files::{Files, KeptRecord, PaneFiles, RecordFilter};
-pub use item::{Item, Left};
+pub use item::{Item, Pending};
 pub use marking::NotMarked;
 pub use row::{follow_inbox, inbox_word};
 pub use standing::{Evidence, Need, Rank, Standing};

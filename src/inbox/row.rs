@@ -1,7 +1,7 @@
 //! The ways in which the inbox changes a row. A failure stays on it until it is dismissed, even if its
 //! producer has forgotten it, and with `--done kept` it says `done` for as long as the finish is unread.
 
-use crate::inbox::item::{Item, Left};
+use crate::inbox::item::{Item, Pending};
 use crate::row::reduce::{DoneWord, reduce};
 use crate::row::{Assessment, Row, Rule};
 use crate::stored::preferences::DoneLasts;
@@ -10,8 +10,8 @@ use crate::token::cell::State;
 
 pub fn follow_inbox(assessment: &mut Assessment, item: Option<Item>, done: DoneLasts) {
     let (Some(item), Some(row)) = (item, &assessment.row) else { return };
-    let is_failure = matches!(item.left, Left::Failure(_));
-    let keeps_finish = item.left == Left::Finish && done == DoneLasts::Kept;
+    let is_failure = matches!(item.pending, Pending::Failure(_));
+    let keeps_finish = item.pending == Pending::Finish && done == DoneLasts::Kept;
     let row = if is_failure && item.is_read && row.state == State::Error {
         let rest = FreshTokens { error: None, ..assessment.fresh.clone() };
         let row = reduce(&rest, assessment.native, DoneWord::Dismissed);
@@ -29,7 +29,7 @@ pub fn follow_inbox(assessment: &mut Assessment, item: Option<Item>, done: DoneL
 
 /// The two words that only a row which follows the inbox has. They borrow the cells of other states.
 pub fn inbox_word(row: &mut Row, item: Option<Item>, is_quiet: bool) {
-    if row.state == State::Idle && item == Some(Item { left: Left::Interruption, is_read: false }) {
+    if row.state == State::Idle && item == Some(Item { pending: Pending::Interruption, is_read: false }) {
         *row = Row { state: State::Error, label: "interrupted".to_owned(), rule: Rule::Kept };
     } else if row.state.is_work() && is_quiet {
         "quiet".clone_into(&mut row.label);

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::channel::Address;
 use crate::inbox::files::PaneFiles;
-use crate::inbox::item::{Item, Left};
+use crate::inbox::item::{Item, Pending};
 use crate::inbox::row::follow_inbox;
 use crate::inbox::{by_record, by_tokens};
 use crate::row::{Assessment, Background, Rule};
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::Subject;
 use crate::stored::preferences::DoneLasts;
-use crate::stored::record::{Latest, Record, Witness};
+use crate::stored::record::{Latest, Record, Writer};
 use crate::stored::timeline::{AgentState, Period, Viewed};
 use crate::time::Wall;
 use crate::token::cell::State;
@@ -60,7 +60,7 @@ pub struct Standing {
     /// The record that all of this comes from. With none, it comes from the pane.
     pub record: Option<Rc<Record>>,
     /// A producer keeps that record, and so each change will show in it.
-    pub is_witnessed: bool,
+    pub has_writer: bool,
     /// Where its producer would listen, if one lives.
     pub channel: Option<Address>,
     pub item: Option<Item>,
@@ -70,7 +70,7 @@ pub struct Standing {
     /// When the state began, if that is known.
     pub since: Option<Wall>,
     /// Names the question, the ending or the silence for which it needs the user. No restart changes it.
-    pub occasion: Option<IdHash>,
+    pub need_id: Option<IdHash>,
     /// The end of the snooze for that occasion, which may have passed.
     pub snooze: Option<Wall>,
     pub is_snoozed: bool,
@@ -83,15 +83,14 @@ pub struct Standing {
 impl Standing {
     pub fn of(evidence: &Evidence<'_>, now: Wall) -> Standing {
         let Evidence { pane, files, .. } = *evidence;
-        let witnessed = files.record.filter(|kept| kept.witness == Witness::Present);
+        let written = files.record.filter(|kept| kept.writer == Writer::Live);
         let run = files
             .record
-            .filter(|kept| kept.witness != Witness::Behind)
+            .filter(|kept| kept.writer != Writer::Failing)
             .and_then(|kept| kept.record.latest().run);
-        let header =
-            files.record.filter(|kept| kept.witness != Witness::Absent).map(|kept| &kept.record.header);
+        let header = files.record.filter(|kept| kept.writer != Writer::Gone).map(|kept| &kept.record.header);
         let asks_nothing =
-            header.is_some() && witnessed.is_none_or(|kept| kept.record.latest().question.is_none());
+            header.is_some() && written.is_none_or(|kept| kept.record.latest().question.is_none());
         let background = Background { earlier: evidence.period, viewed: evidence.viewed, run, asks_nothing };
         let assessment = Assessment::of(pane, background, evidence.read_at);
         let record =
@@ -99,13 +98,13 @@ impl Standing {
         let mut standing = Standing {
             assessment,
             record: record.clone(),
-            is_witnessed: witnessed.is_some(),
+            has_writer: written.is_some(),
             channel: header.map(|header| Address { record: header.id, session: header.session }),
             item: None,
             state: None,
             rank: Rank::Idle,
             since: None,
-            occasion: None,
+            need_id: None,
             snooze: None,
             is_snoozed: false,
             subject: None,
@@ -119,9 +118,9 @@ impl Standing {
         if standing.rank == Rank::Working && work.is_some_and(|work| work.is_quiet(now)) {
             standing.rank = Rank::Quiet;
         }
-        standing.occasion = standing.find_occasion(pane, work.and_then(|work| work.alive_at));
+        standing.need_id = standing.find_need_id(pane, work.and_then(|work| work.alive_at));
         standing.snooze = files.all_marks.iter().find_map(|mark| match mark.subject {
-            Subject::Snooze { occasion, until } if Some(occasion) == standing.occasion => Some(until),
+            Subject::Snooze { need_id, until } if Some(need_id) == standing.need_id => Some(until),
             _ => None,
         });
         standing.is_snoozed = standing.snooze.is_some_and(|until| now < until);
@@ -137,7 +136,7 @@ impl Standing {
 
     /// Whether `next` goes to it and a notice may name it.
     pub fn calls(&self) -> bool {
-        self.occasion.is_some() && !self.is_snoozed
+        self.need_id.is_some() && !self.is_snoozed
     }
 
     /// Its group in every list, from 1 to 6. What is snoozed stands among the idle.
@@ -162,7 +161,7 @@ impl Standing {
         self.assessment.row.is_none() && self.assessment.state == Some(State::Ask)
     }
 
-    fn find_occasion(&self, pane: &Pane, alive_at: Option<Wall>) -> Option<IdHash> {
+    fn find_need_id(&self, pane: &Pane, alive_at: Option<Wall>) -> Option<IdHash> {
         let latest = self.latest();
         let (entry, time) = match self.rank {
             Rank::Working | Rank::Idle => return None,
@@ -204,14 +203,14 @@ impl Standing {
 
     fn go_by_tokens(&mut self, evidence: &Evidence<'_>) {
         let mark = evidence.files.pane_mark;
-        let sign = by_tokens::sign(&self.assessment, evidence.crash);
-        let marked = sign.as_ref().and_then(|sign| by_tokens::marked(sign, mark));
+        let pane_state = by_tokens::pane_state(&self.assessment, evidence.crash);
+        let marked = pane_state.as_ref().and_then(|pane_state| by_tokens::marked(pane_state, mark));
         self.spent_mark = mark.filter(|_| marked.is_none()).map(|mark| mark.subject.clone());
-        let Some(sign) = sign else { return };
+        let Some(pane_state) = pane_state else { return };
         let crashed_at =
             evidence.crash.filter(|_| self.assessment.state.is_none()).map(|crash| crash.interrupted_at);
         let cause = evidence.files.detail.and_then(|detail| detail.cause);
-        self.take_item(evidence, by_tokens::item(&sign, marked, cause));
+        self.take_item(evidence, by_tokens::item(&pane_state, marked, cause));
         let is_dismissed = self.is_only_blocked() && marked == Some(true);
         let asks = self.assessment.fresh.ask.is_some() || self.assessment.state == Some(State::Ask);
         self.place(evidence, asks && !is_dismissed, self.assessment.state.filter(|state| state.is_work()));
@@ -221,7 +220,7 @@ impl Standing {
             Some(Subject::Pane { place, .. }) => place.clone(),
             _ => Place::of(evidence.pane),
         };
-        self.subject = Some(Subject::Pane { place, sign });
+        self.subject = Some(Subject::Pane { place, state: pane_state });
     }
 
     fn take_item(&mut self, evidence: &Evidence<'_>, item: Option<Item>) {
@@ -232,7 +231,7 @@ impl Standing {
     /// A question comes first, because it alone keeps someone waiting. Then comes the work that is going on,
     /// which covers whatever is unread.
     fn place(&mut self, evidence: &Evidence<'_>, asks: bool, work: Option<State>) {
-        let unread = self.item.filter(|item| !item.is_read).map(|item| item.left);
+        let unread = self.item.filter(|item| !item.is_read).map(|item| item.pending);
         let at_rest = if self.assessment.shows(State::Done) { State::Done } else { State::Idle };
         let (state, rank) = match (unread, work) {
             _ if asks && self.assessment.shows(State::Error) => {
@@ -240,8 +239,8 @@ impl Standing {
             }
             _ if asks => (Some(AgentState::In(State::Ask)), Rank::Needs(Need::Question)),
             (_, Some(work)) => (Some(AgentState::In(work)), Rank::Working),
-            (Some(Left::Finish), None) => (unread.map(Left::state), Rank::Needs(Need::Finish)),
-            (Some(_), None) => (unread.map(Left::state), Rank::Needs(Need::Failure)),
+            (Some(Pending::Finish), None) => (unread.map(Pending::state), Rank::Needs(Need::Finish)),
+            (Some(_), None) => (unread.map(Pending::state), Rank::Needs(Need::Failure)),
             (None, None) => (self.assessment.state.and(Some(AgentState::In(at_rest))), Rank::Idle),
         };
         self.state = state;

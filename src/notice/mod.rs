@@ -5,10 +5,9 @@ mod wording;
 
 use std::time::Duration;
 
-pub use wording::Notice;
-
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::inbox::Need;
+pub use crate::notice::wording::Notice;
 use crate::stored::detail::QUIET_AFTER;
 use crate::stored::notices::{Announced, AnnouncedItem, Unsent};
 use crate::stored::settings::Settings;
@@ -35,7 +34,7 @@ const KEY_IS_AHEAD_BY: Duration = Duration::from_secs(2);
 /// One agent that will be announced if it stays as it is.
 struct Call<'a> {
     card: &'a Card,
-    occasion: IdHash,
+    need_id: IdHash,
     earlier: Option<AnnouncedItem>,
     due_at: Wall,
     /// The user has just pressed a key there, or its notice is being sent or waits to be sent again.
@@ -92,9 +91,9 @@ pub fn take_due(
             let failures =
                 call.earlier.and_then(|earlier| earlier.unsent).map_or(0, |unsent| unsent.failures);
             let unsent = Some(Unsent { failures, again_at: now + SENT_WITHIN });
-            announced.items.retain(|item| item.occasion != call.occasion);
+            announced.items.retain(|item| item.need_id != call.need_id);
             announced.items.push(AnnouncedItem {
-                occasion: call.occasion,
+                need_id: call.need_id,
                 at: now,
                 reminders: call.reminders(),
                 unsent,
@@ -118,7 +117,7 @@ pub fn note_outcome(
     settings: &Settings,
     now: Wall,
 ) {
-    for item in announced.items.iter_mut().filter(|item| notice.occasions.contains(&item.occasion)) {
+    for item in announced.items.iter_mut().filter(|item| notice.need_ids.contains(&item.need_id)) {
         item.unsent = item.unsent.filter(|_| !has_gone_out).map(|Unsent { failures, .. }| Unsent {
             failures: failures.saturating_add(1),
             again_at: now + backoff(FIRST_RETRY, failures, LONGEST_RETRY),
@@ -131,8 +130,8 @@ pub fn note_outcome(
 /// In the order of `cards`.
 fn calls<'a>(cards: &'a [Card], announced: &Announced, settings: &Settings, now: Wall) -> Vec<Call<'a>> {
     let call = |card: &'a Card| {
-        let occasion = card.back.occasion?;
-        let earlier = announced.items.iter().find(|item| item.occasion == occasion).copied();
+        let need_id = card.back.need_id?;
+        let earlier = announced.items.iter().find(|item| item.need_id == need_id).copied();
         let snooze = card.back.snooze.filter(|until| earlier.is_none_or(|earlier| earlier.at < *until));
         let due_at = match (snooze, earlier) {
             (Some(until), _) => until,
@@ -150,7 +149,7 @@ fn calls<'a>(cards: &'a [Card], announced: &Announced, settings: &Settings, now:
             .filter(|at| *at <= now + KEY_IS_AHEAD_BY && card.needs != Some(Need::Finish));
         let attended_until = touched_at.unwrap_or_default() + settings.notify_after()?;
         let must_wait = now < attended_until || earlier.is_some_and(|earlier| earlier.unsent.is_some());
-        Some(Call { card, occasion, earlier, due_at: due_at.max(attended_until), must_wait })
+        Some(Call { card, need_id, earlier, due_at: due_at.max(attended_until), must_wait })
     };
     cards.iter().filter_map(call).collect()
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::attention::card::Card;
-use crate::attention::outage::{self, Outage};
-use crate::attention::progress::span_text;
-use crate::inbox::{Left, Need};
+use crate::agent::card::Card;
+use crate::agent::outage::{self, Outage};
+use crate::agent::progress::span_text;
+use crate::inbox::{Need, Pending};
 use crate::text::harmless;
 use crate::time::{Wall, Zone};
 use crate::wire::fact::IdHash;
@@ -25,7 +25,7 @@ pub struct Notice {
     #[serde(skip)]
     pub is_pressing: bool,
     #[serde(skip)]
-    pub(super) occasions: Vec<IdHash>,
+    pub(super) need_ids: Vec<IdHash>,
 }
 
 /// What is said of one or more agents at once.
@@ -66,7 +66,7 @@ impl Notice {
             body,
             agents: cards().map(|card| without_summary(card)).collect(),
             is_pressing: cards().any(|card| card.needs != Some(Need::Finish)),
-            occasions: cards().filter_map(|card| card.back.occasion).collect(),
+            need_ids: cards().filter_map(|card| card.back.need_id).collect(),
         }
     }
 
@@ -77,7 +77,7 @@ impl Notice {
             body,
             agents: Vec::new(),
             is_pressing: true,
-            occasions: Vec::new(),
+            need_ids: Vec::new(),
         }
     }
 }
@@ -85,9 +85,11 @@ impl Notice {
 impl<'a> Sentence<'a> {
     fn of_news(group: Outage<'a>, now: Wall, zone: Zone) -> Sentence<'a> {
         let failed = group.failed(now, zone);
-        let (of_one, of_many) = match group.cards.first().map(|card| (card.needs, card.back.left)) {
+        let (of_one, of_many) = match group.cards.first().map(|card| (card.needs, card.back.pending)) {
             Some((Some(Need::Question), _)) => ("has a question", "have a question"),
-            Some((Some(Need::Failure), Some(Left::Interruption))) => ("was interrupted", "were interrupted"),
+            Some((Some(Need::Failure), Some(Pending::Interruption))) => {
+                ("was interrupted", "were interrupted")
+            }
             Some((Some(Need::Failure), _)) => (failed.as_str(), failed.as_str()),
             Some((Some(Need::Finish), _)) => ("is done", "are done"),
             _ => ("has gone quiet", "have gone quiet"),

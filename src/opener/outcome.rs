@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use crate::wait::{Patience, Terms, Verdict, WaitState, Wanted};
+use crate::wait::{SitsThrough, Verdict, WaitOptions, WaitState, Wanted};
 
 /// The times that a user can set with variables.
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +25,13 @@ impl Default for WatchTimes {
 
 impl WatchTimes {
     /// A resumed session brings its earlier runs along, and those are not what was asked about.
-    pub fn terms(self, patience: Patience, is_resumed: bool) -> Terms {
-        Terms {
+    pub fn wait_options(self, sits_through: SitsThrough, is_resumed: bool) -> WaitOptions {
+        WaitOptions {
             wanted: if is_resumed { Wanted::Unended } else { Wanted::Current },
             until: Vec::new(),
             timeout: Some(self.limit),
             begins_within: self.grace,
-            patience,
+            sits_through,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::stored::record::RecordId;
 use crate::token::SessionHash;
 use crate::wire::herdr::{PaneId, Request};
 use crate::wire::moshi::{Message, Subject};
-use crate::wire::notice::Notice;
+use crate::wire::to_extension::ToExtension;
 
 /// Each lane has at most one request in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub enum Action {
     StoreDetail(RecordId, Option<Box<Detail>>),
     /// If it fails, call `Producer::handle_record_failed`.
     Record(RecordWrite),
-    Tell(Notice),
+    Tell(ToExtension),
     /// Listen there. With `None`, stop listening. Either way, hang up on those who have only been greeted.
     Listen(Option<Address>),
     /// Hang up after the last reply.

@@ -16,19 +16,18 @@ mod timers;
 
 use std::time::Duration;
 
-pub use action::{Action, Caller, Lane, RecordWrite};
-pub use config::{Conditions, Config, Tuning};
-pub use recorder::WantedRecord;
-
 use crate::channel::{Refusal, Request};
+pub use crate::producer::action::{Action, Caller, Lane, RecordWrite};
 use crate::producer::checkpoint::{Saved, Saving};
+pub use crate::producer::config::{Conditions, Config, Tuning};
 use crate::producer::handover::Handover;
 use crate::producer::publish::Publisher;
 use crate::producer::publish::detail::{DetailWrite, DetailWriter};
 use crate::producer::publish::native::Native;
 use crate::producer::publish::pane_finder::PaneFinder;
 use crate::producer::publish::phone::Phone;
-use crate::producer::recorder::{Lineage, Recorder};
+pub use crate::producer::recorder::WantedRecord;
+use crate::producer::recorder::{Recorder, StartKind};
 use crate::producer::requests::{Requests, Situation};
 use crate::producer::session::Session;
 use crate::producer::session::changes::Changes;
@@ -42,10 +41,10 @@ use crate::text::{self, ShortText};
 use crate::time::{Boot, ClockWatch, Now, earliest};
 use crate::token::{SessionHash, TokensToWrite};
 use crate::wire::fact::{BadLine, Fact, Host, PROTOCOL, SessionReason, Start};
-use crate::wire::herdr::{Outcome, StartSource};
+use crate::wire::herdr::{HerdrResult, StartSource};
 use crate::wire::moshi::{Message, Subject};
-use crate::wire::notice::Notice;
 use crate::wire::presence::Presence;
+use crate::wire::to_extension::ToExtension;
 
 const NOT_RESTORABLE: &str = "Herdr would restore this session with a bare `pi`: it takes no path with an apostrophe or a control character";
 
@@ -87,7 +86,7 @@ pub struct Producer {
     session: Session,
     changes: Changes,
     /// Set from a session's start until its files have been handed over.
-    lineage: Option<Lineage>,
+    start_kind: Option<StartKind>,
     /// `None` outside Herdr, and once the record has been given up.
     recorder: Option<Recorder>,
     /// `None` while there is no channel.
@@ -120,7 +119,7 @@ impl Producer {
             handover: Handover::default(),
             session: Session::default(),
             changes: Changes::default(),
-            lineage: None,
+            start_kind: None,
             recorder: None,
             requests: None,
             detail: DetailWriter::default(),
@@ -130,7 +129,7 @@ impl Producer {
             clock: ClockWatch::default(),
             lines_read: 0,
             timers: Timers::default(),
-            actions: vec![Action::Tell(Notice::Hello {
+            actions: vec![Action::Tell(ToExtension::Hello {
                 protocol: PROTOCOL,
                 version: env!("CARGO_PKG_VERSION"),
             })],
@@ -156,7 +155,7 @@ impl Producer {
 
     /// Ask after each line, and answer with `handle_stored` before the next one.
     pub fn wanted_files(&self) -> Option<(SessionHash, Option<WantedRecord>)> {
-        self.lineage?;
+        self.start_kind?;
         let session = *self.handover.sessions.last()?;
         let wanted =
             self.config.pane.clone().map(|pane| WantedRecord { session, pane, own: self.handover.record });
@@ -165,7 +164,7 @@ impl Producer {
 
     /// What the session has in the state folder. The record is one whose lock has been taken.
     pub fn handle_stored(&mut self, now: Now, log: Option<ChangeLog>, record: Option<Record>) {
-        let Some(lineage) = self.lineage.take() else { return };
+        let Some(start_kind) = self.start_kind.take() else { return };
         if let Some(log) = log {
             self.changes = Changes::from_stored(log);
         }
@@ -181,7 +180,7 @@ impl Producer {
             boot: Some(self.config.boot),
             carried_over: 0,
         };
-        let recorder = Recorder::open(now, header, record, lineage);
+        let recorder = Recorder::open(now, header, record, start_kind);
         if self.session.has_failed()
             && self.session.run().is_none()
             && !recorder.record().latest().has_failed()
@@ -245,7 +244,7 @@ impl Producer {
         self.say_everything_again(now.boot);
     }
 
-    pub fn handle_reply(&mut self, now: Now, lane: Lane, outcome: Outcome) {
+    pub fn handle_reply(&mut self, now: Now, lane: Lane, outcome: HerdrResult) {
         if let (Lane::Clear, Phase::Leaving { clear, .. }) = (lane, &mut self.phase) {
             *clear = Clear::Over;
         }
@@ -363,10 +362,10 @@ impl Producer {
         let hash = SessionHash::of(session.value());
         let is_reload = start.reason == Some(SessionReason::Reload);
         self.handover.continue_with(hash);
-        self.lineage = Some(match &saved {
-            Some(saved) => Lineage::Replaced { position: saved.position },
-            None if is_reload || self.handover.record.is_some() => Lineage::SamePi,
-            None => Lineage::OtherPi,
+        self.start_kind = Some(match &saved {
+            Some(saved) => StartKind::Replaced { position: saved.position },
+            None if is_reload || self.handover.record.is_some() => StartKind::SamePi,
+            None => StartKind::OtherPi,
         });
         if let Some(saved) = saved {
             self.session = saved.session;
@@ -505,7 +504,7 @@ impl Producer {
         }
         self.with_requests(now, Requests::follow);
         if self.session.take_wants_lists() {
-            self.actions.push(Action::Tell(Notice::Probe));
+            self.actions.push(Action::Tell(ToExtension::Probe));
         }
         self.actions.extend(self.session.take_failure_lines().map(Action::Debug));
     }
@@ -648,7 +647,7 @@ impl Producer {
 
     fn beat(&mut self, now: Boot, conditions: Conditions) {
         self.detail.beat();
-        self.actions.push(Action::Tell(Notice::Probe));
+        self.actions.push(Action::Tell(ToExtension::Probe));
         if conditions.sidebar_on
             && let Some(publisher) = &mut self.publisher
         {
@@ -684,7 +683,7 @@ impl Producer {
                     .map_or(u64::MAX, |recorder| recorder.record().latest().position),
             }
             .text();
-            self.actions.push(Action::Tell(Notice::Checkpoint { lines: self.lines_read, state }));
+            self.actions.push(Action::Tell(ToExtension::Checkpoint { lines: self.lines_read, state }));
         }
         if let Some(message) = message {
             let shown_name = self.publisher.as_ref().and_then(Publisher::shown_name);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::producer::action::RecordWrite;
 use crate::producer::session::Session;
-use crate::stored::record::{Event, Failure, FirstFailure, Header, Outcome, Record, RecordId, Witness};
+use crate::stored::record::{Event, Failure, FirstFailure, Header, Record, RecordId, RunOutcome, Writer};
 use crate::text::ShortText;
 use crate::time::{Boot, Moment, Now, backoff};
 use crate::token::SessionHash;
@@ -27,24 +27,24 @@ pub struct WantedRecord {
 impl WantedRecord {
     /// A producer can end before it notices that its pane has moved. So among several records of other panes,
     /// one whose pane has closed comes first: that pane may be ours, under a new id.
-    pub fn depends_on_open_panes(&self, stored: &[(Header, Witness)]) -> bool {
+    pub fn depends_on_open_panes(&self, stored: &[(Header, Writer)]) -> bool {
         let candidates = self.candidates(stored);
         candidates.len() > 1 && !candidates.iter().any(|(header, _)| header.is_in(&self.pane))
     }
 
     /// Our own, else this pane's, else the latest that the session has left behind in another.
-    pub fn choose(&self, stored: &[(Header, Witness)], open_panes: &[PaneId]) -> Option<RecordId> {
-        let rank = |(header, witness): &&(Header, Witness)| {
+    pub fn choose(&self, stored: &[(Header, Writer)], open_panes: &[PaneId]) -> Option<RecordId> {
+        let rank = |(header, writer): &&(Header, Writer)| {
             let has_lost_its_pane = !open_panes.iter().any(|pane| header.is_in(pane));
-            (header.is_in(&self.pane), has_lost_its_pane, Reverse(*witness), header.opened_at)
+            (header.is_in(&self.pane), has_lost_its_pane, Reverse(*writer), header.opened_at)
         };
         self.candidates(stored).into_iter().max_by_key(rank).map(|(header, _)| header.id)
     }
 
-    fn candidates<'a>(&self, stored: &'a [(Header, Witness)]) -> Vec<&'a (Header, Witness)> {
-        let is_candidate = |(header, witness): &&(Header, Witness)| match self.own {
+    fn candidates<'a>(&self, stored: &'a [(Header, Writer)]) -> Vec<&'a (Header, Writer)> {
+        let is_candidate = |(header, writer): &&(Header, Writer)| match self.own {
             Some(own) => header.id == own,
-            None => *witness == Witness::Absent || header.is_in(&self.pane),
+            None => *writer == Writer::Gone || header.is_in(&self.pane),
         };
         stored.iter().filter(is_candidate).collect()
     }
@@ -52,7 +52,7 @@ impl WantedRecord {
 
 /// What the last producer of a record has to do with this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lineage {
+pub enum StartKind {
     /// Its checkpoint covers the record up to this entry, and the facts after that are told again.
     Replaced {
         position: u64,
@@ -77,10 +77,10 @@ pub struct Recorder {
 
 impl Recorder {
     /// `header` is that of a new record, and `stored` the one to carry on in its place.
-    pub fn open(now: Now, header: Header, stored: Option<Record>, lineage: Lineage) -> Recorder {
+    pub fn open(now: Now, header: Header, stored: Option<Record>, start_kind: StartKind) -> Recorder {
         let mut record = stored.unwrap_or_else(|| Record::new(header.clone()));
         let earlier = &record.header;
-        let is_in_its_pane = lineage != Lineage::OtherPi || earlier.is_in(&header.inherited_pane);
+        let is_in_its_pane = start_kind != StartKind::OtherPi || earlier.is_in(&header.inherited_pane);
         record.header = Header {
             id: earlier.id,
             place: earlier.place.clone().filter(|_| is_in_its_pane),
@@ -98,10 +98,10 @@ impl Recorder {
             marks: 0,
             marks_at_last_key: None,
         };
-        match lineage {
-            Lineage::Replaced { position } => recorder.record.rewind_to(position),
-            Lineage::SamePi => {}
-            Lineage::OtherPi => recorder.interrupt(now),
+        match start_kind {
+            StartKind::Replaced { position } => recorder.record.rewind_to(position),
+            StartKind::SamePi => {}
+            StartKind::OtherPi => recorder.interrupt(now),
         }
         recorder
     }
@@ -119,7 +119,7 @@ impl Recorder {
         }
         let run = session.run();
         if run.map(|run| run.id) != self.record.latest().run {
-            self.end_run(now, Outcome::Aborted);
+            self.end_run(now, RunOutcome::Aborted);
             if let Some(run) = run {
                 self.push(now, Event::Began(run.id));
             }
@@ -134,8 +134,11 @@ impl Recorder {
             self.push(now, Event::NotTaken);
         }
         match run.and_then(|run| run.outcome) {
-            Some(Outcome::Failed(failure)) if is_retried => {
-                self.end_run(now, Outcome::Failed(Failure { repeats: self.repeated_by(failure), ..failure }));
+            Some(RunOutcome::Failed(failure)) if is_retried => {
+                self.end_run(
+                    now,
+                    RunOutcome::Failed(Failure { repeats: self.repeated_by(failure), ..failure }),
+                );
             }
             Some(outcome) => self.end_run(now, outcome),
             None => {}
@@ -174,7 +177,7 @@ impl Recorder {
     }
 
     pub fn user_left(&mut self, now: Now) {
-        self.end_run(now, Outcome::Aborted);
+        self.end_run(now, RunOutcome::Aborted);
         self.push(now, Event::Left);
     }
 
@@ -232,12 +235,12 @@ impl Recorder {
     fn repeated_by(&self, failure: Failure) -> Option<FirstFailure> {
         let mut entries = self.record.entries_after(0).iter();
         let before = entries.rfind(|entry| matches!(entry.event, Event::Ended(_) | Event::Interrupted))?;
-        let Event::Ended(Outcome::Failed(earlier)) = before.event else { return None };
+        let Event::Ended(RunOutcome::Failed(earlier)) = before.event else { return None };
         let first = earlier.repeats.unwrap_or(FirstFailure { number: before.number, at: before.time.at });
         (earlier.cause == failure.cause).then_some(first)
     }
 
-    fn end_run(&mut self, now: Now, outcome: Outcome) {
+    fn end_run(&mut self, now: Now, outcome: RunOutcome) {
         if self.record.latest().running_since.is_some() {
             self.push(now, Event::Ended(outcome));
         }

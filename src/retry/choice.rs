@@ -1,7 +1,7 @@
 //! Which agents a retry is for.
 
-use crate::attention::card::Card;
-use crate::inbox::Left;
+use crate::agent::card::Card;
+use crate::inbox::Pending;
 use crate::wire::cause::Cause;
 
 /// An agent that `--all` passes over, and why.
@@ -30,13 +30,13 @@ pub fn choose_all(cards: &[Card], takes_interruptions: bool) -> (Vec<&Card>, Vec
     let mut chosen = Vec::new();
     let mut skipped = Vec::new();
     for card in cards.iter().filter(|card| card.was_cut_short()) {
-        let why = match card.back.left {
+        let why = match card.back.pending {
             _ if card.is_dismissed() => Some("it was dismissed"),
             _ if card.snoozed_until.is_some() => Some("it is snoozed"),
-            Some(Left::Failure(Some(Cause::Stopped))) => Some("an extension stopped it"),
-            Some(Left::Failure(Some(Cause::NoKey))) => Some("it has no key"),
-            Some(Left::Failure(Some(Cause::TooLong))) => Some("its session is too long for the model"),
-            Some(Left::Interruption) if !takes_interruptions => {
+            Some(Pending::Failure(Some(Cause::Stopped))) => Some("an extension stopped it"),
+            Some(Pending::Failure(Some(Cause::NoKey))) => Some("it has no key"),
+            Some(Pending::Failure(Some(Cause::TooLong))) => Some("its session is too long for the model"),
+            Some(Pending::Interruption) if !takes_interruptions => {
                 Some("it was interrupted; --interrupted takes those")
             }
             _ => why_not(card),

@@ -7,14 +7,13 @@ mod report;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-pub use choice::{Skipped, choose_all, why_not};
-pub use report::{Fate, Report};
-
-use crate::attention::card::{Card, Seat};
-use crate::attention::order::{Order, Outcome};
-use crate::attention::outage;
+use crate::agent::card::{AgentKey, Card};
+use crate::agent::outage;
+use crate::agent::request::{AgentRequest, Outcome};
 use crate::channel::{Refusal, Reply, Request};
-use crate::inbox::Left;
+use crate::inbox::Pending;
+pub use crate::retry::choice::{Skipped, choose_all, why_not};
+pub use crate::retry::report::{Report, RetryResult};
 use crate::time::{Boot, Now, Wall, backoff, earliest};
 use crate::wire::cause::Cause;
 
@@ -31,7 +30,7 @@ const NO_RECORD: &str = "its record could not be written; `send` still reaches i
 #[derive(Debug)]
 pub enum Action {
     /// Answer with [`Retry::handle_outcome`].
-    Order(Order),
+    Order(AgentRequest),
     Tell(Report),
 }
 
@@ -88,12 +87,12 @@ impl Retry {
     }
 
     pub fn is_over(&self) -> bool {
-        self.actions.is_empty() && self.seats().next().is_none()
+        self.actions.is_empty() && self.agent_keys().next().is_none()
     }
 
     /// The agents that it has not done with.
-    pub fn seats(&self) -> impl Iterator<Item = Seat> {
-        self.groups.iter().flat_map(|group| &group.members).map(|member| member.card.seat())
+    pub fn agent_keys(&self) -> impl Iterator<Item = AgentKey> {
+        self.groups.iter().flat_map(|group| &group.members).map(|member| member.card.agent_key())
     }
 
     /// Follows the agents that wait for their turn. Whether the user has been at one is for its producer to say.
@@ -101,13 +100,14 @@ impl Retry {
         for group in &mut self.groups {
             group.members.retain_mut(|member| {
                 let known = &member.card;
-                let is_it =
-                    |card: &&Card| card.seat() == known.seat() && card.back.channel == known.back.channel;
+                let is_it = |card: &&Card| {
+                    card.agent_key() == known.agent_key() && card.back.channel == known.back.channel
+                };
                 let card = cards.iter().find(is_it).filter(|card| card.back.position >= known.back.position);
                 let fate = match card.filter(|_| member.responds_by.is_none()) {
-                    Some(card) if is_put_off(card) && !is_put_off(known) => Fate::Touched,
-                    Some(card) if card.run != known.run && card.back.left == Some(Left::Finish) => {
-                        Fate::CarriesOn
+                    Some(card) if is_put_off(card) && !is_put_off(known) => RetryResult::Touched,
+                    Some(card) if card.run != known.run && card.back.pending == Some(Pending::Finish) => {
+                        RetryResult::CarriesOn
                     }
                     // A wake-up or another's try has failed too, and the next try is for that run.
                     Some(card) if card.run != known.run && card.was_cut_short() => {
@@ -122,13 +122,13 @@ impl Retry {
         }
     }
 
-    pub fn handle_outcome(&mut self, now: Now, seat: &Seat, outcome: Outcome) {
+    pub fn handle_outcome(&mut self, now: Now, agent_key: &AgentKey, outcome: Outcome) {
         let fate = match outcome {
             Outcome::Reply(Reply::FailedAgain { position, cause, retry_at }) => {
-                return self.handle_failure(now, seat, position, cause, retry_at);
+                return self.handle_failure(now, agent_key, position, cause, retry_at);
             }
             Outcome::Reply(Reply::Responding) => {
-                if let Some((group, place)) = find(&mut self.groups, seat)
+                if let Some((group, place)) = find(&mut self.groups, agent_key)
                     && group.gate == Gate::OneHasGone
                     && group.members[place].card.cause.is_some_and(Cause::comes_before_an_answer)
                 {
@@ -136,16 +136,17 @@ impl Retry {
                 }
                 return;
             }
-            Outcome::Reply(Reply::Recovered) => Fate::CarriesOn,
-            Outcome::Reply(Reply::Refused { why: Refusal::MovedOn }) => Fate::Touched,
+            Outcome::Reply(Reply::Recovered) => RetryResult::CarriesOn,
+            Outcome::Reply(Reply::Refused { why: Refusal::MovedOn }) => RetryResult::Touched,
             other => match other.complaint() {
-                Some(why) => Fate::NotReached(why),
+                Some(why) => RetryResult::NotReached(why),
                 None => return,
             },
         };
-        let Some((group, place)) = find(&mut self.groups, seat) else { return };
+        let Some((group, place)) = find(&mut self.groups, agent_key) else { return };
         if group.gate == Gate::OneHasGone {
-            group.gate = if fate == Fate::CarriesOn { Gate::Open } else { Gate::ClosedUntil(now.boot) };
+            group.gate =
+                if fate == RetryResult::CarriesOn { Gate::Open } else { Gate::ClosedUntil(now.boot) };
         }
         self.actions.push_back(tell(&group.members.remove(place), fate));
     }
@@ -170,12 +171,12 @@ impl Retry {
     fn handle_failure(
         &mut self,
         now: Now,
-        seat: &Seat,
+        agent_key: &AgentKey,
         position: u64,
         cause: Option<Cause>,
         retry_at: Option<Wall>,
     ) {
-        let Some((group, place)) = find(&mut self.groups, seat) else { return };
+        let Some((group, place)) = find(&mut self.groups, agent_key) else { return };
         let pause = match retry_at {
             Some(at) => at.since(now.wall).max(SHORTEST_PAUSE),
             None => backoff(FIRST_PAUSE, group.failures, LONGEST_PAUSE),
@@ -189,12 +190,12 @@ impl Retry {
             member.responds_by = None;
             member.card.back.position = position;
             member.card.cause = cause;
-            self.actions.push_back(tell(&member, Fate::FailedForNow { cause, next_try_in: pause }));
+            self.actions.push_back(tell(&member, RetryResult::FailedForNow { cause, next_try_in: pause }));
             // Its failure may be its own, so another goes first next time.
             return group.members.push(member);
         }
         let is_out_of_time = has_time == Some(false) && !is_hopeless;
-        self.actions.push_back(tell(&member, Fate::FailedAgain { cause, retry_at, is_out_of_time }));
+        self.actions.push_back(tell(&member, RetryResult::FailedAgain { cause, retry_at, is_out_of_time }));
         if !matches!(cause, Some(Cause::TooLong | Cause::Stopped | Cause::CutOff)) {
             leave_the_rest_alone(group, &mut self.actions);
         } else if group.gate == Gate::OneHasGone {
@@ -207,7 +208,7 @@ impl Retry {
         for group in &mut self.groups {
             let is_silent = |member: &Member| member.responds_by.is_some_and(|by| by <= now);
             while let Some(place) = group.members.iter().position(is_silent) {
-                self.actions.push_back(tell(&group.members.remove(place), Fate::NoResponse));
+                self.actions.push_back(tell(&group.members.remove(place), RetryResult::NoResponse));
                 leave_the_rest_alone(group, &mut self.actions);
             }
         }
@@ -230,14 +231,14 @@ impl Retry {
                 let untouched_for = self.keeps_trying_until.map(|_| now.boot.since(self.began));
                 let position = member.card.back.position;
                 match member.card.ask(Request::Retry { position, untouched_for }) {
-                    Ok(_) if position == 0 => refused.push((member.card.seat(), NO_RECORD.to_owned())),
+                    Ok(_) if position == 0 => refused.push((member.card.agent_key(), NO_RECORD.to_owned())),
                     Ok(order) => self.actions.push_back(Action::Order(order)),
-                    Err(why) => refused.push((member.card.seat(), why.to_string())),
+                    Err(why) => refused.push((member.card.agent_key(), why.to_string())),
                 }
             }
         }
-        for (seat, why) in refused {
-            self.handle_outcome(now, &seat, Outcome::Failed(why));
+        for (agent_key, why) in refused {
+            self.handle_outcome(now, &agent_key, Outcome::Failed(why));
         }
     }
 }
@@ -246,19 +247,19 @@ fn is_put_off(card: &Card) -> bool {
     card.is_dismissed() || card.snoozed_until.is_some()
 }
 
-fn find<'a>(groups: &'a mut [Group], seat: &Seat) -> Option<(&'a mut Group, usize)> {
+fn find<'a>(groups: &'a mut [Group], agent_key: &AgentKey) -> Option<(&'a mut Group, usize)> {
     groups.iter_mut().find_map(|group| {
-        let place = group.members.iter().position(|member| member.card.seat() == *seat)?;
+        let place = group.members.iter().position(|member| member.card.agent_key() == *agent_key)?;
         Some((group, place))
     })
 }
 
 fn leave_the_rest_alone(group: &mut Group, actions: &mut VecDeque<Action>) {
     for member in group.members.extract_if(.., |member| member.responds_by.is_none()) {
-        actions.push_back(tell(&member, Fate::LeftAlone));
+        actions.push_back(tell(&member, RetryResult::LeftAlone));
     }
 }
 
-fn tell(member: &Member, fate: Fate) -> Action {
+fn tell(member: &Member, fate: RetryResult) -> Action {
     Action::Tell(Report { agent: member.card.described(), fate })
 }

@@ -9,11 +9,11 @@ use crate::wire::cause::Cause;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
     pub agent: String,
-    pub fate: Fate,
+    pub fate: RetryResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum RetryResult {
     CarriesOn,
     /// This is the only one after which more is told of the agent.
     FailedForNow {
@@ -32,10 +32,10 @@ pub enum Fate {
     NotReached(String),
 }
 
-impl Fate {
+impl RetryResult {
     /// The agent is still down, and nobody has seen to it.
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Fate::CarriesOn | Fate::FailedForNow { .. } | Fate::Touched)
+        !matches!(self, RetryResult::CarriesOn | RetryResult::FailedForNow { .. } | RetryResult::Touched)
     }
 }
 
@@ -47,23 +47,23 @@ impl Report {
             None => format!("{agent} failed again"),
         };
         match &self.fate {
-            Fate::CarriesOn => format!("{agent} carries on"),
-            Fate::FailedForNow { cause, next_try_in } => {
+            RetryResult::CarriesOn => format!("{agent} carries on"),
+            RetryResult::FailedForNow { cause, next_try_in } => {
                 let pause =
                     cell::age(*next_try_in).unwrap_or_else(|| format!("{:.0}s", next_try_in.as_secs_f64()));
                 format!("{}; the next try is in {pause}", failed(cause))
             }
-            Fate::FailedAgain { cause, retry_at, is_out_of_time } => {
+            RetryResult::FailedAgain { cause, retry_at, is_out_of_time } => {
                 let until =
                     retry_at.map(|at| format!(", until {}", zone.clock_text(at, now))).unwrap_or_default();
                 let gives_up =
                     if *is_out_of_time { "; the next try would come after --keep-trying ends" } else { "" };
                 format!("{}{until}{gives_up}", failed(cause))
             }
-            Fate::LeftAlone => format!("{agent} is left alone, since the outage goes on"),
-            Fate::Touched => format!("{agent} is left to you, since you have been at it"),
-            Fate::NoResponse => format!("{agent} has had no response from its provider"),
-            Fate::NotReached(why) => format!("{agent} was not brought back: {why}"),
+            RetryResult::LeftAlone => format!("{agent} is left alone, since the outage goes on"),
+            RetryResult::Touched => format!("{agent} is left to you, since you have been at it"),
+            RetryResult::NoResponse => format!("{agent} has had no response from its provider"),
+            RetryResult::NotReached(why) => format!("{agent} was not brought back: {why}"),
         }
     }
 }

@@ -2,16 +2,15 @@
 
 use std::io;
 
-use crate::attention::card::Seat;
+use crate::agent::card::AgentKey;
 use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
 use crate::board::{Board, Exit, Looks, Purpose, Size};
 use crate::host::fleet::Fleet;
-use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller, Ready};
 use crate::sys::signals::{Cue, SignalPipe};
-use crate::sys::stdio;
 use crate::sys::terminal::{self, FullScreen};
+use crate::sys::{clock, stdio};
 use crate::time::{Now, Wall};
 
 /// For a terminal that does not tell its size.
@@ -53,15 +52,15 @@ impl BoardLoop {
         loop {
             let now = clock::now();
             self.fleet.start_requests(now);
-            self.give_orders(now);
+            self.submit_requests(now);
             self.draw(&screen, now.wall)?;
             // What is to be read depends on what has been drawn.
-            self.give_orders(now);
+            self.submit_requests(now);
             let ready = poller.wait(self.interest(now))?;
 
             let now = clock::now();
             match self.read_keys(&ready, now) {
-                Some(Exit::Jump(Seat { server: Some(server), pane })) => {
+                Some(Exit::Jump(AgentKey { server: Some(server), pane })) => {
                     let command = self.fleet.locate(&server).map(|location| location.attach_command());
                     self.board
                         .say(format!("To get there: {}, then pane {pane}", command.unwrap_or_default()));
@@ -76,7 +75,7 @@ impl BoardLoop {
                 self.drawn.forget();
             }
             for news in self.fleet.advance(&ready, now) {
-                self.board.handle_news(now, news);
+                self.board.handle_event(now, news);
             }
         }
     }
@@ -92,9 +91,9 @@ impl BoardLoop {
         interest
     }
 
-    fn give_orders(&mut self, now: Now) {
+    fn submit_requests(&mut self, now: Now) {
         for (purpose, order) in self.board.poll(now) {
-            self.fleet.take_order(now, purpose, order);
+            self.fleet.submit(now, purpose, order);
         }
     }
 
@@ -108,7 +107,7 @@ impl BoardLoop {
         for press in self.keys.feed(now.boot, &bytes[..count]) {
             if let Some(exit) = self.board.handle_press(now, press) {
                 // A mark is stored as it is ordered, and so outlives the board.
-                self.give_orders(now);
+                self.submit_requests(now);
                 return Some(exit);
             }
         }

@@ -3,10 +3,10 @@
 use std::io::{self, Stdin, Write};
 use std::time::Duration;
 
-use crate::attention::card::Seat;
-use crate::attention::order::Order;
-use crate::fleet::protocol::{Asked, MAX_LINE_BYTES, Told};
-use crate::fleet::teller::{BEAT_EVERY, HEARD_WITHIN, Teller};
+use crate::agent::card::AgentKey;
+use crate::agent::request::AgentRequest;
+use crate::fleet::protocol::{FromRemote, MAX_LINE_BYTES, ToRemote};
+use crate::fleet::teller::{AgentDiffer, BEAT_EVERY, HEARD_WITHIN};
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -32,12 +32,12 @@ struct Input {
 }
 
 pub fn run(env: &Env) -> CommandResult {
-    tell(&Told::Hello { now: clock::now().wall, protocol: PROTOCOL })?;
+    tell(&FromRemote::Hello { now: clock::now().wall, protocol: PROTOCOL })?;
     let mut input = Input { stdin: io::stdin(), lines: Lines::new(MAX_LINE_BYTES), poller: Poller::new()? };
     let ends_at = clock::boot() + ASKS_WITHIN;
     loop {
         match input.next_asked()? {
-            Some(Asked::Run { session, args, input: text }) => {
+            Some(ToRemote::Run { session, args, input: text }) => {
                 return run_command(env, &session, &args, &text, input);
             }
             Some(_) => return watch(env, input),
@@ -54,38 +54,38 @@ pub fn run(env: &Env) -> CommandResult {
 }
 
 impl Input {
-    fn next_asked(&mut self) -> Result<Option<Asked>, CommandError> {
+    fn next_asked(&mut self) -> Result<Option<ToRemote>, CommandError> {
         let Some(line) = self.lines.next_line() else { return Ok(None) };
         let asked = line.ok().and_then(|line| serde_json::from_slice(line).ok());
         asked.map(Some).ok_or_else(|| CommandError::new("that is not understood here; update gentle-status"))
     }
 }
 
-fn tell(told: &Told) -> io::Result<()> {
+fn tell(told: &FromRemote) -> io::Result<()> {
     io::stdout().write_all(&json_line(told))
 }
 
 fn watch(env: &Env, mut input: Input) -> CommandResult {
     let mut fleet: Fleet<u64> = Fleet::of_all_sessions(env);
-    let mut teller = Teller::default();
+    let mut teller = AgentDiffer::default();
     let mut is_settled = false;
     let mut beat_at = clock::boot() + BEAT_EVERY;
     loop {
         let now = clock::now();
         while let Some(asked) = input.next_asked()? {
-            if let Asked::Order { id, session, pane, task } = asked {
-                let seat = Seat { server: Some(ServerName::of_local(&session, &[])), pane };
-                fleet.take_order(now, id, Order { seat, task });
+            if let ToRemote::Order { id, session, pane, task } = asked {
+                let agent_key = AgentKey { server: Some(ServerName::of_local(&session, &[])), pane };
+                fleet.submit(now, id, AgentRequest { agent_key, task });
             }
         }
         fleet.start_requests(now);
         if !is_settled && fleet.is_settled() {
             is_settled = true;
-            tell(&Told::Settled)?;
+            tell(&FromRemote::Settled)?;
         }
         if beat_at <= now.boot {
             beat_at = now.boot + BEAT_EVERY;
-            tell(&Told::Beat)?;
+            tell(&FromRemote::Beat)?;
         }
         let mut interest = Interest::default();
         interest.readable(&input.stdin);

@@ -1,8 +1,8 @@
 //! The loop of `retry`. It sleeps until a Pi replies, an agent changes or the next try is due.
 
-use crate::attention::card::Seat;
-use crate::attention::survey::Survey;
-use crate::fleet::News;
+use crate::agent::card::AgentKey;
+use crate::agent::survey::Survey;
+use crate::fleet::FleetEvent;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
 use crate::host::fleet::Fleet;
@@ -17,12 +17,12 @@ pub fn run(
     mut tell: impl FnMut(Report) -> CommandResult,
 ) -> CommandResult {
     let mut poller = Poller::new()?;
-    let mut fleet: Fleet<Seat> = Fleet::new(env, Some(survey));
+    let mut fleet: Fleet<AgentKey> = Fleet::new(env, Some(survey));
     loop {
         let now = clock::now();
         while let Some(action) = retry.poll(now) {
             match action {
-                Action::Order(order) => fleet.take_order(now, order.seat.clone(), order),
+                Action::Order(order) => fleet.submit(now, order.agent_key.clone(), order),
                 Action::Tell(report) => tell(report)?,
             }
         }
@@ -37,10 +37,10 @@ pub fn run(
         let now = clock::now();
         for news in fleet.advance(&ready, now) {
             match news {
-                News::Cards { cards, .. } => retry.handle_cards(&cards),
-                News::Outcome(seat, outcome) => retry.handle_outcome(now, &seat, outcome),
+                FleetEvent::Cards { cards, .. } => retry.handle_cards(&cards),
+                FleetEvent::Outcome(agent_key, outcome) => retry.handle_outcome(now, &agent_key, outcome),
                 // A retry goes straight to its Pi.
-                News::Absent(_) | News::Gone(_) => {}
+                FleetEvent::Absent(_) | FleetEvent::Gone(_) => {}
             }
         }
     }

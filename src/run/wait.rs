@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use crate::attention::changes::Concern;
-use crate::attention::survey::Survey;
+use crate::agent::changes::WatchFilter;
+use crate::agent::survey::Survey;
 use crate::channel::Request;
 use crate::host::channel::ChannelCall;
 use crate::host::env::Env;
@@ -14,7 +14,7 @@ use crate::host::herdr::survey::read_files;
 use crate::host::processes::holds_stopped_pi;
 use crate::stored::record::Extent;
 use crate::sys::clock;
-use crate::sys::poll::{Interest, Pending, Poller, Ready};
+use crate::sys::poll::{Interest, Pollable, Poller, Ready};
 use crate::time::take_due;
 use crate::wait::{Action, Remark, Verdict, Wait};
 
@@ -91,9 +91,9 @@ impl<'a, Label> Waiting<'a, Label> {
             }
         }
         let waits = || self.waits.iter().map(|(_, wait, _)| wait);
-        let concern = waits().map(Wait::concern).fold(Concern::Sessions(Vec::new()), Concern::and);
+        let filter = waits().map(Wait::filter).fold(WatchFilter::Sessions(Vec::new()), WatchFilter::and);
         let matters = |survey: &Survey, pane: &_| waits().any(|wait| wait.is_news(survey, pane, now));
-        let Some(update) = self.feed.advance(ready, now.boot, &concern, matters) else { return };
+        let Some(update) = self.feed.advance(ready, now.boot, &filter, matters) else { return };
         for (_, wait, _) in &mut self.waits {
             match &update {
                 Update::All => {

@@ -24,7 +24,7 @@ impl Counts {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct LastWord {
+pub struct CachedCounts {
     /// When it was last tried, whether or not it answered.
     pub asked_at: Wall,
     /// Of those of its servers that answered then.

@@ -28,14 +28,22 @@ pub enum Subject {
     /// It holds for the record as far as this entry, and so not for a later run.
     Record { id: RecordId, position: u64 },
     /// For an agent with no record, it holds until the pane says something else.
-    Pane { place: Place, sign: Sign },
+    Pane {
+        place: Place,
+        #[serde(rename = "sign")]
+        state: PaneState,
+    },
     /// It holds for one question, ending or silence, whether or not that is read.
-    Snooze { occasion: IdHash, until: Wall },
+    Snooze {
+        #[serde(rename = "occasion")]
+        need_id: IdHash,
+        until: Wall,
+    },
 }
 
 /// What a pane says of an agent at rest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sign {
+pub struct PaneState {
     pub state: AgentState,
     pub session: Option<SessionHash>,
     /// Tells one finish or crash from the next. Herdr's own `done` has none, and outlasts the token.
@@ -52,8 +60,8 @@ impl Mark {
     }
 }
 
-impl Sign {
-    pub fn goes_on_as(&self, later: &Sign) -> bool {
+impl PaneState {
+    pub fn goes_on_as(&self, later: &PaneState) -> bool {
         let is_same_episode = later.episode.is_none() || later.episode == self.episode;
         self.state == later.state && self.session == later.session && is_same_episode
     }
@@ -64,7 +72,7 @@ impl Subject {
         match self {
             Subject::Record { id, .. } => record_file_name(*id),
             Subject::Pane { place, .. } => format!("{PANE_PREFIX}{}{SUFFIX}", place.pane),
-            Subject::Snooze { occasion, .. } => format!("{SNOOZE_PREFIX}{:016x}{SUFFIX}", occasion.number()),
+            Subject::Snooze { need_id, .. } => format!("{SNOOZE_PREFIX}{:016x}{SUFFIX}", need_id.number()),
         }
     }
 }

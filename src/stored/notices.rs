@@ -23,7 +23,8 @@ pub struct Announced {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AnnouncedItem {
-    pub occasion: IdHash,
+    #[serde(rename = "occasion")]
+    pub need_id: IdHash,
     pub at: Wall,
     pub reminders: u32,
     /// Set until its latest notice is known to have gone out.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::stored::mark::{Mark, Subject};
 use crate::stored::record::Failure;
-use crate::stored::record::{Event, Header, Outcome, Record, RecordId, RunId};
+use crate::stored::record::{Event, Header, Record, RecordId, RunId, RunOutcome};
 use crate::stored::versioned::{self, Unreadable};
 use crate::text::ShortText;
 use crate::time::{Moment, Wall};
@@ -143,9 +143,9 @@ impl News {
         match self.kind {
             Kind::Run => vec![began],
             Kind::Question => vec![Event::Asked(ShortId::question(0, 0))],
-            Kind::Failure => vec![began, Event::Ended(Outcome::Failed(Failure::of(self.cause)))],
+            Kind::Failure => vec![began, Event::Ended(RunOutcome::Failed(Failure::of(self.cause)))],
             Kind::Interruption => vec![began, Event::Interrupted],
-            Kind::Finish => vec![began, Event::Ended(Outcome::Finished)],
+            Kind::Finish => vec![began, Event::Ended(RunOutcome::Finished)],
         }
     }
 }

@@ -23,7 +23,7 @@ pub struct Frame {
 
 /// One line of the trace.
 #[derive(Debug, Serialize, Deserialize)]
-struct Record {
+struct FrameLine {
     at: String,
     kind: String,
     ms: f64,
@@ -39,7 +39,7 @@ struct Record {
 
 pub fn line(frame: Frame, now: Wall, run: u32) -> Vec<u8> {
     let count = |count: usize| count.try_into().unwrap_or(u32::MAX);
-    json_line(&Record {
+    json_line(&FrameLine {
         at: now.iso(),
         kind: "daemon".to_owned(),
         ms: frame.took.as_micros() as f64 / 1000.0,
@@ -62,7 +62,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    fn of(mut frames: Vec<&Record>) -> Figures {
+    fn of(mut frames: Vec<&FrameLine>) -> Figures {
         frames.sort_by(|one, other| one.ms.total_cmp(&other.ms));
         let percentile = |percent: usize| {
             let rank = (frames.len() * percent).div_ceil(100).saturating_sub(1);
@@ -93,8 +93,8 @@ impl Summary {
     /// `None` if `log` holds no record.
     pub fn of(log: &[u8]) -> Option<Summary> {
         let lines = || log.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-        let records: Vec<Record> = lines().filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        let (one_pane, full): (Vec<&Record>, Vec<&Record>) =
+        let records: Vec<FrameLine> = lines().filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let (one_pane, full): (Vec<&FrameLine>, Vec<&FrameLine>) =
             records.iter().partition(|record| record.one_pane);
         Some(Summary {
             from: records.first()?.at.clone(),

@@ -64,7 +64,7 @@ impl Viewed {
 /// The record that was last shown for a pane. A pane can move and get a new terminal while no producer
 /// is there to write that down, and this still leads to its record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Link {
+pub struct RecordRef {
     pub id: RecordId,
     pub session: SessionHash,
     /// As the record had it. One that has another by now has been taken up elsewhere.
@@ -108,7 +108,7 @@ impl GivenNames {
 
 /// What one daemon passes on to the next about a pane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TimelineEntry {
     #[serde(flatten)]
     pub place: Place,
     #[serde(rename = "stretch")]
@@ -118,7 +118,7 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<ShortText>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub record: Option<Link>,
+    pub record: Option<RecordRef>,
     #[serde(default, skip_serializing_if = "GivenNames::has_no_order")]
     pub names: GivenNames,
 }
@@ -129,15 +129,15 @@ struct File<P> {
 }
 
 /// Only ages are at stake, so a file that cannot be read counts as empty.
-pub fn parse(bytes: &[u8]) -> Vec<Entry> {
-    let file = versioned::parse::<File<List<Entry>>>(bytes).ok();
+pub fn parse(bytes: &[u8]) -> Vec<TimelineEntry> {
+    let file = versioned::parse::<File<List<TimelineEntry>>>(bytes).ok();
     file.into_iter().flat_map(|file| file.panes.readable).take(MAX_PANES).collect()
 }
 
-pub fn format(entries: &[Entry]) -> Vec<u8> {
+pub fn format(entries: &[TimelineEntry]) -> Vec<u8> {
     versioned::format(&File { panes: entries })
 }
 
-pub fn find<'a>(entries: &'a [Entry], pane: &Pane) -> Option<&'a Entry> {
+pub fn find<'a>(entries: &'a [TimelineEntry], pane: &Pane) -> Option<&'a TimelineEntry> {
     Place::pick(entries, pane, |entry| Some(&entry.place))
 }

@@ -13,7 +13,7 @@ use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::sys::{abandoned, clock};
 use crate::time::{Boot, Due};
 
@@ -124,7 +124,7 @@ impl Running {
     }
 }
 
-impl Pending for Child {
+impl Pollable for Child {
     type Output = io::Result<Output>;
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {

@@ -49,7 +49,7 @@ impl Ready {
 }
 
 /// Work that advances when its descriptors are ready, and ends by its own deadline.
-pub trait Pending {
+pub trait Pollable {
     type Output;
     fn interest<'a>(&'a self, interest: &mut Interest<'a>);
     /// Not to be called again once it has returned the output.
@@ -65,7 +65,7 @@ impl<Tag, P> Default for InFlight<Tag, P> {
     }
 }
 
-impl<Tag, P: Pending> InFlight<Tag, P> {
+impl<Tag, P: Pollable> InFlight<Tag, P> {
     pub fn push(&mut self, tag: Tag, pending: P) {
         self.0.push((tag, pending));
     }
@@ -135,11 +135,11 @@ impl Poller {
 }
 
 /// Blocks until `pending` has ended. This is for commands, which have nothing else to do meanwhile.
-pub fn finish<P: Pending>(mut pending: P) -> io::Result<P::Output> {
+pub fn finish<P: Pollable>(mut pending: P) -> io::Result<P::Output> {
     next_output(&mut pending)
 }
 
-pub fn next_output<P: Pending>(pending: &mut P) -> io::Result<P::Output> {
+pub fn next_output<P: Pollable>(pending: &mut P) -> io::Result<P::Output> {
     let mut poller = Poller::new()?;
     loop {
         let mut interest = Interest::default();

@@ -10,7 +10,7 @@ use rustix::net::{self, AddressFamily, SendFlags, Shutdown, SocketAddrUnix, Sock
 
 use crate::sys::clock;
 use crate::sys::lines::{Lines, TooLong};
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::Boot;
 
 /// A connection that never blocks. It sends its whole message before it reads.
@@ -119,7 +119,7 @@ pub struct Exchange {
     pub deadline: Boot,
 }
 
-impl Pending for Exchange {
+impl Pollable for Exchange {
     type Output = io::Result<Vec<u8>>;
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {

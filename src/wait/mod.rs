@@ -1,26 +1,25 @@
 //! Following one agent until it is done, fails, asks or goes away. `wait` and `open --wait` both use this.
 //!
-//! `course.rs` picks the run from the agent's record. With no record, the pane's state is all there is.
+//! `cursor.rs` picks the run from the agent's record. With no record, the pane's state is all there is.
 
 pub mod circle;
-mod course;
+mod cursor;
+mod options;
 mod state;
-mod terms;
 
 use std::time::Duration;
 
-pub use course::Wanted;
-pub use state::WaitState;
-pub use terms::{Patience, Remark, Report, Terms, Verdict};
-
-use crate::attention::agent::Agent;
-use crate::attention::changes::Concern;
-use crate::attention::survey::Survey;
+use crate::agent::agent::Agent;
+use crate::agent::changes::WatchFilter;
+use crate::agent::survey::Survey;
 use crate::channel::Address;
 use crate::inbox::Need;
 use crate::stored::record::RunId;
 use crate::time::{Boot, Now, earliest, take_due};
-use crate::wait::course::{Course, Progress};
+pub use crate::wait::cursor::Wanted;
+use crate::wait::cursor::{Progress, RunCursor};
+pub use crate::wait::options::{Remark, Report, SitsThrough, Verdict, WaitOptions};
+pub use crate::wait::state::WaitState;
 use crate::wire::cause::Cause;
 use crate::wire::herdr::{NativeStatus, Pane, PaneId, Place};
 
@@ -60,12 +59,12 @@ pub struct UnknownRun(pub RunId);
 /// sleep until the [`deadline`](Self::deadline).
 #[derive(Debug)]
 pub struct Wait {
-    terms: Terms,
+    options: WaitOptions,
     began: Boot,
     earlier_input: EarlierInput,
     /// The agent as it was last seen.
     agent: Agent,
-    course: Option<Course>,
+    cursor: Option<RunCursor>,
     run: Option<RunId>,
     cause: Option<Cause>,
     state: WaitState,
@@ -84,22 +83,22 @@ pub struct Wait {
 }
 
 impl Wait {
-    pub fn new(now: Boot, agent: Agent, terms: Terms) -> Result<Wait, UnknownRun> {
-        let course = agent.standing.record.as_ref().and_then(|record| Course::new(record, terms.wanted));
-        match (terms.wanted, course) {
+    pub fn new(now: Boot, agent: Agent, options: WaitOptions) -> Result<Wait, UnknownRun> {
+        let cursor = agent.standing.record.as_ref().and_then(|record| RunCursor::new(record, options.wanted));
+        match (options.wanted, cursor) {
             (Wanted::After(run), None) => Err(UnknownRun(run)),
-            _ => Ok(Wait::for_prompt(now, agent, terms)),
+            _ => Ok(Wait::for_prompt(now, agent, options)),
         }
     }
 
     /// For terms that name no run, or one that has just taken a prompt. A full disk may keep that from the record.
-    pub fn for_prompt(now: Boot, agent: Agent, terms: Terms) -> Wait {
+    pub fn for_prompt(now: Boot, agent: Agent, options: WaitOptions) -> Wait {
         let mut wait = Wait {
-            terms,
+            options,
             began: now,
             earlier_input: EarlierInput::SeenBy(now + INPUT_IS_SEEN_WITHIN),
             agent,
-            course: None,
+            cursor: None,
             run: None,
             cause: None,
             state: WaitState::Idle,
@@ -118,12 +117,12 @@ impl Wait {
         wait
     }
 
-    pub fn concern(&self) -> Concern {
+    pub fn filter(&self) -> WatchFilter {
         match &self.agent.standing.record {
-            Some(record) if self.agent.standing.is_witnessed => {
-                Concern::Sessions(vec![record.header.session])
+            Some(record) if self.agent.standing.has_writer => {
+                WatchFilter::Sessions(vec![record.header.session])
             }
-            _ => Concern::Everything,
+            _ => WatchFilter::Everything,
         }
     }
 
@@ -136,10 +135,10 @@ impl Wait {
     /// matters unless a producer still keeps the record.
     pub fn handle_files(&mut self, now: Now, survey: &Survey) {
         let agent = survey.agent(&self.agent.pane, now.wall);
-        if agent.standing.is_witnessed {
+        if agent.standing.has_writer {
             self.see(now.boot, agent);
         } else {
-            self.agent.standing.is_witnessed = false;
+            self.agent.standing.has_writer = false;
             self.look_at = Some(now.boot);
         }
     }
@@ -153,7 +152,7 @@ impl Wait {
         }
         let Some(pane) = pane else { return self.enter(now.boot, WaitState::Gone) };
         let agent = survey.agent(pane, now.wall);
-        if pane.agent.is_none() && !agent.standing.is_witnessed && is_stopped(&pane.pane_id) {
+        if pane.agent.is_none() && !agent.standing.has_writer && is_stopped(&pane.pane_id) {
             // No event tells when a stopped process is killed.
             self.state = WaitState::Working;
             self.look_at = Some(now.boot + HERDR_SETTLES_WITHIN);
@@ -187,7 +186,7 @@ impl Wait {
             return Some(Action::End(self.verdict_at_timeout()));
         }
         if self.knocks_at().is_some_and(|at| at <= now) {
-            let awaits_a_prompt = self.course.as_ref().is_some_and(Course::awaits_a_prompt);
+            let awaits_a_prompt = self.cursor.as_ref().is_some_and(RunCursor::awaits_a_prompt);
             if let Some(address) = self.agent.standing.channel.filter(|_| awaits_a_prompt) {
                 self.earlier_input = EarlierInput::Knocking;
                 self.look_at = self.believed_at();
@@ -199,7 +198,7 @@ impl Wait {
         if !take_due(&mut self.look_at, now) {
             return None;
         }
-        if self.agent.standing.is_witnessed
+        if self.agent.standing.has_writer
             && self.state != WaitState::Gone
             && self.believed_at().is_some_and(|at| at <= now)
         {
@@ -215,7 +214,7 @@ impl Wait {
 
     /// The number of the record's entry for the message that the wait is about.
     pub fn message(&self) -> Option<u64> {
-        Some(self.course.as_ref()?.message?.message)
+        Some(self.cursor.as_ref()?.message?.message)
     }
 
     pub fn agent(&self) -> &Agent {
@@ -267,30 +266,30 @@ impl Wait {
     /// `None` if the record no longer has the run.
     fn by_record(&mut self) -> Option<WaitState> {
         let record = self.agent.standing.record.clone()?;
-        if self.course.as_ref().is_none_or(|course| course.record != record.header.id) {
-            self.course =
-                Course::new(&record, self.terms.wanted).or_else(|| Course::new(&record, Wanted::Unended));
+        if self.cursor.as_ref().is_none_or(|cursor| cursor.record != record.header.id) {
+            self.cursor = RunCursor::new(&record, self.options.wanted)
+                .or_else(|| RunCursor::new(&record, Wanted::Unended));
         }
-        let course = self.course.as_mut()?;
-        let mut progress = course.follow(&record, self.earlier_input != EarlierInput::Seen);
-        while self.terms.patience != Patience::None && progress.came_to_nothing() {
+        let cursor = self.cursor.as_mut()?;
+        let mut progress = cursor.follow(&record, self.earlier_input != EarlierInput::Seen);
+        while self.options.sits_through != SitsThrough::Nothing && progress.came_to_nothing() {
             self.seen_working |= progress.run().is_some();
-            course.pass_over(&record, progress.run());
-            progress = course.follow(&record, false);
+            cursor.pass_over(&record, progress.run());
+            progress = cursor.follow(&record, false);
         }
         self.run = progress.run();
         self.cause = progress.cause();
         self.is_certain =
             matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. })
-                || matches!(self.terms.wanted, Wanted::Message(_));
+                || matches!(self.options.wanted, Wanted::Message(_));
         self.seen_working |= self.run.is_some() && self.is_certain;
-        let is_there = self.agent.standing.is_witnessed || self.agent.pane.agent.is_some();
+        let is_there = self.agent.standing.has_writer || self.agent.pane.agent.is_some();
         Some(match progress {
             Progress::Forgotten => return None,
             Progress::UserLeft => WaitState::Gone,
             Progress::Ended { outcome, is_certain: true, .. } => WaitState::after(outcome),
             _ if record.latest().question.is_some() => WaitState::Ask,
-            _ if !self.agent.standing.is_witnessed && self.agent.need() == Some(Need::Question) => {
+            _ if !self.agent.standing.has_writer && self.agent.need() == Some(Need::Question) => {
                 WaitState::Ask
             }
             Progress::Ended { outcome, .. } => WaitState::after(outcome),
@@ -309,7 +308,7 @@ impl Wait {
         // In the tab that is on screen, Herdr goes from `working` to `idle` with no `done` between.
         let herdr_says_idle = self.agent.pane.agent_status == NativeStatus::Idle;
         let may_be_the_run_before =
-            matches!(self.terms.wanted, Wanted::After(_) | Wanted::Unended) && !self.seen_working;
+            matches!(self.options.wanted, Wanted::After(_) | Wanted::Unended) && !self.seen_working;
         match WaitState::by_tokens(&self.agent.standing) {
             WaitState::Done | WaitState::Failed if may_be_the_run_before => WaitState::Idle,
             WaitState::Idle if herdr_says_idle && self.seen_working && !self.has_producer => WaitState::Done,
@@ -334,13 +333,13 @@ impl Wait {
     /// When the present state ends the wait, or is to be told of, if it lasts.
     fn believed_at(&self) -> Option<Boot> {
         let since = self.state_since;
-        let is_wanted = |state| self.terms.until.contains(&state);
-        let is_patient = self.terms.patience != Patience::None;
+        let is_wanted = |state| self.options.until.contains(&state);
+        let is_patient = self.options.sits_through != SitsThrough::Nothing;
         let after_input = if self.is_certain { since } else { self.began + INPUT_IS_SEEN_WITHIN };
         let has_record = self.agent.standing.record.is_some();
         let after_settling = |at: Boot| if has_record { at } else { at.max(self.herdr_settles_at) };
         let may_take_its_time =
-            is_wanted(WaitState::Working) || matches!(self.terms.wanted, Wanted::After(_));
+            is_wanted(WaitState::Working) || matches!(self.options.wanted, Wanted::After(_));
         match self.state {
             WaitState::Working if is_wanted(WaitState::Working) => Some(since),
             _ if self.is_in_doubt() => None,
@@ -351,22 +350,22 @@ impl Wait {
             WaitState::Interrupted => Some(after_settling(after_input)),
             WaitState::Gone => Some(after_settling(since + BLINK)),
             WaitState::Idle if is_patient && (self.seen_working() || self.has_told_of_late_start) => None,
-            WaitState::Idle if is_patient => Some(self.began + self.terms.begins_within),
+            WaitState::Idle if is_patient => Some(self.began + self.options.begins_within),
             WaitState::Idle if self.seen_working || self.is_certain || is_wanted(WaitState::Idle) => {
                 Some(after_settling(since + BLINK))
             }
             WaitState::Idle if may_take_its_time => None,
-            WaitState::Idle => Some(since + self.terms.begins_within),
+            WaitState::Idle => Some(since + self.options.begins_within),
         }
     }
 
     fn conclude(&mut self) {
-        self.next = Some(match (self.state, self.terms.patience) {
-            (WaitState::Ask, Patience::OnceBegun | Patience::Always) => {
+        self.next = Some(match (self.state, self.options.sits_through) {
+            (WaitState::Ask, SitsThrough::Questions | SitsThrough::LateStart) => {
                 self.told_question = self.question();
                 Action::Tell(Remark::Ask)
             }
-            (WaitState::Idle, Patience::Always) => {
+            (WaitState::Idle, SitsThrough::LateStart) => {
                 self.has_told_of_late_start = true;
                 Action::Tell(Remark::NotStarted)
             }
@@ -398,7 +397,7 @@ impl Wait {
     }
 
     pub fn times_out_at(&self) -> Option<Boot> {
-        self.terms.timeout.map(|timeout| self.began + timeout)
+        self.options.timeout.map(|timeout| self.began + timeout)
     }
 
     /// There is no time left to doubt what was last seen.
@@ -406,8 +405,8 @@ impl Wait {
         match self.state {
             _ if self.is_in_doubt() => Verdict::TimedOut,
             WaitState::Working | WaitState::Prompted => Verdict::TimedOut,
-            WaitState::Ask if self.terms.patience != Patience::None => Verdict::TimedOut,
-            WaitState::Idle if !self.terms.until.contains(&WaitState::Idle) => Verdict::TimedOut,
+            WaitState::Ask if self.options.sits_through != SitsThrough::Nothing => Verdict::TimedOut,
+            WaitState::Idle if !self.options.until.contains(&WaitState::Idle) => Verdict::TimedOut,
             state => Verdict::Reached(state),
         }
     }

@@ -1,7 +1,7 @@
 //! The states that `wait` tells apart, and the words for them.
 
-use crate::inbox::{Left, Rank, Standing};
-use crate::stored::record::Outcome;
+use crate::inbox::{Pending, Rank, Standing};
+use crate::stored::record::RunOutcome;
 use crate::token::cell::State;
 
 /// Where an agent stands for a script. Unlike its row, this does not change when the user looks at it.
@@ -26,23 +26,23 @@ impl WaitState {
     /// For an agent with no record. That the user has read a finish or dismissed a failure does not undo it.
     pub fn by_tokens(standing: &Standing) -> WaitState {
         let assessment = &standing.assessment;
-        match standing.item.map(|item| item.left) {
+        match standing.item.map(|item| item.pending) {
             _ if assessment.fresh.ask.is_some() || assessment.state == Some(State::Ask) => Self::Ask,
-            Some(Left::Failure(_)) => Self::Failed,
+            Some(Pending::Failure(_)) => Self::Failed,
             _ if matches!(standing.rank, Rank::Quiet | Rank::Working) => Self::Working,
-            Some(Left::Interruption) => Self::Interrupted,
-            Some(Left::Finish) => Self::Done,
+            Some(Pending::Interruption) => Self::Interrupted,
+            Some(Pending::Finish) => Self::Done,
             None if standing.state.is_none() => Self::Gone,
             None => Self::Idle,
         }
     }
 
     /// `None` stands for an interruption.
-    pub fn after(outcome: Option<Outcome>) -> WaitState {
+    pub fn after(outcome: Option<RunOutcome>) -> WaitState {
         match outcome {
-            Some(Outcome::Finished) => Self::Done,
-            Some(Outcome::Failed(_)) => Self::Failed,
-            Some(Outcome::Aborted) => Self::Idle,
+            Some(RunOutcome::Finished) => Self::Done,
+            Some(RunOutcome::Failed(_)) => Self::Failed,
+            Some(RunOutcome::Aborted) => Self::Idle,
             None => Self::Interrupted,
         }
     }

@@ -10,10 +10,10 @@ pub mod launch;
 pub mod launcher_config;
 pub mod list;
 pub mod moshi;
-pub mod notice;
 pub mod pi;
 pub mod presence;
 pub mod server;
+pub mod to_extension;
 
 /// One compact JSON line.
 pub fn json_line(value: &impl serde::Serialize) -> Vec<u8> {

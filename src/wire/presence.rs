@@ -64,12 +64,12 @@ struct ActivityFile {
 
 #[derive(Deserialize)]
 struct Activity {
-    tasks: List<Entry>,
+    tasks: List<PresenceEntry>,
 }
 
 /// The `thread` beside each summary is the child's raw output. It is skipped, never stored.
 #[derive(Deserialize)]
-struct Entry {
+struct PresenceEntry {
     summary: Summary,
 }
 

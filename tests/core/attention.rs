@@ -1,9 +1,9 @@
 //! The order in which agents need the user, and a round of `next`.
 
-use gentle_status::attention::card::Card;
-use gentle_status::attention::round::{Round, Step};
-use gentle_status::listing::json::AgentsJson;
-use gentle_status::listing::trace::{Sidebar, Trace};
+use gentle_status::agent::card::Card;
+use gentle_status::agent::round::{Round, Step};
+use gentle_status::output::json::AgentsJson;
+use gentle_status::output::trace::{Sidebar, Trace};
 use rig::facts::*;
 use serde_json::{Value, json};
 

@@ -1,11 +1,11 @@
 //! The board's screens and keys.
 
-use gentle_status::attention::card::Seat;
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::card::AgentKey;
+use gentle_status::agent::survey::Survey;
 use gentle_status::board::draw::DrawnLines;
 use gentle_status::board::keys::{Key, KeyDecoder};
 use gentle_status::board::{Board, Exit, Looks, Size};
-use gentle_status::fleet::{Absence, News};
+use gentle_status::fleet::{Absence, FleetEvent};
 use gentle_status::style::Palette;
 use gentle_status::time::{Boot, Zone};
 use gentle_status::wire::herdr::PaneId;
@@ -41,14 +41,14 @@ pub fn press(sim: &Sim, board: &mut Board, bytes: &str) -> Option<Exit> {
 }
 
 pub fn show(board: &mut Board, survey: &Survey, sim: &Sim) {
-    board.handle_news(
+    board.handle_event(
         sim.now,
-        News::Cards { server: None, cards: survey.cards(sim.now.wall), daemon_is_running: true },
+        FleetEvent::Cards { server: None, cards: survey.cards(sim.now.wall), daemon_is_running: true },
     );
 }
 
 pub fn jump(pane: &str) -> Option<Exit> {
-    Some(Exit::Jump(Seat { server: None, pane: PaneId::parse(pane)? }))
+    Some(Exit::Jump(AgentKey { server: None, pane: PaneId::parse(pane)? }))
 }
 
 fn looks() -> Looks {
@@ -170,9 +170,9 @@ fn a_new_word_is_worth_a_read_but_a_renewed_token_or_an_old_record_is_not() {
 #[test]
 fn a_failed_read_keeps_the_list_and_says_why() {
     let (mut sim, mut board) = four_agents();
-    board.handle_news(
+    board.handle_event(
         sim.now,
-        News::Absent(Absence { server: None, why: "Herdr is gone".to_owned(), last_heard: None }),
+        FleetEvent::Absent(Absence { server: None, why: "Herdr is gone".to_owned(), last_heard: None }),
     );
     let warned = screen(&sim, &mut board, (40, 7));
     assert!(warned.contains("idle-one") && warned.ends_with("Herdr is gone · Esc close"), "{warned}");

@@ -1,12 +1,12 @@
 //! What the board says of why an agent needs the user: its detail, its silence and its screen.
 
-use gentle_status::attention::changes::unannounced_change_in;
-use gentle_status::attention::order::Outcome;
-use gentle_status::attention::round::{Round, Step};
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::changes::unannounced_change_in;
+use gentle_status::agent::request::Outcome;
+use gentle_status::agent::round::{Round, Step};
+use gentle_status::agent::survey::Survey;
 use gentle_status::board::keys::{Key, KeyDecoder};
 use gentle_status::board::{Board, Purpose};
-use gentle_status::listing::told::Told;
+use gentle_status::output::told::Told;
 use gentle_status::text::ShortText;
 use gentle_status::time::{Boot, Now, Wall};
 use rig::facts::*;
@@ -32,7 +32,7 @@ fn screen_wanted(board: &mut Board, at: Boot) -> Option<String> {
     let mut orders = board.poll(Now { boot: at, wall: Wall::default() }).into_iter();
     orders
         .find(|(purpose, _)| matches!(purpose, Purpose::Screen(_)))
-        .map(|(_, order)| order.seat.pane.to_string())
+        .map(|(_, order)| order.agent_key.pane.to_string())
 }
 
 /// A Pi that asks is asked for its dialog first, and here knows of none.

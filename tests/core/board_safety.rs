@@ -1,6 +1,6 @@
 //! The board acts only on what the user has seen and chosen.
 
-use gentle_status::attention::order::Task;
+use gentle_status::agent::request::RequestKind;
 use gentle_status::board::Exit;
 use rig::facts::*;
 
@@ -141,7 +141,7 @@ fn a_dismissal_that_arrives_after_the_next_finish_is_refused() {
     let mut console = Console::open(&mut sim, (96, 26));
     crate::board::press(&sim, &mut console.board, "\x18");
     let mut tasks = console.board.poll(sim.now).into_iter().map(|(_, order)| order.task);
-    let dismissal = tasks.find(|task| matches!(task, Task::Dismiss(_))).unwrap();
+    let dismissal = tasks.find(|task| matches!(task, RequestKind::Dismiss(_))).unwrap();
     assert_eq!(dismissal.check(&sim.agent(0)), Ok(()));
     sim.play(prompt()).play([reply("stop"), settle()]);
     assert!(dismissal.check(&sim.agent(0)).is_err());

@@ -1,6 +1,6 @@
 //! A board beside the simulator, which carries out its orders as its real loop would.
 
-use gentle_status::attention::order::{Outcome, Task};
+use gentle_status::agent::request::{Outcome, RequestKind};
 use gentle_status::board::{Board, Exit, Purpose};
 use gentle_status::producer::Caller;
 
@@ -58,24 +58,24 @@ impl Console {
         }
         self.shown(sim);
         for (purpose, order) in self.board.poll(sim.now) {
-            let pi = (0..sim.pis.len()).find(|pi| sim.pane(*pi).id == order.seat.pane.as_str()).unwrap();
+            let pi = (0..sim.pis.len()).find(|pi| sim.pane(*pi).id == order.agent_key.pane.as_str()).unwrap();
             let marked = |marked: Result<(), _>| {
                 marked.map_or_else(|why| Outcome::Failed(format!("{why}")), |()| Outcome::Done)
             };
             let outcome = match order.task {
                 ref task if task.check(&sim.agent(pi)).is_err() => task.check(&sim.agent(pi)).unwrap_err(),
-                Task::Dismiss(_) => marked(sim.dismiss(pi)),
-                Task::MarkUnread(_) => marked(sim.mark_unread(pi)),
-                Task::Snooze(_, span) => marked(sim.snooze(pi, span.as_secs())),
-                Task::ReadScreen => Outcome::Screen(match sim.pis[pi].extension.dialog {
+                RequestKind::Dismiss(_) => marked(sim.dismiss(pi)),
+                RequestKind::MarkUnread(_) => marked(sim.mark_unread(pi)),
+                RequestKind::Snooze(_, span) => marked(sim.snooze(pi, span.as_secs())),
+                RequestKind::ReadScreen => Outcome::Screen(match sim.pis[pi].extension.dialog {
                     Some(dialog) => format!("Dialog {dialog}."),
                     None => "The editor.".to_owned(),
                 }),
-                Task::TypeKey(key) => {
+                RequestKind::TypeKey(key) => {
                     sim.pis[pi].extension.keys.push((0, key.as_str().to_owned()));
                     Outcome::Done
                 }
-                Task::Ask(address, request) => {
+                RequestKind::Ask(address, request) => {
                     self.calls.push((pi, sim.call(pi, address, &request), purpose));
                     continue;
                 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gentle_status::delivery::{AnswerTimes, Asker, Delivery, Step};
+use gentle_status::delivery::{AnswerTimes, Delivery, Step, TimeoutPolicy};
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::{HerdrError, PaneId, Reply, Request};
 
@@ -15,7 +15,7 @@ fn read() -> Request {
 /// Herdr answers the first copy after `first_ms`, and any other after `usual_ms`. Gives the number
 /// of copies sent and the milliseconds until the answer.
 fn deliver(request: Request, times: &mut AnswerTimes, first_ms: u64, usual_ms: u64) -> (usize, u64) {
-    let mut delivery = Delivery::new(Boot(0), request, Asker::Lane, times);
+    let mut delivery = Delivery::new(Boot(0), request, TimeoutPolicy::Lane, times);
     let mut copies: Vec<(u64, u64)> = Vec::new();
     for ms in 0.. {
         if let Some((_, took)) = copies.iter().find(|(sent, took)| sent + took == ms) {
@@ -61,12 +61,12 @@ fn the_stall_of_100_ms_is_overtaken_by_a_second_copy_unless_the_request_must_go_
 #[test]
 fn the_command_is_tried_once_after_the_socket_but_not_by_a_daemon_that_waits_for_herdr() {
     let gone = || HerdrError::Unreachable("there is no socket".to_owned());
-    let begin = |asker| {
-        let mut delivery = Delivery::new(Boot(0), read(), asker, &AnswerTimes::default());
+    let begin = |policy| {
+        let mut delivery = Delivery::new(Boot(0), read(), policy, &AnswerTimes::default());
         assert!(matches!(delivery.poll(Boot(0)), Some(Step::Send)));
         delivery
     };
-    let mut delivery = begin(Asker::Lane);
+    let mut delivery = begin(TimeoutPolicy::Lane);
     delivery.handle_not_sent(gone());
     assert!(
         matches!(delivery.poll(Boot(0)), Some(Step::RunCommand(args)) if args == ["pane", "get", "w1:p1"])
@@ -74,11 +74,11 @@ fn the_command_is_tried_once_after_the_socket_but_not_by_a_daemon_that_waits_for
     delivery.handle_command(None);
     assert!(matches!(delivery.poll(Boot(0)), Some(Step::Finish(Err(failure))) if failure == gone()));
 
-    let mut delivery = begin(Asker::SupervisedLane);
+    let mut delivery = begin(TimeoutPolicy::SupervisedLane);
     delivery.handle_not_sent(gone());
     assert!(matches!(delivery.poll(Boot(0)), Some(Step::Finish(Err(_)))));
 
-    let mut delivery = begin(Asker::Command);
+    let mut delivery = begin(TimeoutPolicy::Command);
     delivery.handle_sent(Boot(0), Duration::ZERO);
     assert_eq!(delivery.deadline(), Some(Boot(2_000_000)));
     assert!(matches!(delivery.poll(Boot(2_000_000)), Some(Step::RunCommand(_))));
@@ -94,7 +94,7 @@ fn a_lane_adds_nothing_to_the_queue_of_an_overloaded_herdr() {
     assert_eq!(deliver(read(), &mut times, 30_000, 30_000), (1, 30_000));
     assert_eq!(deliver(read(), &mut times, 90_000, 90_000), (1, 60_000));
 
-    let mut delivery = Delivery::new(Boot(0), read(), Asker::Lane, &times);
+    let mut delivery = Delivery::new(Boot(0), read(), TimeoutPolicy::Lane, &times);
     delivery.poll(Boot(0));
     delivery.handle_not_sent(HerdrError::NoReply("it accepts no more connections".to_owned()));
     assert!(matches!(delivery.poll(Boot(0)), Some(Step::Finish(Err(_)))));

@@ -29,30 +29,18 @@ const CORES: Layers = &[
     ("producer", &["time", "channel", "text", "token", "wire", "stored"]),
     ("daemon", &["time", "text", "token", "wire", "delivery", "stored", "row", "inbox", "subscription"]),
     (
-        "attention",
+        "agent",
         &["time", "channel", "text", "token", "style", "wire", "stored", "row", "inbox", "subscription"],
     ),
-    ("listing", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "attention"]),
+    ("output", &["time", "text", "token", "style", "wire", "stored", "row", "inbox", "agent"]),
     (
         "board",
-        &[
-            "time",
-            "channel",
-            "text",
-            "token",
-            "style",
-            "wire",
-            "stored",
-            "inbox",
-            "attention",
-            "retry",
-            "fleet",
-        ],
+        &["time", "channel", "text", "token", "style", "wire", "stored", "inbox", "agent", "retry", "fleet"],
     ),
-    ("retry", &["time", "token", "wire", "channel", "inbox", "attention"]),
-    ("wait", &["time", "channel", "text", "token", "wire", "stored", "row", "inbox", "attention"]),
-    ("notice", &["time", "text", "wire", "stored", "inbox", "attention"]),
-    ("fleet", &["time", "text", "wire", "stored", "channel", "inbox", "attention", "listing"]),
+    ("retry", &["time", "token", "wire", "channel", "inbox", "agent"]),
+    ("wait", &["time", "channel", "text", "token", "wire", "stored", "row", "inbox", "agent"]),
+    ("notice", &["time", "text", "wire", "stored", "inbox", "agent"]),
+    ("fleet", &["time", "text", "wire", "stored", "channel", "inbox", "agent", "output"]),
     ("opener", &["time", "text", "token", "wire", "wait"]),
     ("edit", &["text", "token", "style", "wire"]),
 ];
@@ -75,7 +63,7 @@ const EXTENSION: Layers = &[
 ];
 
 /// What is in `cmd` and is no command.
-const SHARED_BY_COMMANDS: [&str; 4] = ["cli", "out", "prompt", "elsewhere"];
+const SHARED_BY_COMMANDS: [&str; 4] = ["cli", "out", "prompt", "remote"];
 
 type Allowed = BTreeMap<&'static str, Vec<&'static str>>;
 

@@ -1,9 +1,9 @@
 //! What waits for the user, and what takes it out of the inbox.
 
-use gentle_status::attention::agent::Agent;
+use gentle_status::agent::agent::Agent;
 use gentle_status::inbox::NotMarked;
-use gentle_status::listing::log_table;
-use gentle_status::listing::trace::{Sidebar, Trace};
+use gentle_status::output::log_table;
+use gentle_status::output::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::{Value, json};

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use gentle_status::attention::order::{Outcome, Task};
+use gentle_status::agent::request::{Outcome, RequestKind};
 use gentle_status::board::Board;
 use gentle_status::channel::{Prompt, Refusal, Request};
 use gentle_status::fleet::link::{Action, Link};
-use gentle_status::fleet::protocol::Told;
-use gentle_status::fleet::teller::Teller;
-use gentle_status::fleet::{News, Overview, ssh};
-use gentle_status::listing::summary::Tally;
+use gentle_status::fleet::protocol::FromRemote;
+use gentle_status::fleet::teller::AgentDiffer;
+use gentle_status::fleet::{FleetEvent, Overview, ssh};
+use gentle_status::output::summary::Tally;
 use gentle_status::time::{Now, Wall};
 use gentle_status::wire::server::{Host, Machine, MachineName, ServerName, SessionName};
 use rig::facts::*;
@@ -25,7 +25,7 @@ fn machine(name: &str) -> Machine {
 
 struct Watcher {
     link: Link<u8>,
-    teller: Teller,
+    teller: AgentDiffer,
     now: Now,
     overview: Overview,
     logins: usize,
@@ -41,20 +41,20 @@ impl Watcher {
         let mut watcher = Watcher { link, teller, now, overview, logins: 0, outcomes: Vec::new() };
         watcher.pass_secs(0);
         watcher.hear("Welcome to \x1b[1mbox");
-        watcher.tell(&Told::Hello { now: sim.now.wall, protocol: gentle_status::wire::fact::PROTOCOL });
+        watcher.tell(&FromRemote::Hello { now: sim.now.wall, protocol: gentle_status::wire::fact::PROTOCOL });
         watcher.follow(sim);
-        watcher.tell(&Told::Settled);
+        watcher.tell(&FromRemote::Settled);
         watcher
     }
 
     /// Gives the bytes that this took.
     fn follow(&mut self, sim: &mut Sim) -> usize {
         let (server, cards) = (ServerName::parse("default"), sim.survey().cards(sim.now.wall));
-        let told = self.teller.tell(News::Cards { server, cards, daemon_is_running: true });
+        let told = self.teller.tell(FleetEvent::Cards { server, cards, daemon_is_running: true });
         told.map_or(0, |told| self.tell(&told))
     }
 
-    fn tell(&mut self, told: &Told) -> usize {
+    fn tell(&mut self, told: &FromRemote) -> usize {
         let line = json!(told).to_string();
         self.hear(&line);
         line.len()
@@ -119,20 +119,20 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
     let mut watcher = Watcher::greeted(&mut sim);
     let card = watcher.overview.cards().remove(1);
     let send = || {
-        Task::Ask(
+        RequestKind::Ask(
             card.back.channel.unwrap(),
             Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false },
         )
     };
-    watcher.link.take_order(0, SessionName::default(), card.pane_id.clone(), send());
+    watcher.link.submit(0, SessionName::default(), card.pane_id.clone(), send());
     assert_eq!(watcher.pass_secs(9).shown(), "box/api=blocked box/web=done");
     assert_eq!(watcher.pass_secs(1).shown(), "box: no answer; last heard <1m ago");
-    watcher.link.take_order(1, SessionName::default(), card.pane_id.clone(), send());
+    watcher.link.submit(1, SessionName::default(), card.pane_id.clone(), send());
     let out_of_reach = Outcome::Failed("its machine is out of reach".to_owned());
     assert_eq!(watcher.pass_secs(0).outcomes, [Outcome::refusal(Refusal::CutOff), out_of_reach]);
 
     let mut tally = Tally::default();
-    tally.add_machine("box", &watcher.link.last_word(watcher.now.wall), watcher.now.wall);
+    tally.add_machine("box", &watcher.link.cached_counts(watcher.now.wall), watcher.now.wall);
     assert_eq!(tally.line().unwrap(), "box ?");
     assert!((60..80).contains(&watcher.pass_secs(3600).logins), "{}", watcher.logins);
 }
@@ -154,7 +154,7 @@ fn a_machine_that_refuses_the_login_is_not_hammered() {
 fn an_old_count_says_that_it_is_old() {
     let mut sim = two_agents();
     let watcher = Watcher::greeted(&mut sim);
-    let word = watcher.link.last_word(watcher.now.wall);
+    let word = watcher.link.cached_counts(watcher.now.wall);
     let line = |seconds| {
         let mut tally = Tally::default();
         tally.add_machine("box", &word, watcher.now.wall + Duration::from_secs(seconds));
@@ -171,7 +171,7 @@ fn a_first_answer_takes_the_selection_only_until_the_user_has_pressed_a_key() {
         let server = ServerName::parse(server);
         let mut cards = sim.survey().cards(sim.now.wall);
         cards.iter_mut().for_each(|card| card.server = server.clone());
-        board.handle_news(sim.now, News::Cards { server, cards, daemon_is_running: true });
+        board.handle_event(sim.now, FleetEvent::Cards { server, cards, daemon_is_running: true });
         screen(sim, board, (80, 24)).lines().find(|line| line.starts_with('▸')).unwrap().to_owned()
     };
     arrive(&mut board, &mut sim, "c");
@@ -203,8 +203,8 @@ fn no_host_passes_for_an_option_and_a_machine_wins_over_a_session_of_its_name() 
 #[test]
 fn the_count_lacks_a_machine_whose_herdr_is_not_running() {
     let mut watcher = Watcher::greeted(&mut two_agents());
-    watcher.tell(&Told::Gone { session: SessionName::default() });
+    watcher.tell(&FromRemote::Gone { session: SessionName::default() });
     let mut tally = Tally::default();
-    tally.add_machine("box", &watcher.link.last_word(watcher.now.wall), watcher.now.wall);
+    tally.add_machine("box", &watcher.link.cached_counts(watcher.now.wall), watcher.now.wall);
     assert_eq!(tally.line().unwrap(), "box ?");
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gentle_status::attention::target::Target;
+use gentle_status::agent::target::Target;
 use gentle_status::wire::git::Checkout;
 use rig::facts::*;
 use serde_json::{Value, json};

@@ -1,8 +1,8 @@
 //! When the user is called, with what words, and what a snooze does.
 
 use gentle_status::inbox::NotMarked;
-use gentle_status::listing::summary;
-use gentle_status::listing::trace::{Sidebar, Trace};
+use gentle_status::output::summary;
+use gentle_status::output::trace::{Sidebar, Trace};
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::json;

@@ -7,7 +7,7 @@ use gentle_status::opener::output::Opened;
 use gentle_status::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
 use gentle_status::opener::startup::{Question, Startup, StartupError, StartupWatch};
 use gentle_status::time::Boot;
-use gentle_status::wait::{Patience, Remark};
+use gentle_status::wait::{Remark, SitsThrough};
 use gentle_status::wire::herdr::{HerdrError, Pane, Worktrees};
 use rig::facts::*;
 use serde_json::json;
@@ -19,12 +19,12 @@ use crate::waiter::Waiter;
 /// `script` acts once a second. Gives the outcome, and each remark, with the second in which it came.
 fn watch_with(
     sim: &mut Sim,
-    patience: Patience,
+    sits_through: SitsThrough,
     is_resumed: bool,
     script: impl Fn(&mut Sim, u64),
 ) -> ((SessionOutcome, u64), Vec<(Remark, u64)>) {
     let times = WatchTimes { limit: std::time::Duration::from_secs(300), ..WatchTimes::default() };
-    let mut waiter = Waiter::start(sim, 0, times.terms(patience, is_resumed));
+    let mut waiter = Waiter::start(sim, 0, times.wait_options(sits_through, is_resumed));
     let mut remarks = Vec::new();
     for second in 1.. {
         script(sim, second);
@@ -38,7 +38,7 @@ fn watch_with(
 }
 
 fn watch(script: impl Fn(&mut Sim, u64)) -> (SessionOutcome, u64) {
-    watch_with(&mut Sim::open(), Patience::OnceBegun, false, script).0
+    watch_with(&mut Sim::open(), SitsThrough::Questions, false, script).0
 }
 
 fn telling(script: &[(u64, serde_json::Value)]) -> impl Fn(&mut Sim, u64) {
@@ -92,7 +92,7 @@ fn esc_and_then_another_prompt_still_end_in_a_finish() {
 fn a_resumed_sessions_old_finish_is_not_its_outcome() {
     let script = [(5, turn()), (6, failed_with(401)), (6, settle())];
     let (outcome, _) =
-        watch_with(&mut Sim::after([turn(), settle()]), Patience::OnceBegun, true, telling(&script));
+        watch_with(&mut Sim::after([turn(), settle()]), SitsThrough::Questions, true, telling(&script));
     assert_eq!(outcome, (SessionOutcome::Failed, 6));
 }
 
@@ -113,7 +113,7 @@ fn a_pi_without_our_extension_finishes_by_its_native_state() {
     let mut sim = Sim::open();
     sim.kill_producer(0);
     sim.records.clear();
-    let (outcome, _) = watch_with(sim.pass_secs(70), Patience::OnceBegun, false, |sim, second| {
+    let (outcome, _) = watch_with(sim.pass_secs(70), SitsThrough::Questions, false, |sim, second| {
         let state = if second == 2 { "working" } else { "idle" };
         let report = json!({ "source": "herdr:pi", "agent": "pi", "state": state, "agent_session_path": session_file("s"), "seq": u64::MAX / 2 + second });
         sim.ask_about(0, "pane.report_agent", report);
@@ -295,7 +295,7 @@ fn a_late_start_and_each_question_are_told_once_and_the_finish_still_follows() {
         (130, asking(false)),
         (140, settle()),
     ];
-    let (outcome, remarks) = watch_with(&mut Sim::open(), Patience::Always, false, |sim, second| {
+    let (outcome, remarks) = watch_with(&mut Sim::open(), SitsThrough::LateStart, false, |sim, second| {
         telling(&script)(sim, second);
         if second == 100 {
             sim.hand_off();

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use gentle_status::attention::card::Seat;
-use gentle_status::attention::order::{Outcome, Task};
+use gentle_status::agent::card::AgentKey;
+use gentle_status::agent::request::{Outcome, RequestKind};
 use gentle_status::producer::Caller;
 use gentle_status::retry::{self, Action, Retry};
 use gentle_status::time::Zone;
@@ -15,7 +15,7 @@ use crate::sim::Sim;
 
 struct Command {
     retry: Retry,
-    calls: Vec<(usize, Caller, Seat)>,
+    calls: Vec<(usize, Caller, AgentKey)>,
     said: Vec<String>,
     has_failed: bool,
 }
@@ -33,9 +33,9 @@ impl Command {
     fn pass_secs(&mut self, sim: &mut Sim, seconds: u64) {
         for _ in 0..seconds * 10 {
             self.retry.handle_cards(&sim.survey().cards(sim.now.wall));
-            for (pi, caller, seat) in &self.calls {
+            for (pi, caller, agent_key) in &self.calls {
                 for reply in sim.take_replies(*pi, *caller) {
-                    self.retry.handle_outcome(sim.now, seat, Outcome::Reply(reply));
+                    self.retry.handle_outcome(sim.now, agent_key, Outcome::Reply(reply));
                 }
             }
             while let Some(action) = self.retry.poll(sim.now) {
@@ -45,11 +45,11 @@ impl Command {
                         self.said.push(report.line(sim.now.wall, Zone::parse("+0000")));
                     }
                     Action::Order(order) => {
-                        let Task::Ask(address, request) = order.task else { panic!("{order:?}") };
+                        let RequestKind::Ask(address, request) = order.task else { panic!("{order:?}") };
                         let pi = (0..sim.pis.len())
-                            .find(|pi| sim.pane(*pi).id == order.seat.pane.as_str())
+                            .find(|pi| sim.pane(*pi).id == order.agent_key.pane.as_str())
                             .unwrap();
-                        self.calls.push((pi, sim.call(pi, address, &request), order.seat));
+                        self.calls.push((pi, sim.call(pi, address, &request), order.agent_key));
                     }
                 }
             }

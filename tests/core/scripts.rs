@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use gentle_status::channel::{Prompt, Reply, Request};
-use gentle_status::listing::summary;
+use gentle_status::output::summary;
 use gentle_status::stored::record::RunId;
-use gentle_status::wait::{Action, Terms, Wait, WaitState, Wanted};
+use gentle_status::wait::{Action, Wait, WaitOptions, WaitState, Wanted};
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -13,17 +13,17 @@ use crate::attention::add;
 use crate::sim::Sim;
 use crate::waiter::Waiter;
 
-fn until(list: &str) -> Terms {
-    Terms { until: WaitState::parse_list(list).unwrap(), ..Terms::default() }
+fn until(list: &str) -> WaitOptions {
+    WaitOptions { until: WaitState::parse_list(list).unwrap(), ..WaitOptions::default() }
 }
 
-fn timeout(seconds: u64) -> Terms {
-    Terms { timeout: Some(Duration::from_secs(seconds)), ..Terms::default() }
+fn timeout(seconds: u64) -> WaitOptions {
+    WaitOptions { timeout: Some(Duration::from_secs(seconds)), ..WaitOptions::default() }
 }
 
 /// Waits for the first Pi, while `script` acts at each tenth of a second.
-fn waiter_through(sim: &mut Sim, terms: Terms, script: impl Fn(&mut Sim, u64)) -> Waiter {
-    let mut waiter = Waiter::start(sim, 0, terms);
+fn waiter_through(sim: &mut Sim, wait_options: WaitOptions, script: impl Fn(&mut Sim, u64)) -> Waiter {
+    let mut waiter = Waiter::start(sim, 0, wait_options);
     for tenth in 0..1200 {
         if waiter.word().is_some() {
             break;
@@ -34,8 +34,8 @@ fn waiter_through(sim: &mut Sim, terms: Terms, script: impl Fn(&mut Sim, u64)) -
     waiter
 }
 
-fn wait(sim: &mut Sim, terms: Terms, facts: &[(u64, Value)]) -> String {
-    waiter_through(sim, terms, telling(facts)).result()
+fn wait(sim: &mut Sim, wait_options: WaitOptions, facts: &[(u64, Value)]) -> String {
+    waiter_through(sim, wait_options, telling(facts)).result()
 }
 
 fn telling(facts: &[(u64, Value)]) -> impl Fn(&mut Sim, u64) {
@@ -60,7 +60,7 @@ fn working() -> Sim {
 
 #[test]
 fn a_wait_ends_with_the_run_and_succeeds_only_on_a_finish_or_a_named_state() {
-    let plain = Terms::default;
+    let plain = WaitOptions::default;
     assert_eq!(wait(&mut working(), plain(), &[(15, settle())]), "done 0 at 1.5");
     assert_eq!(wait(&mut working(), plain(), &[(15, reply("error")), (15, settle())]), "failed 1 at 1.5");
     assert_eq!(wait(&mut working(), plain(), &[(15, asking(true))]), "ask 1 at 1.5");
@@ -80,7 +80,7 @@ fn a_finish_that_has_left_the_row_still_ends_a_wait() {
     for sim in [seen.pass_secs(60), lapsed.pass_secs(3600), seen_long_ago.pass_secs(3600)] {
         assert_eq!(sim.row(), "idle");
         assert_eq!(wait(sim, timeout(0), &[]), "done 0 at 0.0");
-        assert_eq!(wait(sim, Terms::default(), &[]), "done 0 at 1.0");
+        assert_eq!(wait(sim, WaitOptions::default(), &[]), "done 0 at 1.0");
     }
 }
 
@@ -90,7 +90,7 @@ fn a_wait_after_a_prompt_tells_of_the_prompted_run_as_soon_as_it_ends() {
     let script = [at(0, pasted()), at(3, instant_failure)].concat();
     let mut sim = finished();
     let before = sim.agent(0).run();
-    let waiter = waiter_through(&mut sim, Terms::default(), telling(&script));
+    let waiter = waiter_through(&mut sim, WaitOptions::default(), telling(&script));
     assert_eq!((waiter.result().as_str(), waiter.herdr_reads), ("failed 1 at 0.3", 0));
     assert!(waiter.report().run != before && waiter.report().run == sim.agent(0).run());
 }
@@ -104,24 +104,24 @@ fn a_run_that_ends_between_the_paste_and_the_enter_is_not_the_prompted_one() {
         at(60, prompt_taken()),
         at(70, vec![failed_with(429), settle()]),
     ];
-    assert_eq!(wait(&mut working(), Terms::default(), &script.concat()), "failed 1 at 7.0");
+    assert_eq!(wait(&mut working(), WaitOptions::default(), &script.concat()), "failed 1 at 7.0");
 }
 
 #[test]
 fn a_prompt_that_begins_no_run_reads_idle_and_a_draft_is_no_prompt() {
     let mut sim = finished();
     assert_eq!(
-        wait(&mut sim, Terms::default(), &[at(0, pasted()), at(3, entered())].concat()),
+        wait(&mut sim, WaitOptions::default(), &[at(0, pasted()), at(3, entered())].concat()),
         "idle 1 at 11.3"
     );
-    assert_eq!(wait(&mut sim, Terms::default(), &[]), "idle 1 at 10.0");
-    assert_eq!(wait(&mut finished(), Terms::default(), &at(0, pasted())), "done 0 at 10.0");
+    assert_eq!(wait(&mut sim, WaitOptions::default(), &[]), "idle 1 at 10.0");
+    assert_eq!(wait(&mut finished(), WaitOptions::default(), &at(0, pasted())), "done 0 at 10.0");
 }
 
 #[test]
 fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
     let mut sim = finished();
-    let after = |run| Terms { wanted: Wanted::After(run), ..Terms::default() };
+    let after = |run| WaitOptions { wanted: Wanted::After(run), ..WaitOptions::default() };
     let first = sim.agent(0).run().unwrap();
     let script = [(300, turn()), (301, failed_with(401)), (301, settle())];
     assert_eq!(wait(&mut sim, after(first), &script), "failed 1 at 30.1");
@@ -142,9 +142,9 @@ fn one_id_spans_a_runs_wake_ups() {
 
 #[test]
 fn an_abort_or_an_agent_that_never_begins_reads_idle() {
-    assert_eq!(wait(&mut working(), Terms::default(), &at(9, escaped())), "idle 1 at 1.9");
+    assert_eq!(wait(&mut working(), WaitOptions::default(), &at(9, escaped())), "idle 1 at 1.9");
     assert_eq!(
-        wait(&mut Sim::after([vec![turn()], escaped()].concat()), Terms::default(), &[]),
+        wait(&mut Sim::after([vec![turn()], escaped()].concat()), WaitOptions::default(), &[]),
         "idle 1 at 10.0"
     );
     assert_eq!(wait(&mut Sim::open(), until("idle"), &[]), "idle 0 at 1.0");
@@ -162,7 +162,7 @@ fn a_wait_outlasts_a_move_a_handoff_a_suspend_and_ctrl_z() {
         899 => sim.tell(0, settle()),
         _ => {}
     };
-    assert_eq!(waiter_through(&mut working(), Terms::default(), script).result(), "done 0 at 3689.9");
+    assert_eq!(waiter_through(&mut working(), WaitOptions::default(), script).result(), "done 0 at 3689.9");
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn a_crash_reads_interrupted_and_a_quit_or_a_new_session_reads_gone() {
                 act(sim);
             }
         };
-        let ended = waiter_through(&mut working(), Terms::default(), script).result();
+        let ended = waiter_through(&mut working(), WaitOptions::default(), script).result();
         ended.split(" at").next().unwrap().to_owned()
     };
     let crash = |sim: &mut Sim| {
@@ -192,7 +192,7 @@ fn a_crash_reads_interrupted_and_a_quit_or_a_new_session_reads_gone() {
 #[test]
 fn a_minute_with_no_answer_from_herdr_reads_gone() {
     let mut sim = working();
-    let mut wait = Wait::new(sim.now.boot, sim.agent(0), Terms::default()).unwrap();
+    let mut wait = Wait::new(sim.now.boot, sim.agent(0), WaitOptions::default()).unwrap();
     let ended = (0..100).find_map(|second| {
         wait.handle_no_answer(sim.pass_secs(1).now.boot, true);
         let Action::End(outcome) = wait.poll(sim.now.boot)? else { return None };
@@ -221,14 +221,14 @@ fn a_queued_message_that_the_user_takes_back_does_not_hold_a_wait_up() {
     let mut sim = working();
     sim.play(entered());
     let facts = [(5, with(key(), json!({ "does": "take_back" }))), (20, reply("stop")), (20, settle())];
-    assert_eq!(wait(&mut sim, Terms::default(), &facts), "done 0 at 2.0");
+    assert_eq!(wait(&mut sim, WaitOptions::default(), &facts), "done 0 at 2.0");
 }
 
 #[test]
 fn a_prompt_that_a_stalled_pi_sees_late_is_still_the_one_that_is_waited_for() {
     let mut sim = finished();
     sim.pis[0].extension.is_slow = true;
-    let waiter = waiter_through(&mut sim, Terms::default(), |sim, tenth| match tenth {
+    let waiter = waiter_through(&mut sim, WaitOptions::default(), |sim, tenth| match tenth {
         30 => {
             sim.tell_all(0, [pasted(), prompt()].concat());
             sim.read_requests(0);
@@ -243,7 +243,7 @@ fn a_prompt_that_a_stalled_pi_sees_late_is_still_the_one_that_is_waited_for() {
 fn a_wait_that_has_slept_through_many_runs_never_tells_of_another_than_its_own() {
     for runs in [20, 400] {
         let mut sim = working();
-        let mut waiter = Waiter::start(&mut sim, 0, Terms::default());
+        let mut waiter = Waiter::start(&mut sim, 0, WaitOptions::default());
         waiter.pass_ms(&mut sim, 2000);
         sim.play([failed_with(500), settle()]);
         for _ in 0..runs {

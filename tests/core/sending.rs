@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 use gentle_status::channel::{Prompt, Refusal, Reply, Request, Scope, TakenBy};
 use gentle_status::producer::Caller;
-use gentle_status::wait::{Terms, Wanted};
-use gentle_status::wire::notice::Notice;
+use gentle_status::wait::{WaitOptions, Wanted};
+use gentle_status::wire::to_extension::ToExtension;
 use rig::facts::*;
 use serde_json::Value;
 
@@ -138,7 +138,7 @@ impl Scene {
 
     fn is_on_its_way_to_pi(&self, caller: Caller) -> bool {
         let mut unread = self.sim.pis[0].extension.unread.iter();
-        unread.any(|request| matches!(request, Notice::Prompt { id, .. } if *id == caller.0))
+        unread.any(|request| matches!(request, ToExtension::Prompt { id, .. } if *id == caller.0))
     }
 
     fn withdraw(&mut self) {
@@ -270,8 +270,8 @@ impl Scene {
                 continue;
             }
             let right = self.pi.endings[&send.text].clone();
-            let terms = Terms { wanted: Wanted::Message(taken), ..Terms::default() };
-            let mut waiter = Waiter::start(&mut self.sim, 0, terms);
+            let wait_options = WaitOptions { wanted: Wanted::Message(taken), ..WaitOptions::default() };
+            let mut waiter = Waiter::start(&mut self.sim, 0, wait_options);
             waiter.pass_ms(&mut self.sim, if waiter.word().is_some() { 0 } else { 1500 });
             let answer = if waiter.word() == Some("done") { self.read_answer(taken) } else { None };
             assert_eq!((waiter.word().unwrap_or("still waiting"), answer), right, "{:?}", self.sends[place]);

@@ -23,14 +23,14 @@ use gentle_status::stored::preferences::Failures;
 use gentle_status::stored::record::RecordId;
 use gentle_status::stored::refresh::Refresh;
 use gentle_status::stored::settings::Settings;
-use gentle_status::stored::timeline::Entry;
+use gentle_status::stored::timeline::TimelineEntry;
 use gentle_status::time::{Boot, Now, Wall, earliest};
 use gentle_status::token::SessionHash;
 use gentle_status::wire::fact::{Fact, IdHash};
-use gentle_status::wire::herdr::{self, Event, HerdrError, Outcome, PaneId};
+use gentle_status::wire::herdr::{self, Event, HerdrError, HerdrResult, PaneId};
 use gentle_status::wire::moshi::Message;
-use gentle_status::wire::notice::Notice;
 use gentle_status::wire::presence::Presence;
+use gentle_status::wire::to_extension::ToExtension;
 use rig::facts::{bare, shutdown, start, with};
 use rig::model::Model;
 use rig::model::events::Subscriber;
@@ -74,7 +74,7 @@ pub struct Sent {
 
 enum Arrival {
     Request { attempt: Attempt, sent: Sent, server: u64 },
-    Reply(Attempt, Option<Outcome>),
+    Reply(Attempt, Option<HerdrResult>),
     Refresh(PaneId),
 }
 
@@ -108,7 +108,7 @@ pub struct Pi {
     written: u64,
     uncovered: Vec<(u64, Value)>,
     evidence: Vec<Value>,
-    unread: Vec<(Lane, Outcome)>,
+    unread: Vec<(Lane, HerdrResult)>,
 }
 
 pub struct Sim {
@@ -132,7 +132,7 @@ pub struct Sim {
     pub clock_lead: Option<ClockLead>,
     pub ledger: Ledger,
     pub interruptions_recorded: usize,
-    pub timeline: Vec<Entry>,
+    pub timeline: Vec<TimelineEntry>,
     pub records: Vec<StoredRecord>,
     /// How many more are in the folder, of sessions that no pane has.
     old_records: usize,
@@ -624,7 +624,7 @@ impl Sim {
                     self.send(Sender::Pi(pi, self.pis[pi].life, lane), request)
                 }
                 producer::Action::Refresh(pane) => self.post(Duration::ZERO, Arrival::Refresh(pane)),
-                producer::Action::Tell(Notice::Checkpoint { lines, state }) => {
+                producer::Action::Tell(ToExtension::Checkpoint { lines, state }) => {
                     it.checkpoint = Some(state);
                     it.uncovered.retain(|(number, _)| *number > lines);
                 }
@@ -644,7 +644,7 @@ impl Sim {
                     it.change_logs.retain(|(other, _)| *other != session);
                     it.change_logs.push((session, log));
                 }
-                producer::Action::Tell(Notice::Probe) => {
+                producer::Action::Tell(ToExtension::Probe) => {
                     for list in it.lists.clone() {
                         self.tell(pi, list);
                     }
@@ -685,7 +685,7 @@ impl Sim {
                     self.pis[pi].producer.as_mut().unwrap().handle_session_ended(now, ended);
                     self.pis[pi].has_input = true;
                 }
-                producer::Action::Tell(Notice::Hello { .. }) => {}
+                producer::Action::Tell(ToExtension::Hello { .. }) => {}
                 producer::Action::Tell(request) => self.give_to_extension(pi, request),
                 producer::Action::Listen(address) => it.extension.address = address,
                 producer::Action::Reply(caller, reply) => it.extension.replies.push((caller, reply)),

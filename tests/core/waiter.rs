@@ -1,13 +1,13 @@
 //! A wait beside the simulator. It hears only what its real loop would: Herdr is read when the wait asks, or
 //! when something that it minds has changed, and the files when a record that it minds has.
 
-use gentle_status::attention::changes::Concern;
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::changes::WatchFilter;
+use gentle_status::agent::survey::Survey;
 use gentle_status::channel::Request;
 use gentle_status::producer::Caller;
-use gentle_status::stored::record::Witness;
+use gentle_status::stored::record::Writer;
 use gentle_status::time::Boot;
-use gentle_status::wait::{Action, Remark, Report, Terms, Verdict, Wait};
+use gentle_status::wait::{Action, Remark, Report, Verdict, Wait, WaitOptions};
 
 use crate::sim::Sim;
 
@@ -17,24 +17,24 @@ pub struct Waiter {
     pub wait: Wait,
     pub remarks: Vec<Remark>,
     pub herdr_reads: usize,
-    terms: Terms,
+    wait_options: WaitOptions,
     pi: usize,
     survey: Survey,
     began: Boot,
     ended: Option<(Verdict, Boot)>,
     knock: Option<Caller>,
     herdr_seen: String,
-    records_seen: Vec<(usize, Witness)>,
+    records_seen: Vec<(usize, Writer)>,
 }
 
 impl Waiter {
-    pub fn start(sim: &mut Sim, pi: usize, terms: Terms) -> Waiter {
-        let wait = Wait::new(sim.now.boot, sim.agent(pi), terms.clone()).unwrap();
+    pub fn start(sim: &mut Sim, pi: usize, wait_options: WaitOptions) -> Waiter {
+        let wait = Wait::new(sim.now.boot, sim.agent(pi), wait_options.clone()).unwrap();
         let mut waiter = Waiter {
             wait,
             remarks: Vec::new(),
             herdr_reads: 0,
-            terms,
+            wait_options,
             pi,
             survey: sim.survey(),
             began: sim.now.boot,
@@ -72,14 +72,14 @@ impl Waiter {
     /// The word, the exit code and the time, such as `done 0 at 1.5`.
     pub fn result(&self) -> String {
         let Some((verdict, at)) = self.ended else { return "still waiting".to_owned() };
-        let code = u8::from(!verdict.is_success(&self.terms));
+        let code = u8::from(!verdict.is_success(&self.wait_options));
         format!("{} {code} at {:.1}", verdict.word(), at.since(self.began).as_secs_f64())
     }
 
     fn turn(&mut self, sim: &mut Sim) {
-        let concern = self.wait.concern();
-        let minded = sim.records.iter().filter(|stored| concern.minds_records_of(stored.session));
-        let records: Vec<_> = minded.map(|stored| (stored.bytes.len(), sim.witness(stored))).collect();
+        let filter = self.wait.filter();
+        let minded = sim.records.iter().filter(|stored| filter.minds_records_of(stored.session));
+        let records: Vec<_> = minded.map(|stored| (stored.bytes.len(), sim.writer(stored))).collect();
         if records != self.records_seen {
             self.records_seen = records;
             self.survey.files = sim.files_of(&self.survey);
@@ -118,7 +118,7 @@ impl Waiter {
             .iter()
             .map(|pane| (&pane.id, pane.agent(), sim.herdr.record(pane.key)["terminal_id"].take()));
         let roster = format!("{:?}", panes.collect::<Vec<_>>());
-        if self.wait.concern() != Concern::Everything {
+        if self.wait.filter() != WatchFilter::Everything {
             return roster;
         }
         format!("{roster} {} {:?} {:?}", sim.tokens_of(self.pi), sim.timeline, sim.ledger)

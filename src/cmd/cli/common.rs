@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::attention::target::Target;
+use crate::agent::target::Target;
 use crate::cmd::cli::args::TARGET_NAME;
 use crate::cmd::cli::parameter::{Flag, Positional, Value};
 use crate::time::parse_span;

@@ -1,6 +1,6 @@
 //! Checks of each Pi pane: that a producer follows it, and that its tokens have room.
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::channel::Refusal;
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::channel;

@@ -4,7 +4,7 @@ use crate::cmd::doctor::report::{Check, Report};
 use crate::host::env::Env;
 use crate::host::error::shown;
 use crate::host::state::records::{self, Listed};
-use crate::stored::record::{Extent, Witness};
+use crate::stored::record::{Extent, Writer};
 use crate::sys::file::{Durability, Staged};
 
 /// A full disk may still have room inside a block that is in use.
@@ -24,7 +24,7 @@ pub fn check_records(env: &Env, report: &mut Report) {
     for listed in records::list(&env.state).iter().filter_map(|path| Listed::of(path)) {
         let path = shown(&listed.path);
         match listed.read(Extent::Whole, boot) {
-            Some(kept) if kept.witness == Witness::Behind => {
+            Some(kept) if kept.writer == Writer::Failing => {
                 report.warn(
                     Check::Records,
                     format!("the record {path} could not be written, and is behind"),

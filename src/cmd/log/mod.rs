@@ -4,7 +4,7 @@ mod scattered;
 
 use std::time::Duration;
 
-use crate::attention::target::TargetError;
+use crate::agent::target::TargetError;
 use crate::cmd::cli::{
     Args, Command, DURATION, EVERYWHERE, Flag, FlagChoice, Format, Group, Name, OPTIONAL_TARGET, Value,
     ValueOption,
@@ -16,8 +16,8 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
 use crate::host::state::{activity, files};
-use crate::listing::log::Log;
-use crate::listing::log_table::{Row, table};
+use crate::output::log::Log;
+use crate::output::log_table::{Row, table};
 use crate::sys::clock;
 
 const DEFAULT_LIMIT: usize = 40;

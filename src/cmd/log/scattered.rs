@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::cmd::cli::{Args, EVERYWHERE, Flag};
-use crate::cmd::elsewhere;
+use crate::cmd::remote;
 use crate::fleet::Absence;
 use crate::fleet::ssh::{self, UNREADABLE};
 use crate::host::env::Env;
@@ -14,7 +14,7 @@ use crate::host::fleet::ONE_LOOK_TAKES;
 use crate::host::fleet::relay::{Relayed, Relays};
 use crate::host::settings;
 use crate::host::state::machines;
-use crate::listing::log_table::Row;
+use crate::output::log_table::Row;
 use crate::sys::clock;
 use crate::wire::from_json_text;
 use crate::wire::server::{Location, Machine, ServerName, SessionName};
@@ -63,7 +63,7 @@ fn sessions(servers: &[Env], machines: &[Machine]) -> Vec<Source> {
 fn gather(env: &Env, args: &Args, sources: &[Source], limit: Duration) -> Result<LogJson, CommandError> {
     let mut relays = Vec::new();
     for source in sources {
-        relays.push((source, elsewhere::start(env, source.location().as_ref(), "log", source.words(args))?));
+        relays.push((source, remote::start(env, source.location().as_ref(), "log", source.words(args))?));
     }
     let mut relays = Relays::new(relays)?;
     relays.ends_at = Some(clock::boot() + limit);

@@ -7,7 +7,7 @@ mod start;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::attention::survey::Survey;
+use crate::agent::survey::Survey;
 use crate::channel::{Prompt, TakenBy};
 use crate::cmd::cli::{
     Args, Command, Count, Flag, FlagChoice, Format, Group, Name, Positional, Repeated, SECONDS, Value,
@@ -26,7 +26,7 @@ use crate::opener::output::{Ended, NotOpened, Noticed, Opened};
 use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::{clock, process};
-use crate::wait::{Patience, Wait, Wanted};
+use crate::wait::{SitsThrough, Wait, Wanted};
 use crate::wire::herdr::{PaneId, Request};
 
 pub const COMMAND: Command = Command {
@@ -220,10 +220,11 @@ fn wait_for_outcome(
 ) -> Result<Ended, CommandError> {
     let mut times = env.watch_times();
     times.limit = options.timeout.unwrap_or(times.limit);
-    let patience = if options.until == Until::Ended { Patience::Always } else { Patience::OnceBegun };
-    let mut terms = times.terms(patience, options.session.is_some());
+    let sits_through =
+        if options.until == Until::Ended { SitsThrough::LateStart } else { SitsThrough::Questions };
+    let mut wait_options = times.wait_options(sits_through, options.session.is_some());
     if let Some(taken) = taken {
-        terms.wanted = Wanted::Message(taken);
+        wait_options.wanted = Wanted::Message(taken);
         read_files(env, &mut survey, Extent::Whole);
     }
     let now = clock::now();
@@ -238,7 +239,7 @@ fn wait_for_outcome(
     // The tool follows a session from the background, and keeps nobody waiting.
     let _declared =
         (options.until != Until::Ended).then(|| waits::declare(env, &survey, &agent)).transpose()?;
-    let wait = Wait::for_prompt(now.boot, agent, terms);
+    let wait = Wait::for_prompt(now.boot, agent, wait_options);
     let mut waiting = Waiting::new(env, survey, vec![((), wait)]);
     waiting.look_every = times.interval;
     let ((), wait, verdict) = waiting.next_to_end(|wait, notice| {

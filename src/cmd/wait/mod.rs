@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::attention::survey::Survey;
-use crate::attention::target::{Target, TargetError};
+use crate::agent::survey::Survey;
+use crate::agent::target::{Target, TargetError};
 use crate::cmd::cli::{
     Args, Command, Count, Flag, Format, Group, Name, Repeated, SECONDS, TARGET, Value, ValueOption,
 };
@@ -21,7 +21,7 @@ use crate::host::state::waits::declare;
 use crate::run::wait::Waiting;
 use crate::stored::record::RunId;
 use crate::sys::clock;
-use crate::wait::{Report, Terms, UnknownRun, Verdict, Wait, WaitState, Wanted};
+use crate::wait::{Report, UnknownRun, Verdict, Wait, WaitOptions, WaitState, Wanted};
 
 pub const COMMAND: Command = Command {
     name: Name::Word("wait"),
@@ -71,18 +71,18 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
         None => Wanted::Current,
     };
     let until = args.option(&UNTIL)?.unwrap_or_default();
-    let terms = Terms { wanted, until, timeout: args.option(&TIMEOUT)?, ..Terms::default() };
+    let options = WaitOptions { wanted, until, timeout: args.option(&TIMEOUT)?, ..WaitOptions::default() };
     let count = if args.has(&ANY) { 1 } else { targets.len() };
     if let Some(scattered) = scattered::Targets::of(env, args)? {
-        return scattered.wait(env, args, count, &terms);
+        return scattered.wait(env, args, count, &options);
     }
     let survey = survey(env).map_err(CommandError::new)?;
     let mut waits = Vec::new();
     let mut missing = Vec::new();
     for target in &targets {
-        match begin(env, &survey, target, &terms)? {
+        match begin(env, &survey, target, &options)? {
             // With --any, another target can still end the wait.
-            Some(wait) if terms.outlasts_work() && count == targets.len() => {
+            Some(wait) if options.outlasts_work() && count == targets.len() => {
                 waits.push(((target, Some(declare(env, &survey, wait.agent())?)), wait));
             }
             Some(wait) => waits.push(((target, None), wait)),
@@ -110,7 +110,7 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
             (Format::Json, 1) => say_json(&report)?,
             (Format::Json, _) => say_json(&OfSeveral { target: target.as_str(), report })?,
         }
-        has_failed |= !verdict.is_success(&terms);
+        has_failed |= !verdict.is_success(&options);
     }
     if has_failed { Err(CommandError::silently()) } else { Ok(()) }
 }
@@ -125,11 +125,16 @@ struct OfSeveral<'a> {
 
 /// `None` if there is no such agent. One that has gone takes its name with it, so it cannot be told from a slip
 /// of the hand.
-fn begin(env: &Env, survey: &Survey, target: &Target, terms: &Terms) -> Result<Option<Wait>, CommandError> {
+fn begin(
+    env: &Env,
+    survey: &Survey,
+    target: &Target,
+    options: &WaitOptions,
+) -> Result<Option<Wait>, CommandError> {
     let now = clock::now();
     match target::find(env, survey, target, now.wall) {
         Ok(agent) if agent.standing.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane.pane_id) => {
-            let wait = Wait::new(now.boot, agent, terms.clone());
+            let wait = Wait::new(now.boot, agent, options.clone());
             wait.map(Some).map_err(|UnknownRun(run)| unknown_run(&run.to_string()))
         }
         Err(ambiguous @ TargetError::Ambiguous(..)) => Err(CommandError::new(ambiguous)),

@@ -3,12 +3,12 @@
 use serde_json::{Value as Json, json};
 
 use crate::cmd::cli::{Args, Format};
-use crate::cmd::elsewhere::{self, Elsewhere};
 use crate::cmd::out::{complain, say, say_json};
+use crate::cmd::remote::{self, Elsewhere};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::relay::{Relayed, Relays};
-use crate::wait::{Report, Terms, Verdict, WaitState};
+use crate::wait::{Report, Verdict, WaitOptions, WaitState};
 use crate::wire::from_json_text;
 use crate::wire::server::Location;
 
@@ -27,7 +27,7 @@ impl<'a> Targets<'a> {
         let mut groups: Vec<Group<'a>> = Vec::new();
         let mut is_scattered = false;
         for typed in args.targets() {
-            let found = elsewhere::locate(env, typed)?;
+            let found = remote::locate(env, typed)?;
             is_scattered |= found.is_some();
             let (location, name) =
                 found.map_or((None, typed), |Elsewhere { location, name, .. }| (Some(location), name));
@@ -40,12 +40,12 @@ impl<'a> Targets<'a> {
     }
 
     /// Tells of the first `count` that end.
-    pub fn wait(mut self, env: &Env, args: &Args, mut count: usize, terms: &Terms) -> CommandResult {
+    pub fn wait(mut self, env: &Env, args: &Args, mut count: usize, options: &WaitOptions) -> CommandResult {
         let mut relays = Vec::new();
         for (place, group) in self.0.iter().enumerate() {
             let names: Vec<&str> = group.targets.iter().map(|(_, name)| *name).collect();
             let words = [vec!["--json".to_owned()], args.with_targets(&names)].concat();
-            relays.push((place, elsewhere::start(env, group.location.as_ref(), "wait", words)?));
+            relays.push((place, remote::start(env, group.location.as_ref(), "wait", words)?));
         }
         let mut relays = Relays::new(relays)?;
         let mut has_failed = false;
@@ -54,7 +54,7 @@ impl<'a> Targets<'a> {
                 for report in self.0[place].take_reports(relayed).into_iter().take(count) {
                     let outcome = report["outcome"].as_str().unwrap_or_default();
                     let reached = WaitState::parse_list(outcome).and_then(|states| states.first().copied());
-                    has_failed |= !reached.is_some_and(|state| Verdict::Reached(state).is_success(terms));
+                    has_failed |= !reached.is_some_and(|state| Verdict::Reached(state).is_success(options));
                     match args.format() {
                         Format::Text => {
                             say(&format!("{} {outcome}", report["target"].as_str().unwrap_or_default()))?

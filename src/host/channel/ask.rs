@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
-use crate::attention::card::Card;
+use crate::agent::agent::Agent;
+use crate::agent::card::Card;
 use crate::channel::{Address, Prompt, Reading, Refusal, Reply, Request, Scope, TakenBy};
 use crate::host::channel::call::ChannelCall;
 use crate::host::env::Env;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::channel::{Address, MAX_REPLY_BYTES, PI_RESPONDS_WITHIN, Refusal, Reply, Request};
 use crate::host::herdr::Herdr;
 use crate::sys::clock;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::sys::socket::{Afterwards, Connection};
 use crate::sys::socket_folder::SocketFolder;
 use crate::time::{Boot, Due, earliest, take_due};
@@ -107,7 +107,7 @@ impl ChannelCall {
 }
 
 /// Unlike other pending work, it may be advanced again until it has given its last reply.
-impl Pending for ChannelCall {
+impl Pollable for ChannelCall {
     type Output = Reply;
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {

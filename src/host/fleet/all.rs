@@ -3,11 +3,11 @@
 use std::io;
 use std::time::Duration;
 
-use crate::attention::order::{Order, Outcome};
-use crate::attention::survey::Survey;
-use crate::fleet::{Absence, News, Overview, ssh};
+use crate::agent::request::{AgentRequest, Outcome};
+use crate::agent::survey::Survey;
+use crate::fleet::{Absence, FleetEvent, Overview, ssh};
 use crate::host::env::Env;
-use crate::host::fleet::desk::Desk;
+use crate::host::fleet::local::LocalServer;
 use crate::host::fleet::remote::Remote;
 use crate::host::fleet::sessions::SessionWatch;
 use crate::sys::clock;
@@ -23,10 +23,10 @@ pub const ONE_LOOK_TAKES: Duration = Duration::from_secs(5);
 /// then call [`advance`](Self::advance). Each order has a tag, which comes back with its outcomes.
 pub struct Fleet<Tag: Clone> {
     env: Env,
-    desks: Vec<Desk<Tag>>,
+    desks: Vec<LocalServer<Tag>>,
     sessions: Option<SessionWatch>,
     remotes: Vec<Remote<Tag>>,
-    untold: Vec<News<Tag>>,
+    untold: Vec<FleetEvent<Tag>>,
 }
 
 impl<Tag: Clone> Fleet<Tag> {
@@ -41,8 +41,8 @@ impl<Tag: Clone> Fleet<Tag> {
         };
         if let Some(own) = own {
             let cards = own.cards(clock::now().wall);
-            fleet.untold.push(News::Cards { server: None, cards, daemon_is_running: true });
-            fleet.desks.push(Desk::new(env, None, Some(own)));
+            fleet.untold.push(FleetEvent::Cards { server: None, cards, daemon_is_running: true });
+            fleet.desks.push(LocalServer::new(env, None, Some(own)));
         }
         fleet
     }
@@ -50,7 +50,7 @@ impl<Tag: Clone> Fleet<Tag> {
     /// Its own server may be down too.
     pub fn of_this_machine(env: &Env, machines: &[Machine]) -> Fleet<Tag> {
         Fleet {
-            desks: vec![Desk::new(env, None, None)],
+            desks: vec![LocalServer::new(env, None, None)],
             ..Fleet::new(env, None).with_other_sessions(machines)
         }
     }
@@ -78,7 +78,7 @@ impl<Tag: Clone> Fleet<Tag> {
     /// Whether every server has answered once, or has failed to.
     pub fn is_settled(&self) -> bool {
         self.untold.is_empty()
-            && self.desks.iter().all(Desk::is_settled)
+            && self.desks.iter().all(LocalServer::is_settled)
             && self.remotes.iter().all(|remote| remote.link.is_settled())
     }
 
@@ -87,18 +87,20 @@ impl<Tag: Clone> Fleet<Tag> {
         server.locate(&machines)
     }
 
-    pub fn take_order(&mut self, now: Now, tag: Tag, order: Order) {
-        if let Some(desk) = self.desks.iter_mut().find(|desk| desk.server == order.seat.server) {
-            return desk.take_order(now.wall, tag, order);
+    pub fn submit(&mut self, now: Now, tag: Tag, order: AgentRequest) {
+        if let Some(desk) = self.desks.iter_mut().find(|desk| desk.server == order.agent_key.server) {
+            return desk.submit(now.wall, tag, order);
         }
-        let location = order.seat.server.as_ref().and_then(|server| self.locate(server));
+        let location = order.agent_key.server.as_ref().and_then(|server| self.locate(server));
         let machine = location.as_ref().and_then(|location| location.machine.as_ref());
         match (self.remotes.iter_mut().find(|remote| Some(&remote.link.machine) == machine), location) {
             (Some(remote), Some(location)) => {
-                remote.link.take_order(tag, location.session, order.seat.pane, order.task);
+                remote.link.submit(tag, location.session, order.agent_key.pane, order.task);
                 remote.act(now, &mut self.untold);
             }
-            _ => self.untold.push(News::Outcome(tag, Outcome::Failed("its session has ended".to_owned()))),
+            _ => self
+                .untold
+                .push(FleetEvent::Outcome(tag, Outcome::Failed("its session has ended".to_owned()))),
         }
     }
 
@@ -107,7 +109,7 @@ impl<Tag: Clone> Fleet<Tag> {
             self.sessions.as_mut().map(|sessions| sessions.poll(now.boot)).unwrap_or_default()
         {
             if self.desks.iter().all(|desk| desk.server.as_ref() != Some(&server)) {
-                self.desks.push(Desk::new(&env, Some(server), None));
+                self.desks.push(LocalServer::new(&env, Some(server), None));
             }
         }
         for desk in &mut self.desks {
@@ -129,17 +131,19 @@ impl<Tag: Clone> Fleet<Tag> {
         interest.until((!self.untold.is_empty()).then_some(Due::Now.deadline()));
     }
 
-    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<News<Tag>> {
+    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<FleetEvent<Tag>> {
         let mut news = std::mem::take(&mut self.untold);
         for desk in &mut self.desks {
             news.extend(desk.advance(ready, now));
         }
-        let has_ended = |desk: &mut Desk<Tag>| {
+        let has_ended = |desk: &mut LocalServer<Tag>| {
             desk.server.is_some()
                 && desk.trouble.as_ref().is_some_and(HerdrError::is_unreachable)
                 && !desk.has_errands()
         };
-        news.extend(self.desks.extract_if(.., has_ended).filter_map(|desk| desk.server).map(News::Gone));
+        news.extend(
+            self.desks.extract_if(.., has_ended).filter_map(|desk| desk.server).map(FleetEvent::Gone),
+        );
         for remote in &mut self.remotes {
             remote.advance(ready, now, &mut news);
         }
@@ -166,7 +170,7 @@ pub fn gather(mut fleet: Fleet<()>, limit: Duration) -> io::Result<Overview> {
     for desk in fleet.desks.iter().filter(|desk| !desk.is_settled()) {
         let absence =
             Absence { server: desk.server.clone(), why: ssh::NO_ANSWER.to_owned(), last_heard: None };
-        overview.take(News::<()>::Absent(absence));
+        overview.take(FleetEvent::<()>::Absent(absence));
     }
     Ok(overview)
 }

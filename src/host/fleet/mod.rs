@@ -1,9 +1,9 @@
 //! Following one Herdr server, or all of them. Nothing here blocks, so no server can delay another.
 
 mod all;
-mod desk;
+mod local;
 pub mod relay;
 mod remote;
 mod sessions;
 
-pub use all::{Fleet, ONE_LOOK_TAKES, gather};
+pub use crate::host::fleet::all::{Fleet, ONE_LOOK_TAKES, gather};

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 
 use crate::channel::MAX_REPLY_BYTES;
-use crate::fleet::protocol::{Asked, Told};
+use crate::fleet::protocol::{FromRemote, ToRemote};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
 use crate::fleet::teller::BEAT_EVERY;
 use crate::host::daemon_control;
@@ -36,7 +36,7 @@ pub enum Relayed {
 pub struct Relay {
     peer: Peer,
     /// Taken when the other end has greeted.
-    order: Option<Asked>,
+    order: Option<ToRemote>,
     greets_by: Boot,
     /// When the far end is next told that we are still here.
     beat_at: Option<Boot>,
@@ -54,7 +54,7 @@ impl Relay {
                 own
             }
         };
-        Relay::spawn(&mut command, Some(Asked::Run { session: location.session.clone(), args, input }))
+        Relay::spawn(&mut command, Some(ToRemote::Run { session: location.session.clone(), args, input }))
     }
 
     /// For the command's own server, which may be on a socket that no session's name leads to.
@@ -62,7 +62,7 @@ impl Relay {
         Relay::spawn(daemon_control::command(env, process::own_image()).args(args), None)
     }
 
-    fn spawn(command: &mut Command, order: Option<Asked>) -> io::Result<Relay> {
+    fn spawn(command: &mut Command, order: Option<ToRemote>) -> io::Result<Relay> {
         Ok(Relay {
             peer: Peer::spawn(command, MAX_REPLY_BYTES)?,
             order,
@@ -103,7 +103,7 @@ impl Relay {
             Said::Line(line) => {
                 self.complaints.handle_output();
                 let line = line.ok()?;
-                if let Some(Told::Hello { protocol, .. }) = Told::parse(&line) {
+                if let Some(FromRemote::Hello { protocol, .. }) = FromRemote::parse(&line) {
                     if protocol != PROTOCOL {
                         return Some(self.lost(ssh::ANOTHER_RELEASE));
                     }

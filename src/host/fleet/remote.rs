@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::fleet::link::{Action, Link};
 use crate::fleet::protocol::MAX_LINE_BYTES;
-use crate::fleet::{News, ssh};
+use crate::fleet::{FleetEvent, ssh};
 use crate::host::state::{StateDir, machines};
 use crate::sys::clock;
 use crate::sys::peer::{Peer, Said};
@@ -33,7 +33,7 @@ impl<Tag: Clone> Remote<Tag> {
         Remote { link, state: state.clone(), peer: None, complaints: ssh::Complaints::default() }
     }
 
-    pub fn act(&mut self, now: Now, news: &mut Vec<News<Tag>>) {
+    pub fn act(&mut self, now: Now, news: &mut Vec<FleetEvent<Tag>>) {
         while let Some(action) = self.link.poll(now) {
             match action {
                 Action::Connect => match Peer::spawn(&mut ssh_command(&self.link.machine), MAX_LINE_BYTES) {
@@ -62,7 +62,7 @@ impl<Tag: Clone> Remote<Tag> {
         interest.until(self.link.deadline());
     }
 
-    pub fn advance(&mut self, ready: &Ready, now: Now, news: &mut Vec<News<Tag>>) {
+    pub fn advance(&mut self, ready: &Ready, now: Now, news: &mut Vec<FleetEvent<Tag>>) {
         for said in self.peer.as_mut().map(|peer| peer.advance(ready, now.boot)).unwrap_or_default() {
             match said {
                 Said::Line(line) => {
@@ -77,7 +77,7 @@ impl<Tag: Clone> Remote<Tag> {
     }
 
     fn remember(&self) {
-        machines::store(&self.state, &self.link.machine, &self.link.last_word(clock::now().wall));
+        machines::store(&self.state, &self.link.machine, &self.link.cached_counts(clock::now().wall));
     }
 }
 

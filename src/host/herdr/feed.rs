@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::attention::changes::Concern;
-use crate::attention::schedule::{Action, ReadSchedule, Wakeups};
-use crate::attention::survey::Survey;
+use crate::agent::changes::WatchFilter;
+use crate::agent::schedule::{Action, ReadSchedule, Wakeups};
+use crate::agent::survey::Survey;
 use crate::host::env::Env;
 use crate::host::herdr::{Call, Events, survey};
 use crate::host::state::records::Listed;
@@ -13,7 +13,7 @@ use crate::host::state::{DETAILS, LEDGER, RECORDS, TIMELINE, daemon_lock};
 use crate::stored::mark;
 use crate::stored::record::Extent;
 use crate::sys::file;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::sys::watch::FolderWatch;
 use crate::time::{Boot, earliest, take_due};
 use crate::wire::herdr::{HerdrError, Pane, Request};
@@ -97,14 +97,14 @@ impl SurveyFeed {
         &mut self,
         ready: &Ready,
         now: Boot,
-        concern: &Concern,
+        filter: &WatchFilter,
         matters: impl Fn(&Survey, &Pane) -> bool,
     ) -> Option<Update> {
-        self.notice_files(ready, now, concern);
-        self.notice_events(ready, now, concern, matters);
+        self.notice_files(ready, now, filter);
+        self.notice_events(ready, now, filter, matters);
         if let Some(answer) = self.call.as_mut().and_then(|call| call.advance(ready, now)) {
             self.call = None;
-            return Some(self.take_answer(now, concern, survey::from_answer(&self.env, answer, self.extent)));
+            return Some(self.take_answer(now, filter, survey::from_answer(&self.env, answer, self.extent)));
         }
         if !take_due(&mut self.read_files_at, now) {
             return None;
@@ -113,11 +113,11 @@ impl SurveyFeed {
         Some(Update::Files)
     }
 
-    fn take_answer(&mut self, now: Boot, concern: &Concern, answer: Result<Survey, HerdrError>) -> Update {
+    fn take_answer(&mut self, now: Boot, filter: &WatchFilter, answer: Result<Survey, HerdrError>) -> Update {
         self.daemon_is_running = daemon_lock::holder(&self.env).is_some();
         // Herdr announces no change of its own state for an agent, so the daemon's timeline has to.
         let is_announced =
-            self.watch.is_some() && (self.daemon_is_running || *concern != Concern::Everything);
+            self.watch.is_some() && (self.daemon_is_running || *filter != WatchFilter::Everything);
         let wakeups = if answer.is_ok() && is_announced { Wakeups::Expected } else { Wakeups::Missing };
         self.schedule.handle_read_finished(now, wakeups);
         match answer {
@@ -130,9 +130,9 @@ impl SurveyFeed {
         }
     }
 
-    fn notice_files(&mut self, ready: &Ready, now: Boot, concern: &Concern) {
+    fn notice_files(&mut self, ready: &Ready, now: Boot, filter: &WatchFilter) {
         let Some(watch) = &self.watch else { return };
-        let minds_all = *concern == Concern::Everything;
+        let minds_all = *filter == WatchFilter::Everything;
         for name in watch.written(ready) {
             let read_files_at = match name.as_deref() {
                 // The kernel has dropped events.
@@ -144,7 +144,7 @@ impl SurveyFeed {
                 Some(name) if name.ends_with(mark::SUFFIX) => minds_all.then_some(now),
                 Some(name) if name.ends_with(".json") => minds_all.then_some(now + GATHER_DETAILS_FOR),
                 Some(name) => Listed::of(Path::new(name))
-                    .filter(|it| concern.minds_records_of(it.session))
+                    .filter(|it| filter.minds_records_of(it.session))
                     .and(Some(now)),
             };
             self.read_files_at = earliest([self.read_files_at, read_files_at]);
@@ -155,12 +155,12 @@ impl SurveyFeed {
         &mut self,
         ready: &Ready,
         now: Boot,
-        concern: &Concern,
+        filter: &WatchFilter,
         matters: impl Fn(&Survey, &Pane) -> bool,
     ) {
         let Some(events) = &mut self.events else { return };
         let stream = events.advance(ready, now, |event| {
-            if concern.minds_event(&event) {
+            if filter.minds_event(&event) {
                 self.schedule.handle_event(now, &event, |pane| matters(&self.survey, pane));
             }
         });

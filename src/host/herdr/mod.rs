@@ -12,15 +12,15 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::rc::Rc;
 
-use crate::delivery::{ANSWER_WITHIN, AnswerTimes, Asker, COMMAND_WITHIN, Delivery, Step};
+use crate::delivery::{ANSWER_WITHIN, AnswerTimes, COMMAND_WITHIN, Delivery, Step, TimeoutPolicy};
 use crate::sys::child::{Child, Output};
 use crate::sys::clock;
 use crate::sys::file;
-use crate::sys::poll::{self, InFlight, Interest, Pending, Ready};
+use crate::sys::poll::{self, InFlight, Interest, Pollable, Ready};
 use crate::sys::socket::{Afterwards, Connection, Exchange};
 use crate::time::Boot;
 use crate::wire::herdr::{
-    Event, HerdrError, MAX_REPLY_BYTES, Outcome, Pane, PaneId, Reply, Request, read_acceptance,
+    Event, HerdrError, HerdrResult, MAX_REPLY_BYTES, Pane, PaneId, Reply, Request, read_acceptance,
     subscribe_line,
 };
 
@@ -52,12 +52,12 @@ impl Herdr {
     }
 
     pub fn call(&self, request: Request) -> Call {
-        self.call_as(request, Asker::Command)
+        self.call_as(request, TimeoutPolicy::Command)
     }
 
-    pub fn call_as(&self, request: Request, asker: Asker) -> Call {
+    pub fn call_as(&self, request: Request, policy: TimeoutPolicy) -> Call {
         let now = clock::boot();
-        let delivery = Delivery::new(now, request, asker, &self.answer_times.borrow());
+        let delivery = Delivery::new(now, request, policy, &self.answer_times.borrow());
         let mut call = Call { herdr: self.clone(), delivery, copies: InFlight::default(), command: None };
         // The first step is always to send, and that should not wait for a turn of the loop.
         if let Some(Step::Send) = call.delivery.poll(now) {
@@ -67,7 +67,7 @@ impl Herdr {
     }
 
     /// For commands, which can wait.
-    pub fn ask(&self, request: Request) -> Outcome {
+    pub fn ask(&self, request: Request) -> HerdrResult {
         poll::finish(self.call(request)).unwrap_or_else(|error| Err(HerdrError::NoReply(error.to_string())))
     }
 
@@ -144,8 +144,8 @@ impl Call {
     }
 }
 
-impl Pending for Call {
-    type Output = Outcome;
+impl Pollable for Call {
+    type Output = HerdrResult;
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         self.copies.interest(interest);
@@ -155,7 +155,7 @@ impl Pending for Call {
         interest.until(self.delivery.deadline());
     }
 
-    fn advance(&mut self, ready: &Ready, now: Boot) -> Option<Outcome> {
+    fn advance(&mut self, ready: &Ready, now: Boot) -> Option<HerdrResult> {
         for (sent_at, answer) in self.copies.advance(ready, now) {
             match answer {
                 Ok(line) => {
@@ -189,7 +189,7 @@ impl Pending for Call {
 }
 
 /// Reports print nothing, and a refusal goes to standard error.
-fn cli_outcome(request: &Request, output: &Output) -> Option<Outcome> {
+fn cli_outcome(request: &Request, output: &Output) -> Option<HerdrResult> {
     if output.success {
         let reply = output.stdout.trim_ascii();
         return Some(if reply.is_empty() { Ok(Reply::Ok) } else { request.read_reply(reply) });

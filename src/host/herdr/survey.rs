@@ -1,12 +1,12 @@
 //! Reading what Herdr and our files say of every agent, once.
 
-use crate::attention::survey::Survey;
+use crate::agent::survey::Survey;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::state::files;
 use crate::stored::record::Extent;
 use crate::sys::clock;
-use crate::wire::herdr::{HerdrError, Outcome, PaneId, Reply, Request, Snapshot};
+use crate::wire::herdr::{HerdrError, HerdrResult, PaneId, Reply, Request, Snapshot};
 
 pub fn survey(env: &Env) -> Result<Survey, HerdrError> {
     from_answer(env, env.herdr.ask(Request::Snapshot), Extent::Whole)
@@ -17,7 +17,7 @@ pub fn survey_without_labels(env: &Env) -> Result<Survey, HerdrError> {
     from_answer(env, env.herdr.ask(Request::ListPanes), Extent::LastRun)
 }
 
-pub fn from_answer(env: &Env, answer: Outcome, extent: Extent) -> Result<Survey, HerdrError> {
+pub fn from_answer(env: &Env, answer: HerdrResult, extent: Extent) -> Result<Survey, HerdrError> {
     let herdr = match answer? {
         Reply::Snapshot(snapshot) => snapshot,
         Reply::Panes(panes) => Snapshot { panes: panes.readable, ..Snapshot::default() },

@@ -1,8 +1,8 @@
 //! Finding the pane that a command names, with Herdr's help where a survey is not enough.
 
-use crate::attention::agent::Agent;
-use crate::attention::survey::Survey;
-use crate::attention::target::{Target, TargetError};
+use crate::agent::agent::Agent;
+use crate::agent::survey::Survey;
+use crate::agent::target::{Target, TargetError};
 use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::herdr::survey::survey;

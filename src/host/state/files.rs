@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::host::state::records::{self, Listed};
 use crate::host::state::{StateDir, details, marks, old_inbox};
 use crate::inbox::{Files, KeptRecord, RecordFilter};
-use crate::stored::record::{Extent, RecordId, Witness};
+use crate::stored::record::{Extent, RecordId, Writer};
 use crate::wire::herdr::Pane;
 
 /// `linked` are the records that the daemon has last seen panes with.
@@ -34,7 +34,7 @@ fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -
     let carried = old_inbox::read(state).unwrap_or_default();
     for (record, _) in &carried {
         if !files.records.iter().any(|kept| kept.record.header.id == record.header.id) {
-            files.records.push(KeptRecord { record: Rc::new(record.clone()), witness: Witness::Absent });
+            files.records.push(KeptRecord { record: Rc::new(record.clone()), writer: Writer::Gone });
         }
     }
     let is_wanted_mark = |name: &str| files.wants_mark(name);

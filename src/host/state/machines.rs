@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::host::state::{self, MACHINES, StateDir};
-use crate::stored::counts::LastWord;
+use crate::stored::counts::CachedCounts;
 use crate::stored::settings::MAX_MACHINES;
 use crate::stored::versioned;
 use crate::sys::lock::Lock;
@@ -13,14 +13,14 @@ fn path(state: &StateDir, machine: &Machine) -> PathBuf {
     state.shared(MACHINES).join(state::short_hash(Path::new(machine.host.as_str())) + ".json")
 }
 
-pub fn read(state: &StateDir, machine: &Machine) -> LastWord {
+pub fn read(state: &StateDir, machine: &Machine) -> CachedCounts {
     state::read_small(&path(state, machine))
         .and_then(|bytes| versioned::parse(&bytes).ok())
         .unwrap_or_default()
 }
 
 /// If this fails, `summary` says that its count is old.
-pub fn store(state: &StateDir, machine: &Machine, word: &LastWord) {
+pub fn store(state: &StateDir, machine: &Machine, word: &CachedCounts) {
     let _ = state::store_among(&path(state, machine), &versioned::format(word), 4 * MAX_MACHINES);
 }
 

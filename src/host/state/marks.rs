@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::state::{self, RECORDS, StateDir, refresh};
 use crate::inbox::NotMarked;

@@ -27,7 +27,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::stored::choices::{self, MoshiFlag, SidebarMode, Switch};
 use crate::stored::ledger::{self, Ledger};
 use crate::stored::preferences::Preferences;
-use crate::stored::timeline::{self, Entry};
+use crate::stored::timeline::{self, TimelineEntry};
 use crate::stored::versioned;
 use crate::style::choice::{StyleChoice, StyleRequest};
 use crate::sys::clock;
@@ -195,7 +195,7 @@ impl StateDir {
         bytes.map_or_else(|| Ok(Ledger::new()), |bytes| ledger::parse(&bytes))
     }
 
-    pub fn timeline(&self) -> Vec<Entry> {
+    pub fn timeline(&self) -> Vec<TimelineEntry> {
         timeline::parse(&file::read(&self.own(TIMELINE), MAX_TABLE_BYTES).ok().flatten().unwrap_or_default())
     }
 }

@@ -9,7 +9,7 @@ use crate::host::state::{RECORDS, StateDir};
 use crate::inbox::KeptRecord;
 use crate::inbox::retention::{self, LeftBehind};
 use crate::stored::mark;
-use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Witness};
+use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Writer};
 use crate::sys::lock::{self, Held};
 use crate::sys::{clock, file};
 use crate::token::SessionHash;
@@ -52,16 +52,16 @@ impl Listed {
         })
     }
 
-    pub fn header(&self) -> Option<(Header, Witness)> {
-        let (file, witness) = self.open()?;
+    pub fn header(&self) -> Option<(Header, Writer)> {
+        let (file, writer) = self.open()?;
         let header = Header::parse(&file::read_start(&file, MAX_HEADER_BYTES).ok()?)?;
-        self.is_named_for(&header).then_some((header, witness))
+        self.is_named_for(&header).then_some((header, writer))
     }
 
     /// `None` for one that is missing, corrupt, too large or from a later version.
     pub fn read(&self, extent: Extent, boot: IdHash) -> Option<KeptRecord> {
-        let (file, witness) = self.open()?;
-        Some(KeptRecord { record: Rc::new(self.read_from(&file, extent, boot)?), witness })
+        let (file, writer) = self.open()?;
+        Some(KeptRecord { record: Rc::new(self.read_from(&file, extent, boot)?), writer })
     }
 
     pub fn read_from(&self, file: &File, extent: Extent, boot: IdHash) -> Option<Record> {
@@ -76,19 +76,19 @@ impl Listed {
 
     /// The lock is looked at before the content, so a record with no producer has its last entry. A producer
     /// that has just replaced the file holds the new one.
-    fn open(&self) -> Option<(File, Witness)> {
+    fn open(&self) -> Option<(File, Writer)> {
         let mut file = file::open(&self.path).ok()??;
         let mut held = lock::held(&file);
         if held.is_none() && file::is_removed(&file).ok()? {
             file = file::open(&self.path).ok()??;
             held = lock::held(&file);
         }
-        let witness = match held {
-            Some(Held::Exclusive) => Witness::Present,
-            Some(Held::Shared) => Witness::Behind,
-            None => Witness::Absent,
+        let writer = match held {
+            Some(Held::Exclusive) => Writer::Live,
+            Some(Held::Shared) => Writer::Failing,
+            None => Writer::Gone,
         };
-        Some((file, witness))
+        Some((file, writer))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::attention::round::Round;
+use crate::agent::round::Round;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
 use crate::host::state::{self, ROUND};

@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use crate::attention::agent::Agent;
-use crate::attention::survey::Survey;
-use crate::attention::target::Target;
+use crate::agent::agent::Agent;
+use crate::agent::survey::Survey;
+use crate::agent::target::Target;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::herdr::target;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::producer::session::Session;
 use crate::stored::detail::{Detail, Work};
-use crate::stored::record::{Latest, Outcome};
+use crate::stored::record::{Latest, RunOutcome};
 use crate::text::ShortText;
 use crate::time::{Boot, Now, Wall};
 use crate::wire::fact::{Host, Rivals};
@@ -53,7 +53,7 @@ impl DetailWriter {
     /// The time is rounded up to a second, so that typing costs one write a second.
     pub fn key_pressed(&mut self, now: Now, latest: &Latest) {
         let was_cut_short =
-            latest.ending.is_some_and(|ending| matches!(ending.outcome, None | Some(Outcome::Failed(_))));
+            latest.ending.is_some_and(|ending| matches!(ending.outcome, None | Some(RunOutcome::Failed(_))));
         if latest.question.is_some() || was_cut_short {
             self.touched_at = Some(now.second_of(now.boot) + Duration::from_secs(1));
         }

@@ -19,7 +19,7 @@ use crate::stored::guest::GuestNote;
 use crate::text::ShortText;
 use crate::time::{Boot, Now, Wall, earliest};
 use crate::token::{SessionHash, TokensToWrite};
-use crate::wire::herdr::{GS_LABEL, Outcome, PaneId, Place, Reply, Request, SessionRef, StartSource};
+use crate::wire::herdr::{GS_LABEL, HerdrResult, PaneId, Place, Reply, Request, SessionRef, StartSource};
 use crate::wire::launch::RestoreCommand;
 
 /// Tells Herdr about one session. It says nothing until it knows which pane is this Pi's.
@@ -196,7 +196,7 @@ impl Publisher {
     }
 
     /// Returns the pane if the daemon should look at it.
-    pub fn handle_reply(&mut self, now: Now, lane: Lane, outcome: Outcome) -> Option<PaneId> {
+    pub fn handle_reply(&mut self, now: Now, lane: Lane, outcome: HerdrResult) -> Option<PaneId> {
         let tell_daemon = match (lane, &mut self.trust_prompt) {
             (Lane::PaneFinder, _) => {
                 self.finder.handle_reply(now.boot, outcome);

@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use crate::producer::publish::repairs::Repairs;
-use crate::producer::publish::retry::Retry;
+use crate::producer::publish::retry::RetryTimer;
 use crate::producer::session::Session;
 use crate::stored::preferences::Failures;
 use crate::time::{Boot, Now, earliest, take_due};
 use crate::token::{Role, TokensToWrite};
 use crate::wire::herdr::{
-    HerdrError, NativeState, NativeStatus, Outcome, Pane, PaneId, Reply, Request, Sequence, SessionRef,
+    HerdrError, HerdrResult, NativeState, NativeStatus, Pane, PaneId, Reply, Request, Sequence, SessionRef,
     StartSource,
 };
 use crate::wire::launch::RestoreCommand;
@@ -97,7 +97,7 @@ pub struct NativePublisher {
     /// Binding fires no event, so the daemon has to be told once it is confirmed.
     confirmed: bool,
     in_flight: Option<Step>,
-    retry: Retry,
+    retry: RetryTimer,
     pub repairs: Repairs,
 }
 
@@ -204,7 +204,7 @@ impl NativePublisher {
     }
 
     /// Says whether the daemon should look at the pane.
-    pub fn handle_reply(&mut self, now: Boot, session: &SessionRef, outcome: &Outcome) -> bool {
+    pub fn handle_reply(&mut self, now: Boot, session: &SessionRef, outcome: &HerdrResult) -> bool {
         match (self.in_flight.take(), outcome) {
             (Some(Step::ReadBack), Ok(Reply::Pane(pane))) => return self.compare(now, session, pane),
             (Some(Step::Announce), Ok(_)) => {

@@ -6,11 +6,11 @@
 
 use std::time::Duration;
 
-use crate::producer::publish::retry::Retry;
+use crate::producer::publish::retry::RetryTimer;
 use crate::stored::guest::{GuestNote, Silence};
 use crate::time::Boot;
 use crate::token::SessionHash;
-use crate::wire::herdr::{HerdrError, MAX_PANES, Outcome, Pane, PaneId, Processes, Reply, Request};
+use crate::wire::herdr::{HerdrError, HerdrResult, MAX_PANES, Pane, PaneId, Processes, Reply, Request};
 
 /// Searches before we believe that no pane is ours. Herdr takes up to a second to detect a Pi.
 const MAX_SEARCHES: u32 = 6;
@@ -61,7 +61,7 @@ pub struct PaneFinder {
     holder_ended: Option<(SessionHash, Boot)>,
     /// `None` for an owner, and until the first search is over.
     note: Option<GuestNote>,
-    retry: Retry,
+    retry: RetryTimer,
 }
 
 impl PaneFinder {
@@ -77,7 +77,7 @@ impl PaneFinder {
             obstacle: None,
             holder_ended: None,
             note: None,
-            retry: Retry::default(),
+            retry: RetryTimer::default(),
         }
     }
 
@@ -155,7 +155,7 @@ impl PaneFinder {
         Some(query)
     }
 
-    pub fn handle_reply(&mut self, now: Boot, outcome: Outcome) {
+    pub fn handle_reply(&mut self, now: Boot, outcome: HerdrResult) {
         self.in_flight = false;
         let is_gone = outcome.as_ref().is_err_and(HerdrError::is_pane_gone);
         match (&self.step, outcome) {

@@ -19,12 +19,12 @@ enum Wait {
 }
 
 #[derive(Debug, Default)]
-pub struct Retry {
+pub struct RetryTimer {
     failures: u32,
     wait: Wait,
 }
 
-impl Retry {
+impl RetryTimer {
     pub fn is_ready(&mut self, now: Boot) -> bool {
         if self.deadline().is_some_and(|at| at <= now) {
             self.wait = Wait::Over;
@@ -57,6 +57,6 @@ impl Retry {
     }
 
     pub fn reset(&mut self) {
-        *self = Retry::default();
+        *self = RetryTimer::default();
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::producer::publish::retry::Retry;
+use crate::producer::publish::retry::RetryTimer;
 use crate::time::{Boot, Now};
 use crate::token::{LIFETIME, Patch, SessionHash, TokensToWrite};
-use crate::wire::herdr::{Outcome, Pane, PaneId, Request, Sequence, TokenReport};
+use crate::wire::herdr::{HerdrResult, Pane, PaneId, Request, Sequence, TokenReport};
 
 const SOURCE: &str = "gentle:v1";
 const TTL: Duration = Duration::from_secs(60);
@@ -28,7 +28,7 @@ pub struct TokenPublisher {
     /// Set when what is in flight no longer says what Herdr will hold.
     outdated: bool,
     short_of_slots: bool,
-    retry: Retry,
+    retry: RetryTimer,
 }
 
 impl TokenPublisher {
@@ -40,7 +40,7 @@ impl TokenPublisher {
             renewal_due: false,
             outdated: false,
             short_of_slots: false,
-            retry: Retry::default(),
+            retry: RetryTimer::default(),
         }
     }
 
@@ -98,7 +98,7 @@ impl TokenPublisher {
     }
 
     /// If the daemon should look at the pane, returns how long the report took.
-    pub fn handle_reply(&mut self, now: Boot, outcome: &Outcome) -> Option<Duration> {
+    pub fn handle_reply(&mut self, now: Boot, outcome: &HerdrResult) -> Option<Duration> {
         let outdated = std::mem::take(&mut self.outdated);
         let report = self.in_flight.take();
         self.landed = if outcome.is_ok() && !outdated { report } else { None };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::time::{Boot, Now, take_due};
 use crate::wire::herdr::{
-    NativeState, NativeStatus, Outcome, Pane, PaneId, Reply, Request, Sequence, SessionRef, StartSource,
+    HerdrResult, NativeState, NativeStatus, Pane, PaneId, Reply, Request, Sequence, SessionRef, StartSource,
 };
 
 /// Herdr ignores a report that comes before it has detected the Pi, so the first looks are quick.
@@ -53,7 +53,7 @@ impl TrustPrompt {
         Some(request)
     }
 
-    pub fn handle_reply(&mut self, now: Now, outcome: &Outcome) {
+    pub fn handle_reply(&mut self, now: Now, outcome: &HerdrResult) {
         self.in_flight = false;
         if let Ok(Reply::Pane(pane)) = outcome {
             self.looks = self.looks.saturating_add(1);

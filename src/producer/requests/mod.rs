@@ -14,7 +14,7 @@ use crate::channel::{Address, Prompt, Refusal, Reply, Request, TakenBy};
 use crate::producer::action::{Action, Caller};
 use crate::producer::requests::queue::{Held, Queue};
 use crate::producer::requests::reads::Reads;
-use crate::producer::requests::retries::Retry;
+use crate::producer::requests::retries::PendingRetry;
 use crate::stored::record::{Event, Record};
 use crate::time::Boot;
 use crate::wire::fact::{Fact, StopReason};
@@ -24,7 +24,7 @@ pub struct Requests {
     queue: Queue,
     reads: Reads,
     /// Each waits for the next run to get anywhere, whoever has begun that.
-    retries: Vec<(Caller, Retry)>,
+    retries: Vec<(Caller, PendingRetry)>,
     /// The last entry of the record that has been followed.
     position: u64,
     last_key_at: Option<Boot>,
@@ -59,7 +59,7 @@ impl Requests {
                 self.queue.hold(at, Held::new(caller, text, has_timeout), out)
             }
             Request::Retry { position, untouched_for } => {
-                self.retry(at, caller, Retry::new(at.now, position, untouched_for), out)
+                self.retry(at, caller, PendingRetry::new(at.now, position, untouched_for), out)
             }
             Request::Read { scope, message } => self.reads.read(at, caller, scope, message, out),
             Request::Knock => self.reads.knock(caller, out),
@@ -133,7 +133,7 @@ impl Requests {
         &mut self,
         at: Situation<'_>,
         caller: Caller,
-        retry: Retry,
+        retry: PendingRetry,
         out: &mut Vec<Action>,
     ) -> Result<(), Refusal> {
         if let Some(reply) = retry.settled_already(at.record, self.last_key_at) {
@@ -147,7 +147,7 @@ impl Requests {
 
     /// The user may come while Pi is being knocked on.
     fn drop_retries_taken_over(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
-        let is_dropped = |(caller, retry): &mut (Caller, Retry)| {
+        let is_dropped = |(caller, retry): &mut (Caller, PendingRetry)| {
             self.queue.is_knocking_for(*caller) && retry.is_taken_over(at.record, self.last_key_at)
         };
         for (caller, _) in self.retries.extract_if(.., is_dropped).collect::<Vec<_>>() {

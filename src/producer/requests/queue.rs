@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use crate::channel::{PI_RESPONDS_WITHIN, Prompt, Refusal, Reply};
 use crate::producer::action::{Action, Caller};
 use crate::producer::requests::situation::Situation;
-use crate::stored::record::Outcome;
+use crate::stored::record::RunOutcome;
 use crate::time::Boot;
 use crate::wire::fact::PiReply;
-use crate::wire::notice::Notice;
+use crate::wire::to_extension::ToExtension;
 
 /// Each has a caller that waits, and may hold a mebibyte.
 const MAX_HELD: usize = 64;
@@ -105,7 +105,7 @@ impl Queue {
             }
             Stage::Knocked if at.is_free() => {
                 let text = going.held.text.as_str().to_owned();
-                out.push(Action::Tell(Notice::Prompt { id: caller.0, text, lines: at.lines_read }));
+                out.push(Action::Tell(ToExtension::Prompt { id: caller.0, text, lines: at.lines_read }));
                 self.going = Some(Going { stage: Stage::Handed, since: at.now, ..going });
             }
             Stage::Knocked | Stage::Handed => self.held.push_front(going.held),
@@ -130,11 +130,11 @@ impl Queue {
     }
 
     /// Whoever queued a prompt expected the work before it to be done.
-    pub fn handle_ending(&mut self, outcome: Outcome, out: &mut Vec<Action>) {
+    pub fn handle_ending(&mut self, outcome: RunOutcome, out: &mut Vec<Action>) {
         match outcome {
-            Outcome::Finished => {}
-            Outcome::Failed(_) => self.drop_held(Refusal::RunFailed, out),
-            Outcome::Aborted => self.drop_held(Refusal::RunAborted, out),
+            RunOutcome::Finished => {}
+            RunOutcome::Failed(_) => self.drop_held(Refusal::RunFailed, out),
+            RunOutcome::Aborted => self.drop_held(Refusal::RunAborted, out),
         }
     }
 
@@ -156,7 +156,7 @@ impl Queue {
                 },
             };
         held.knocks += 1;
-        out.push(Action::Tell(Notice::Knock { id: held.caller.0 }));
+        out.push(Action::Tell(ToExtension::Knock { id: held.caller.0 }));
         self.going = Some(Going { held, stage, since: at.now });
     }
 

@@ -4,10 +4,10 @@ use crate::channel::{Dialog, DialogId, Keystroke, Reading, Refusal, Reply, Scope
 use crate::producer::action::{Action, Caller};
 use crate::producer::requests::situation::Situation;
 use crate::producer::session::changes::MAX_FILES;
-use crate::stored::record::Outcome;
+use crate::stored::record::RunOutcome;
 use crate::text::ShortText;
 use crate::wire::fact::PiReply;
-use crate::wire::notice::Notice;
+use crate::wire::to_extension::ToExtension;
 
 /// A unit of JavaScript's takes at most three bytes.
 const BYTES_PER_CHAR: usize = 3;
@@ -23,7 +23,7 @@ enum Kind {
 }
 
 #[derive(Debug)]
-struct Asked {
+struct PendingRead {
     caller: Caller,
     kind: Kind,
     text: Option<String>,
@@ -31,7 +31,7 @@ struct Asked {
 }
 
 #[derive(Debug, Default)]
-pub struct Reads(Vec<Asked>);
+pub struct Reads(Vec<PendingRead>);
 
 impl Reads {
     pub fn read(
@@ -51,18 +51,24 @@ impl Reads {
             }
             Some(Some(answer)) => answer,
         };
-        let has_finished = at.record.latest().ending.is_some_and(|it| it.outcome == Some(Outcome::Finished));
+        let has_finished =
+            at.record.latest().ending.is_some_and(|it| it.outcome == Some(RunOutcome::Finished));
         let (max_chars, with_paths) = (scope.max_chars(), scope != Scope::Glance && message.is_none());
-        let notice = Notice::Read { id: caller.0, answer, has_finished, max_chars, with_paths };
+        let notice = ToExtension::Read { id: caller.0, answer, has_finished, max_chars, with_paths };
         self.ask(caller, Kind::Read(scope), notice, out)
     }
 
     pub fn knock(&mut self, caller: Caller, out: &mut Vec<Action>) -> Result<(), Refusal> {
-        self.ask(caller, Kind::Knock, Notice::Knock { id: caller.0 }, out)
+        self.ask(caller, Kind::Knock, ToExtension::Knock { id: caller.0 }, out)
     }
 
     pub fn read_dialog(&mut self, caller: Caller, out: &mut Vec<Action>) -> Result<(), Refusal> {
-        self.ask(caller, Kind::Dialog, Notice::Dialog { id: caller.0, max_chars: Dialog::MAX_CHARS }, out)
+        self.ask(
+            caller,
+            Kind::Dialog,
+            ToExtension::Dialog { id: caller.0, max_chars: Dialog::MAX_CHARS },
+            out,
+        )
     }
 
     pub fn pass_key(
@@ -80,7 +86,7 @@ impl Reads {
         self.ask(
             caller,
             Kind::Key,
-            Notice::Key { id: caller.0, dialog, key, max_chars: Dialog::MAX_CHARS },
+            ToExtension::Key { id: caller.0, dialog, key, max_chars: Dialog::MAX_CHARS },
             out,
         )
     }
@@ -91,7 +97,7 @@ impl Reads {
         if reply.goes_on {
             return;
         }
-        let Asked { caller, kind, text, paths } = self.0.swap_remove(place);
+        let PendingRead { caller, kind, text, paths } = self.0.swap_remove(place);
         let reply = match kind {
             Kind::Knock => Reply::Alive,
             Kind::Key if reply.declined => Reply::Refused { why: Refusal::DialogClosed },
@@ -127,16 +133,16 @@ impl Reads {
         &mut self,
         caller: Caller,
         kind: Kind,
-        notice: Notice,
+        notice: ToExtension,
         out: &mut Vec<Action>,
     ) -> Result<(), Refusal> {
         out.push(Action::Tell(notice));
-        self.0.push(Asked { caller, kind, text: None, paths: Vec::new() });
+        self.0.push(PendingRead { caller, kind, text: None, paths: Vec::new() });
         Ok(())
     }
 }
 
-impl Asked {
+impl PendingRead {
     fn take_part(&mut self, part: &PiReply) {
         let max_chars = if let Kind::Read(scope) = self.kind { scope.max_chars() } else { Dialog::MAX_CHARS };
         if let Some(more) = &part.text {

@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use crate::channel::{Refusal, Reply};
-use crate::stored::record::{Outcome, Record};
+use crate::stored::record::{Record, RunOutcome};
 use crate::time::{Boot, Wall};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Retry {
+pub struct PendingRetry {
     /// The last entry that the caller knew of.
     position: u64,
     /// A key after this time means that the user has taken over.
     untouched_since: Option<Boot>,
 }
 
-impl Retry {
-    pub fn new(now: Boot, position: u64, untouched_for: Option<Duration>) -> Retry {
-        Retry { position, untouched_since: untouched_for.map(|span| now.before(span)) }
+impl PendingRetry {
+    pub fn new(now: Boot, position: u64, untouched_for: Option<Duration>) -> PendingRetry {
+        PendingRetry { position, untouched_since: untouched_for.map(|span| now.before(span)) }
     }
 
     /// What to say if the user or a later run has seen to the agent since the caller looked.
@@ -26,7 +26,7 @@ impl Retry {
             return Some(Reply::Refused { why: Refusal::MovedOn });
         }
         let ending = latest.ending?;
-        let is_cut_short = matches!(ending.outcome, None | Some(Outcome::Failed(_)));
+        let is_cut_short = matches!(ending.outcome, None | Some(RunOutcome::Failed(_)));
         (ending.number > self.position || !is_cut_short)
             .then(|| reply_for(ending.outcome, ending.number, ending.at))
     }
@@ -39,11 +39,11 @@ impl Retry {
 }
 
 /// `outcome` is `None` for an interruption.
-pub fn reply_for(outcome: Option<Outcome>, position: u64, at: Wall) -> Reply {
+pub fn reply_for(outcome: Option<RunOutcome>, position: u64, at: Wall) -> Reply {
     match outcome {
-        Some(Outcome::Finished) => Reply::Recovered,
-        Some(Outcome::Aborted) => Reply::Refused { why: Refusal::MovedOn },
-        Some(Outcome::Failed(failure)) => {
+        Some(RunOutcome::Finished) => Reply::Recovered,
+        Some(RunOutcome::Aborted) => Reply::Refused { why: Refusal::MovedOn },
+        Some(RunOutcome::Failed(failure)) => {
             Reply::FailedAgain { position, cause: failure.cause, retry_at: failure.retry_at(at) }
         }
         None => Reply::FailedAgain { position, cause: None, retry_at: None },

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::producer::session::delegates::Delegates;
 use crate::producer::session::jobs::Jobs;
-use crate::stored::record::{Event, Outcome};
+use crate::stored::record::{Event, RunOutcome};
 use crate::wire::fact::{AnswerId, StopReason};
 
 /// The channel sends one prompt a run, and only typed ones can pile up.
@@ -114,8 +114,8 @@ impl Answers {
         }
     }
 
-    pub fn handle_ending(&mut self, outcome: Outcome) {
-        if outcome == Outcome::Finished {
+    pub fn handle_ending(&mut self, outcome: RunOutcome) {
+        if outcome == RunOutcome::Finished {
             self.awaited.iter_mut().for_each(|awaited| awaited.stage = Stage::Answered);
         }
         self.tell_answered();

@@ -9,7 +9,7 @@ use crate::channel;
 use crate::producer::session::diff::{line_counts, line_hashes};
 use crate::stored::changes::{ChangeLog, ChangedFile, FileHistory, Gap};
 use crate::token::Totals;
-use crate::wire::fact::{Evidence, FileText, IdHash, OwnEdit};
+use crate::wire::fact::{ChangeEvidence, FileText, IdHash, OwnEdit};
 
 // Gentle Shell records nothing past these.
 const MAX_RECORDS: usize = 256;
@@ -48,7 +48,7 @@ impl Changes {
         self.lacks_earlier_edits = false;
     }
 
-    pub fn take_record(&mut self, evidence: &Evidence) {
+    pub fn take_record(&mut self, evidence: &ChangeEvidence) {
         if self.log.records.contains(&evidence.id) {
             return;
         }
@@ -128,7 +128,7 @@ impl Changes {
         files
     }
 
-    fn count(&mut self, evidence: &Evidence) {
+    fn count(&mut self, evidence: &ChangeEvidence) {
         let is_readable = evidence.before.is_available() && evidence.after.is_available();
         if is_readable && evidence.before == evidence.after {
             return;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::producer::session::calls::MAX_CALLS;
-use crate::producer::session::tasks::{Record, Tasks};
+use crate::producer::session::tasks::{TaskRecord, Tasks};
 use crate::stored::detail::{DelegateDetail, MAX_DELEGATES};
 use crate::time::{Boot, Now, earliest, take_due};
 use crate::token::{Label, Role};
@@ -55,7 +55,7 @@ impl Launch {
     }
 
     /// The task takes the launch's place in the order, and its agent if it has none.
-    fn describe(&self, record: &mut Record) {
+    fn describe(&self, record: &mut TaskRecord) {
         record.order = record.order.min(self.order);
         if record.agent.is_none() {
             record.agent.clone_from(&self.agent);
@@ -199,7 +199,7 @@ impl Delegates {
     }
 
     pub fn any_unfinished(&self) -> bool {
-        self.tasks.all().iter().any(Record::is_unfinished)
+        self.tasks.all().iter().any(TaskRecord::is_unfinished)
     }
 
     pub fn any_waiting(&self) -> bool {
@@ -252,7 +252,7 @@ impl Delegates {
     fn blocking_role(&self) -> Option<&Role> {
         let launches = self.launches.iter().filter(|launch| launch.phase == Phase::Blocking);
         let tasks = self.tasks.all().iter().filter(|record| record.blocks && record.is(TaskStatus::Running));
-        launches.filter_map(Launch::role).chain(tasks.filter_map(Record::role)).next()
+        launches.filter_map(Launch::role).chain(tasks.filter_map(TaskRecord::role)).next()
     }
 
     fn launch(&mut self, now: Boot, call: IdHash, request: &LaunchRequest) {

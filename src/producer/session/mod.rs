@@ -34,7 +34,7 @@ use crate::producer::session::runs::{Run, Runs};
 use crate::producer::session::stops::{Stopper, Stops};
 use crate::producer::session::turn::{Limit, Settle, Turn, TurnEnd};
 use crate::stored::detail::Work;
-use crate::stored::record::{Event, Outcome};
+use crate::stored::record::{Event, RunOutcome};
 use crate::text::ShortText;
 use crate::time::{Boot, ClockStep, Now, Wall, earliest};
 use crate::token::{ShortId, TokensToWrite};
@@ -418,13 +418,13 @@ impl Session {
         let outcome = if self.turn.is_running() || (self.finish == Finish::Owed && !self.has_failed()) {
             return self.runs.begin_unless_open();
         } else if self.has_failed() {
-            Outcome::Failed(self.turn.failure())
+            RunOutcome::Failed(self.turn.failure())
         } else if self.work_is_open() {
             return;
         } else if self.finish.expiry().is_some() {
-            Outcome::Finished
+            RunOutcome::Finished
         } else {
-            Outcome::Aborted
+            RunOutcome::Aborted
         };
         self.runs.end_if_open(outcome);
         self.answers.handle_ending(outcome);

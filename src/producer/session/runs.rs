@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::record::{Outcome, RunId};
+use crate::stored::record::{RunId, RunOutcome};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub id: RunId,
     /// `None` while it is open.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<RunOutcome>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Runs {
         }
     }
 
-    pub fn end_if_open(&mut self, outcome: Outcome) {
+    pub fn end_if_open(&mut self, outcome: RunOutcome) {
         if let Some(run) = &mut self.latest {
             run.outcome.get_or_insert(outcome);
         }

@@ -40,7 +40,7 @@ enum Listing {
 
 /// All that is known of one task, from every source.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct TaskRecord {
     pub id: IdHash,
     pub agent: Option<DelegateName>,
     pub label: Option<Label>,
@@ -59,7 +59,7 @@ pub struct Record {
     progress: Option<u64>,
 }
 
-impl Record {
+impl TaskRecord {
     pub fn is_unfinished(&self) -> bool {
         !self.status.is_final() && self.listing != Listing::Dropped
     }
@@ -94,7 +94,7 @@ enum Authority {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tasks {
     /// Ended records move to the back, so the first ended one is the one that ended longest ago.
-    records: Vec<Record>,
+    records: Vec<TaskRecord>,
     authority: Authority,
     newest_presence: Option<(IdHash, u64)>,
     /// It rises whenever one of Gentle Shell's delegates does something, which its list does not show.
@@ -119,15 +119,15 @@ impl Tasks {
         self.last_order
     }
 
-    pub fn all(&self) -> &[Record] {
+    pub fn all(&self) -> &[TaskRecord] {
         &self.records
     }
 
-    pub fn get(&self, id: IdHash) -> Option<&Record> {
+    pub fn get(&self, id: IdHash) -> Option<&TaskRecord> {
         self.records.iter().find(|record| record.id == id)
     }
 
-    pub fn get_mut(&mut self, id: IdHash) -> Option<&mut Record> {
+    pub fn get_mut(&mut self, id: IdHash) -> Option<&mut TaskRecord> {
         self.records.iter_mut().find(|record| record.id == id)
     }
 
@@ -166,7 +166,7 @@ impl Tasks {
     }
 
     pub fn cancelled(&mut self, now: Boot, id: IdHash) {
-        if self.get(id).is_some_and(Record::is_unfinished) {
+        if self.get(id).is_some_and(TaskRecord::is_unfinished) {
             self.observe(now, &Task::unnamed(id, TaskStatus::Cancelled));
         }
     }
@@ -234,7 +234,7 @@ impl Tasks {
 
     /// Drops what a source has had time to list and has not.
     pub fn expire(&mut self, now: Boot) {
-        let is_due = |record: &&Record| self.expiry(record).is_some_and(|at| at <= now);
+        let is_due = |record: &&TaskRecord| self.expiry(record).is_some_and(|at| at <= now);
         let due: Vec<IdHash> = self.records.iter().filter(is_due).map(|record| record.id).collect();
         self.drop_where(now, |record| due.contains(&record.id));
     }
@@ -243,7 +243,7 @@ impl Tasks {
         earliest(self.records.iter().map(|record| self.expiry(record)))
     }
 
-    fn expiry(&self, record: &Record) -> Option<Boot> {
+    fn expiry(&self, record: &TaskRecord) -> Option<Boot> {
         match record.listing {
             _ if !record.is_unfinished() => None,
             Listing::Awaited(until) if record.source.is_some() || self.knows_list_at(until) => Some(until),
@@ -289,7 +289,7 @@ impl Tasks {
         }
     }
 
-    fn drop_where(&mut self, now: Boot, gone: impl Fn(&Record) -> bool) {
+    fn drop_where(&mut self, now: Boot, gone: impl Fn(&TaskRecord) -> bool) {
         let ids: Vec<IdHash> =
             self.records.iter().filter(|it| it.is_unfinished() && gone(it)).map(|it| it.id).collect();
         for id in ids {
@@ -300,7 +300,7 @@ impl Tasks {
     }
 
     /// Finds or makes the task's record, adds the names that `task` brings, and applies `edit`.
-    fn change(&mut self, now: Boot, task: &Task, edit: impl FnOnce(&mut Record)) {
+    fn change(&mut self, now: Boot, task: &Task, edit: impl FnOnce(&mut TaskRecord)) {
         let id = task.id;
         let known = self.records.iter().position(|record| record.id == id);
         if known.is_none() {
@@ -309,7 +309,7 @@ impl Tasks {
             }
             let order = self.next_order();
             let listing = Listing::Awaited(now + LISTING_LAG);
-            self.records.push(Record {
+            self.records.push(TaskRecord {
                 id,
                 agent: None,
                 label: None,
@@ -350,7 +350,7 @@ impl Tasks {
         self.last_ended = Some(self.records[at].id);
         self.failures += usize::from(self.records[at].status.is_failure());
         self.records[at..].rotate_left(1);
-        let has_ended = |record: &Record| !record.is_unfinished();
+        let has_ended = |record: &TaskRecord| !record.is_unfinished();
         if self.records.iter().filter(|record| has_ended(record)).count() > MAX_ENDED
             && let Some(oldest) = self.records.iter().position(has_ended)
         {

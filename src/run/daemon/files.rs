@@ -13,7 +13,7 @@ use crate::stored::activity::Change;
 use crate::stored::ledger::{self, Ledger};
 use crate::stored::perf;
 use crate::stored::perf::MAX_PERF_BYTES;
-use crate::stored::timeline::{self, Entry};
+use crate::stored::timeline::{self, TimelineEntry};
 use crate::sys::clock;
 use crate::sys::file::{self, Durability};
 use crate::time::{Boot, Due};
@@ -72,7 +72,7 @@ impl DaemonFiles {
         }
     }
 
-    pub fn save_timeline(&self, entries: &[Entry], log: &mut Log) {
+    pub fn save_timeline(&self, entries: &[TimelineEntry], log: &mut Log) {
         if let Err(failed) =
             state::store(&self.state.own(TIMELINE), &timeline::format(entries), Durability::Cached)
         {

@@ -248,7 +248,7 @@ impl Driver<'_> {
         match action {
             Action::Herdr(id, request) => {
                 self.log.debug(|| format!("request {}", request.method()));
-                self.calls.push(id, self.env.herdr.call_as(request, self.mode.asker()));
+                self.calls.push(id, self.env.herdr.call_as(request, self.mode.policy()));
             }
             Action::Subscribe => match self.env.herdr.subscribe() {
                 Ok(events) => self.events = Some(events),

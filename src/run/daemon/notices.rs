@@ -24,7 +24,7 @@ pub struct NoticeRuns {
 impl NoticeRuns {
     pub fn start(&mut self, env: &Env, mode: Mode) {
         if mode == Mode::Supervised {
-            self.through_herdr.push((), env.herdr.call_as(Request::RunAction("notify"), mode.asker()));
+            self.through_herdr.push((), env.herdr.call_as(Request::RunAction("notify"), mode.policy()));
         } else {
             let mut command = daemon_control::command(env, process::own_image());
             let child = Child::spawn(command.args(["notify", "--due"]), ENDS_WITHIN, 64 << 10);

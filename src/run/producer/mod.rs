@@ -9,7 +9,7 @@ use std::io::{self, Stdin};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::delivery::Asker;
+use crate::delivery::TimeoutPolicy;
 use crate::host::channel::{Heard, Server};
 use crate::host::daemon_control;
 use crate::host::env::Env;
@@ -34,7 +34,7 @@ use crate::run::producer::takeover::{TakenOver, Takeover};
 use crate::stored::record::Record;
 use crate::sys::child::Child;
 use crate::sys::lines::Lines;
-use crate::sys::poll::{InFlight, Interest, Pending, Poller, Ready};
+use crate::sys::poll::{InFlight, Interest, Pollable, Poller, Ready};
 use crate::sys::signals::Cue;
 use crate::sys::signals::{self, SignalPipe};
 use crate::sys::{clock, file, process};
@@ -250,7 +250,7 @@ impl Driver<'_> {
     fn perform(&mut self, now: Now, action: Action) {
         match action {
             Action::Herdr(lane, request) => {
-                self.calls.push(lane, self.env.herdr.call_as(request, Asker::Lane))
+                self.calls.push(lane, self.env.herdr.call_as(request, TimeoutPolicy::Lane))
             }
             Action::Refresh(pane) => {
                 if let Err(error) = refresh::request_pane(&self.env.state, &pane) {
@@ -264,7 +264,7 @@ impl Driver<'_> {
                 }
                 if through_herdr {
                     self.revival_by_herdr
-                        .push((), self.env.herdr.call_as(Request::RunAction("refresh"), Asker::Lane));
+                        .push((), self.env.herdr.call_as(Request::RunAction("refresh"), TimeoutPolicy::Lane));
                 } else if let Some(binary) = &self.own_binary {
                     let mut command = daemon_control::command(self.env, binary);
                     self.revival.push((), Child::spawn(&mut command, daemon_lock::START_WITHIN * 2, 4096));

@@ -8,13 +8,13 @@ use crate::producer::Caller;
 use crate::sys::poll::{Interest, Ready};
 use crate::sys::stdio;
 use crate::wire::json_line;
-use crate::wire::notice::Notice;
+use crate::wire::to_extension::ToExtension;
 
 /// It holds one notice of each kind and one for each caller, however long Pi leaves them unread.
 pub struct Outbox {
     stdout: Stdout,
     writing: Vec<u8>,
-    queued: VecDeque<Notice>,
+    queued: VecDeque<ToExtension>,
 }
 
 impl Outbox {
@@ -22,7 +22,7 @@ impl Outbox {
         Outbox { stdout: io::stdout(), writing: Vec::new(), queued: VecDeque::new() }
     }
 
-    pub fn push(&mut self, notice: Notice) {
+    pub fn push(&mut self, notice: ToExtension) {
         if notice.caller().is_none() {
             self.queued.retain(|queued| discriminant(queued) != discriminant(&notice));
         }

@@ -8,7 +8,7 @@ use crate::host::moshi;
 use crate::run::producer::outbox::Outbox;
 use crate::sys::child::Child;
 use crate::sys::clock;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::sys::socket::Exchange;
 use crate::time::Boot;
 use crate::wire::moshi::{Message, Subject, Terminal};

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::sys::child::Child;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::sys::{clock, file, process};
 use crate::time::Boot;
 use crate::wire::presence::{Header, MAX_HEADER_BYTES, Presence, Verified, file_prefix};

@@ -8,9 +8,9 @@ use crate::host::herdr::Call;
 use crate::host::state::old_inbox;
 use crate::host::state::records::{self, Listed};
 use crate::producer::WantedRecord;
-use crate::stored::record::{Extent, Header, Record, Witness};
+use crate::stored::record::{Extent, Header, Record, Writer};
 use crate::sys::lock::Lock;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::Boot;
 use crate::wire::herdr::{PaneId, Reply, Request};
 
@@ -27,7 +27,7 @@ pub struct Takeover {
     listed: Vec<Listed>,
     /// What an older release's inbox has of the session.
     carried: Vec<Record>,
-    stored: Vec<(Header, Witness)>,
+    stored: Vec<(Header, Writer)>,
     listing: Option<Call>,
     open_panes: Vec<PaneId>,
     next_try: Boot,
@@ -50,8 +50,8 @@ impl Takeover {
         let listed: Vec<Listed> = listed.filter(|it| it.session == wanted.session && !it.is_closed).collect();
         let carried = old_inbox::read(&env.state).unwrap_or_default().into_iter().map(|(record, _)| record);
         let carried: Vec<Record> = carried.filter(|record| record.header.session == wanted.session).collect();
-        let mut stored: Vec<(Header, Witness)> = listed.iter().filter_map(Listed::header).collect();
-        stored.extend(carried.iter().map(|record| (record.header.clone(), Witness::Absent)));
+        let mut stored: Vec<(Header, Writer)> = listed.iter().filter_map(Listed::header).collect();
+        stored.extend(carried.iter().map(|record| (record.header.clone(), Writer::Gone)));
 
         let listing = wanted.depends_on_open_panes(&stored).then(|| env.herdr.call(Request::ListPanes));
         let next_try = if listing.is_some() { now + LISTED_WITHIN } else { now };
@@ -73,7 +73,7 @@ impl Takeover {
     }
 }
 
-impl Pending for Takeover {
+impl Pollable for Takeover {
     type Output = TakenOver;
 
     fn interest<'a>(&'a self, interest: &mut Interest<'a>) {

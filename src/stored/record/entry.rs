@@ -23,7 +23,7 @@ pub struct Entry {
 pub enum Event {
     /// Nothing before this matters to the inbox, so a question that is still open is asked again after it.
     Began(RunId),
-    Ended(Outcome),
+    Ended(RunOutcome),
     Asked(ShortId),
     Answered,
     /// Pi went away, and not at the user's word, while a run or a question was open.
@@ -63,7 +63,7 @@ impl Event {
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RunOutcome {
     Finished,
     Failed(Failure),
     /// The user stopped it.

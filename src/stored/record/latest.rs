@@ -1,6 +1,6 @@
 //! Where a record's entries leave its session. Only the last run matters, since each replaces the one before.
 
-use crate::stored::record::entry::{Entry, Event, Failure, Outcome};
+use crate::stored::record::entry::{Entry, Event, Failure, RunOutcome};
 use crate::stored::record::ids::RunId;
 use crate::time::Wall;
 use crate::token::ShortId;
@@ -36,7 +36,7 @@ pub struct Question {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending {
     /// `None` for an interruption.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<RunOutcome>,
     pub number: u64,
     pub at: Wall,
 }
@@ -65,8 +65,8 @@ impl Latest {
 
     pub fn failure(&self) -> Option<Failure> {
         match self.ending?.outcome? {
-            Outcome::Failed(failure) => Some(failure),
-            Outcome::Finished | Outcome::Aborted => None,
+            RunOutcome::Failed(failure) => Some(failure),
+            RunOutcome::Finished | RunOutcome::Aborted => None,
         }
     }
 

@@ -10,7 +10,7 @@ mod latest;
 
 use serde::{Deserialize, Serialize};
 
-pub use entry::{Entry, Event, Failure, FirstFailure, Outcome};
+pub use entry::{Entry, Event, Failure, FirstFailure, RunOutcome};
 pub use ids::{RecordId, RunId};
 pub use latest::{Ending, Latest, Question};
 
@@ -49,13 +49,13 @@ pub struct Header {
     pub carried_over: u64,
 }
 
-/// Whether a producer keeps a record. Its lock tells.
+/// The state of the producer that writes a record, as the record's lock shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Witness {
-    Absent,
-    /// It lives, but has not been able to write.
-    Behind,
-    Present,
+pub enum Writer {
+    Gone,
+    /// The producer lives, but its last write failed.
+    Failing,
+    Live,
 }
 
 /// How much of a record a reader needs.

@@ -9,7 +9,7 @@ const MAX_LINE_FEEDS: usize = 1999;
 
 /// One write or edit. Neither text is longer than 64 KiB or 2,000 lines.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Evidence {
+pub struct ChangeEvidence {
     pub id: IdHash,
     pub file: IdHash,
     pub before: FileText,
@@ -61,7 +61,7 @@ pub struct EvidenceLine {
 }
 
 impl EvidenceLine {
-    pub fn check(self) -> Option<Evidence> {
+    pub fn check(self) -> Option<ChangeEvidence> {
         let EvidenceLine { id, root, path, before, after } = self;
         let is_valid = (1..=256).contains(&javascript_length(&id))
             && is_path(&root)
@@ -75,7 +75,7 @@ impl EvidenceLine {
             return None;
         }
         let file = IdHash::of(&format!("{}/{path}", root.trim_end_matches('/')));
-        Some(Evidence { id: IdHash::of(&id), file, before, after })
+        Some(ChangeEvidence { id: IdHash::of(&id), file, before, after })
     }
 }
 
@@ -85,7 +85,7 @@ impl EvidenceLine {
 pub struct OwnEdit {
     /// Gentle Shell uses a call's id as the id of its own evidence.
     pub calls: Vec<IdHash>,
-    pub evidence: Evidence,
+    pub evidence: ChangeEvidence,
 }
 
 #[derive(Deserialize)]
@@ -104,7 +104,7 @@ impl From<OwnEditLine> for OwnEdit {
         };
         OwnEdit {
             calls: line.calls.iter().map(|call| IdHash::of(call)).collect(),
-            evidence: Evidence {
+            evidence: ChangeEvidence {
                 id: IdHash::of(&line.id),
                 file: IdHash::of(&line.path),
                 before: usable(line.before),

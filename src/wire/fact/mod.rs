@@ -15,7 +15,7 @@ use crate::wire::cause::Cause;
 
 pub use call::{Call, LaunchRequest, Purpose};
 pub use dialog::DialogTiming;
-pub use evidence::{Evidence, EvidenceLine, FileText, OwnEdit};
+pub use evidence::{ChangeEvidence, EvidenceLine, FileText, OwnEdit};
 pub use id::IdHash;
 pub use job::Job;
 pub use reply::PiReply;

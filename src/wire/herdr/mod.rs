@@ -17,7 +17,7 @@ pub use names::{GS_LABEL, PLUGIN_ID, REMARK_VARIABLE, STORED_ID};
 pub use pane::{NativeStatus, Pane, PaneId, SessionRef};
 pub use place::{Fit, Place};
 pub use records::{Plugin, Process, Processes, Snapshot, Tab, Workspace, Worktrees};
-pub use reply::{Outcome, Reply, read_acceptance};
+pub use reply::{HerdrResult, Reply, read_acceptance};
 pub use request::{NativeState, Request, Sequence, StartSource, TokenReport};
 pub use view::{View, ViewInForce};
 

@@ -11,7 +11,7 @@ use crate::wire::herdr::request::Request;
 use crate::wire::herdr::view::{ViewInForce, ViewRecord};
 use crate::wire::list::List;
 
-pub type Outcome = Result<Reply, HerdrError>;
+pub type HerdrResult = Result<Reply, HerdrError>;
 
 #[derive(Clone, Debug)]
 pub enum Reply {
@@ -54,7 +54,7 @@ impl Reply {
 
 impl Request {
     /// A reply that lacks what this request asked for is garbled: it is no data, not an empty list.
-    pub fn read_reply(&self, line: &[u8]) -> Outcome {
+    pub fn read_reply(&self, line: &[u8]) -> HerdrResult {
         Ok(match self {
             Self::Ping => Reply::Pong { version: result::<Pong>(line)?.version },
             Self::ListPanes | Self::ListAgents => Reply::Panes(result::<PaneList>(line)?.panes),
@@ -92,7 +92,7 @@ impl Request {
 }
 
 /// Reads a reply whose only news is whether Herdr took the request.
-pub fn read_acceptance(line: &[u8]) -> Outcome {
+pub fn read_acceptance(line: &[u8]) -> HerdrResult {
     result::<IgnoredAny>(line)?;
     Ok(Reply::Ok)
 }

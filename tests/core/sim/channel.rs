@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use gentle_status::channel::{Address, Refusal, Reply, Request};
 use gentle_status::producer::Caller;
 use gentle_status::wire::json_line;
-use gentle_status::wire::notice::Notice;
+use gentle_status::wire::to_extension::ToExtension;
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ pub struct Extension {
     pub replies: Vec<(Caller, Reply)>,
     /// Pi reads no request until `Sim::read_requests` is called.
     pub is_slow: bool,
-    pub unread: VecDeque<Notice>,
+    pub unread: VecDeque<ToExtension>,
     /// The dialog that has the keyboard. One that is hidden or still loading has none.
     pub dialog: Option<u64>,
     /// Its lines after the first, which names it.
@@ -69,7 +69,7 @@ impl Sim {
         replies.map(|(_, reply)| Reply::parse(&json_line(&reply)).unwrap()).collect()
     }
 
-    pub(super) fn give_to_extension(&mut self, pi: usize, request: Notice) {
+    pub(super) fn give_to_extension(&mut self, pi: usize, request: ToExtension) {
         self.pis[pi].extension.unread.push_back(request);
         if !self.pis[pi].extension.is_slow {
             self.read_requests(pi);
@@ -80,7 +80,7 @@ impl Sim {
         while let Some(request) = self.pis[pi].extension.unread.pop_front() {
             let (written, extension) = (self.pis[pi].written, &mut self.pis[pi].extension);
             let (id, fields) = match request {
-                Notice::Prompt { id, text, lines } if lines == written => {
+                ToExtension::Prompt { id, text, lines } if lines == written => {
                     let mut facts = vec![json!({ "type": "sent", "id": id })];
                     if let Some(given) = &mut extension.given {
                         given.push((id, text));
@@ -92,18 +92,20 @@ impl Sim {
                     self.tell_all(pi, facts);
                     (id, json!({}))
                 }
-                Notice::Key { id, dialog, key, .. } if Some(dialog) == extension.dialog => {
+                ToExtension::Key { id, dialog, key, .. } if Some(dialog) == extension.dialog => {
                     extension.keys.push((dialog, key));
                     (id, extension.drawn_dialog())
                 }
-                Notice::Prompt { id, .. } | Notice::Key { id, .. } => (id, json!({ "declined": true })),
-                Notice::Read { id, answer, .. } => {
+                ToExtension::Prompt { id, .. } | ToExtension::Key { id, .. } => {
+                    (id, json!({ "declined": true }))
+                }
+                ToExtension::Read { id, answer, .. } => {
                     let text =
                         answer.map_or(extension.answer.as_ref(), |it| extension.answers.get(it.0 as usize));
                     (id, json!({ "text": text, "title": extension.title }))
                 }
-                Notice::Dialog { id, .. } => (id, extension.drawn_dialog()),
-                Notice::Knock { id } => (id, json!({ "is_alive": true })),
+                ToExtension::Dialog { id, .. } => (id, extension.drawn_dialog()),
+                ToExtension::Knock { id } => (id, json!({ "is_alive": true })),
                 other => panic!("{other:?} is no request"),
             };
             self.pis[pi].write(self.now, &with(json!({ "type": "reply", "id": id }), fields));

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use gentle_status::attention::agent::Agent;
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::agent::Agent;
+use gentle_status::agent::survey::Survey;
 use gentle_status::daemon::Notices;
 use gentle_status::inbox::NotMarked;
-use gentle_status::listing::log::Log;
 use gentle_status::notice;
+use gentle_status::output::log::Log;
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::settings::Notifier;
 use gentle_status::time::Zone;

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use gentle_status::attention::survey::Survey;
+use gentle_status::agent::survey::Survey;
 use gentle_status::inbox::retention::{self, LeftBehind, MAX_LEFT_BEHIND};
 use gentle_status::inbox::{Files, KeptRecord, RecordFilter};
 use gentle_status::producer::{RecordWrite, WantedRecord};
 use gentle_status::stored::mark::{Mark, Subject};
-use gentle_status::stored::record::{Extent, Header, Record, RecordId, Witness};
+use gentle_status::stored::record::{Extent, Header, Record, RecordId, Writer};
 use gentle_status::time::Boot;
 use gentle_status::token::SessionHash;
 use gentle_status::wire::fact::IdHash;
@@ -68,14 +68,13 @@ impl Sim {
             is_closed: false,
             age: Duration::from_secs((24 + hours) * 3600),
         });
-        let left =
-            self.records.iter().filter(|stored| self.witness(stored) == Witness::Absent).map(|stored| {
-                LeftBehind {
-                    file: Some(stored.id),
-                    is_closed: stored.is_closed,
-                    age: self.now.boot.since(stored.written_at),
-                }
-            });
+        let left = self.records.iter().filter(|stored| self.writer(stored) == Writer::Gone).map(|stored| {
+            LeftBehind {
+                file: Some(stored.id),
+                is_closed: stored.is_closed,
+                age: self.now.boot.since(stored.written_at),
+            }
+        });
         for file in retention::to_remove(old.chain(left).collect()) {
             self.old_records -= usize::from(file.is_none());
             self.records.retain(|stored| Some(stored.id) != file);
@@ -89,12 +88,12 @@ impl Sim {
     pub(super) fn take_up_record(&mut self, pi: usize, wanted: &WantedRecord) -> Option<Record> {
         self.prune();
         let open = self.records.iter().filter(|stored| !stored.is_closed);
-        let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.witness(stored))));
+        let headers = open.filter_map(|stored| Some((Header::parse(&stored.bytes)?, self.writer(stored))));
         let headers: Vec<_> = headers.filter(|(header, _)| header.session == wanted.session).collect();
         let open_panes = self.herdr.panes.iter().filter(|_| wanted.depends_on_open_panes(&headers));
         let open_panes: Vec<PaneId> = open_panes.filter_map(|pane| PaneId::parse(&pane.id)).collect();
         let id = wanted.choose(&headers, &open_panes)?;
-        let is_free = |stored: &StoredRecord| stored.id == id && self.witness(stored) == Witness::Absent;
+        let is_free = |stored: &StoredRecord| stored.id == id && self.writer(stored) == Writer::Gone;
         let at = self.records.iter().position(is_free)?;
         let kept = self.read(&self.records[at], Extent::Whole)?;
         self.records[at].holder = Some((pi, self.pis[pi].life));
@@ -144,17 +143,15 @@ impl Sim {
     fn read(&self, stored: &StoredRecord, extent: Extent) -> Option<KeptRecord> {
         let mut record = Record::parse(&stored.bytes, extent)?;
         record.correct_times(self.now, boot());
-        Some(KeptRecord { record: Rc::new(record), witness: self.witness(stored) })
+        Some(KeptRecord { record: Rc::new(record), writer: self.writer(stored) })
     }
 
-    pub fn witness(&self, stored: &StoredRecord) -> Witness {
+    pub fn writer(&self, stored: &StoredRecord) -> Writer {
         match stored.holder {
-            Some((pi, life)) if self.pis[pi].life != life || self.pis[pi].producer.is_none() => {
-                Witness::Absent
-            }
-            Some(_) if stored.is_behind => Witness::Behind,
-            Some(_) => Witness::Present,
-            None => Witness::Absent,
+            Some((pi, life)) if self.pis[pi].life != life || self.pis[pi].producer.is_none() => Writer::Gone,
+            Some(_) if stored.is_behind => Writer::Failing,
+            Some(_) => Writer::Live,
+            None => Writer::Gone,
         }
     }
 }

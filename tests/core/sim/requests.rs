@@ -4,10 +4,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use gentle_status::delivery::{ANSWER_WITHIN, AnswerTimes, Asker, COMMAND_WITHIN, Delivery, Step};
+use gentle_status::delivery::{ANSWER_WITHIN, AnswerTimes, COMMAND_WITHIN, Delivery, Step, TimeoutPolicy};
 use gentle_status::stored::record::Extent;
 use gentle_status::time::{Boot, earliest};
-use gentle_status::wire::herdr::{self, HerdrError, Outcome, Reply, Request};
+use gentle_status::wire::herdr::{self, HerdrError, HerdrResult, Reply, Request};
 use rig::model::envelope;
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ impl Sim {
     pub(super) fn send(&mut self, by: Sender, request: Request) {
         self.sent.push(self.describe(by, &request));
         let times = self.answer_times.entry(process_of(by)).or_default();
-        let delivery = Delivery::new(self.now.boot, request, Asker::Lane, times);
+        let delivery = Delivery::new(self.now.boot, request, TimeoutPolicy::Lane, times);
         self.serial += 1;
         self.calls.insert(self.serial, Call { by, delivery });
         self.advance_call(self.serial);
@@ -77,7 +77,7 @@ impl Sim {
     }
 
     /// `outcome` is `None` if the connection or the command ended with no answer.
-    pub(super) fn take_reply(&mut self, attempt: Attempt, outcome: Option<Outcome>) {
+    pub(super) fn take_reply(&mut self, attempt: Attempt, outcome: Option<HerdrResult>) {
         let Some(call) = self.calls.get_mut(&attempt.call) else { return };
         match (attempt.route, outcome) {
             (Route::Command, outcome) => call.delivery.handle_command(outcome),
@@ -141,7 +141,7 @@ impl Sim {
         Sent { by, at: self.now.boot, method: request.method(), params }
     }
 
-    fn hand_to_core(&mut self, by: Sender, outcome: Outcome) {
+    fn hand_to_core(&mut self, by: Sender, outcome: HerdrResult) {
         match by {
             Sender::Pi(pi, _, lane) => {
                 self.pis[pi].unread.push((lane, outcome));

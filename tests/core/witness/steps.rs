@@ -1,7 +1,7 @@
 //! All that can happen in a day. Each step tells the product what its hosts would, and the user what is so.
 
 use gentle_status::inbox::Need;
-use gentle_status::wait::Terms;
+use gentle_status::wait::WaitOptions;
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -118,7 +118,7 @@ impl Day {
             return self.answer(pi);
         }
         let seen_after_ms = self.rng.u64(..200);
-        let mut waiter = Waiter::start(&mut self.sim, pi, Terms::default());
+        let mut waiter = Waiter::start(&mut self.sim, pi, WaitOptions::default());
         waiter.pass_ms(&mut self.sim, seen_after_ms);
         self.tell(pi, pasted());
         waiter.pass_ms(&mut self.sim, 50);

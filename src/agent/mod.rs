@@ -7,9 +7,9 @@
 pub mod agent;
 pub mod card;
 pub mod changes;
-pub mod order;
 pub mod outage;
 pub mod progress;
+pub mod request;
 pub mod round;
 pub mod schedule;
 pub mod survey;

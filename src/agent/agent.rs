@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::inbox::{Left, Need, Rank, Standing};
+use crate::inbox::{Need, Pending, Rank, Standing};
 use crate::row::{Extras, shown_behind};
 use crate::stored::detail::Detail;
 use crate::stored::ledger::Interruption;
@@ -64,9 +64,9 @@ impl Agent {
 
     /// Why its last run failed.
     pub fn cause(&self) -> Option<Cause> {
-        match self.standing.item?.left {
-            Left::Failure(cause) => cause,
-            Left::Interruption | Left::Finish => None,
+        match self.standing.item?.pending {
+            Pending::Failure(cause) => cause,
+            Pending::Interruption | Pending::Finish => None,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The `whois` table. Scripts split it on two spaces, so its columns keep their places.
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::style::Palette;
 use crate::style::paint::paint;
 use crate::text::{ShortText, clip, columns};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::text::{ShortText, harmless};
 
 /// A pane's id or an agent's name, as the user typed it.

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::attention::card::Card;
-use crate::attention::progress::span_text;
+use crate::agent::card::Card;
+use crate::agent::progress::span_text;
 use crate::inbox::Need;
-use crate::stored::counts::{Counts, LastWord};
+use crate::stored::counts::{CachedCounts, Counts};
 use crate::time::Wall;
 
 /// A machine is asked again after this long. One that has refused the login is left alone for longer.
@@ -41,7 +41,7 @@ impl Tally {
         self.doubts.push(format!("{server} ?"));
     }
 
-    pub fn add_machine(&mut self, name: &str, word: &LastWord, now: Wall) {
+    pub fn add_machine(&mut self, name: &str, word: &CachedCounts, now: Wall) {
         self.counts = self.counts.and(word.counts);
         if !word.is_complete {
             self.add_missing(name);
@@ -61,7 +61,7 @@ impl Tally {
     }
 }
 
-impl LastWord {
+impl CachedCounts {
     /// A time in the future is from before the clock was set back.
     pub fn is_due(&self, now: Wall) -> bool {
         now < self.asked_at

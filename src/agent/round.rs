@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::time::Wall;
 use crate::wire::herdr::{Pane, PaneId, Place};
 

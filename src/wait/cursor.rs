@@ -1,7 +1,7 @@
 //! Which run of a record a wait tells of. It goes by ids and by the order of entries, never by times.
 
 use crate::channel::TakenBy;
-use crate::stored::record::{Entry, Event, Outcome, Record, RecordId, RunId};
+use crate::stored::record::{Entry, Event, Record, RecordId, RunId, RunOutcome};
 use crate::wire::cause::Cause;
 
 /// Which run a wait is for.
@@ -33,7 +33,7 @@ pub enum Progress {
     /// be seen could still make this the run before.
     Ended {
         run: Option<RunId>,
-        outcome: Option<Outcome>,
+        outcome: Option<RunOutcome>,
         is_certain: bool,
     },
     UserLeft,
@@ -52,19 +52,19 @@ impl Progress {
 
     pub fn cause(self) -> Option<Cause> {
         match self {
-            Progress::Ended { outcome: Some(Outcome::Failed(failure)), .. } => failure.cause,
+            Progress::Ended { outcome: Some(RunOutcome::Failed(failure)), .. } => failure.cause,
             _ => None,
         }
     }
 
     pub fn came_to_nothing(self) -> bool {
-        matches!(self, Progress::PromptNotTaken | Progress::Ended { outcome: Some(Outcome::Aborted), .. })
+        matches!(self, Progress::PromptNotTaken | Progress::Ended { outcome: Some(RunOutcome::Aborted), .. })
     }
 }
 
 /// One wait's way through one record.
 #[derive(Debug)]
-pub struct Course {
+pub struct RunCursor {
     pub record: RecordId,
     wanted: Wanted,
     /// The last entry when the wait began.
@@ -78,32 +78,32 @@ pub struct Course {
     pub message: Option<TakenBy>,
 }
 
-impl Course {
+impl RunCursor {
     /// `None` if the record does not know the run that the wanted one is to follow.
-    pub fn new(record: &Record, wanted: Wanted) -> Option<Course> {
+    pub fn new(record: &Record, wanted: Wanted) -> Option<RunCursor> {
         let latest = record.latest();
-        let mut course = Course::after(record, wanted, latest.position);
+        let mut cursor = RunCursor::after(record, wanted, latest.position);
         // Nothing would tell its message from that of a prompt which is on its way already.
         if wanted == Wanted::Typed && latest.input.is_some() {
-            course.wanted = Wanted::Current;
+            cursor.wanted = Wanted::Current;
         }
         match wanted {
-            Wanted::After(run) => course = Course::after(record, wanted, beginning_of(record, run)?),
+            Wanted::After(run) => cursor = RunCursor::after(record, wanted, beginning_of(record, run)?),
             Wanted::Message(taken) => {
-                course = Course::after(record, wanted, beginning_of(record, taken.run)?);
-                course.message = Some(taken);
+                cursor = RunCursor::after(record, wanted, beginning_of(record, taken.run)?);
+                cursor.message = Some(taken);
             }
             Wanted::Current | Wanted::Typed | Wanted::Unended => {
-                course.prompt = latest.input;
-                course.first = latest.run.filter(|_| latest.running_since.is_some());
+                cursor.prompt = latest.input;
+                cursor.first = latest.run.filter(|_| latest.running_since.is_some());
             }
         }
-        Some(course)
+        Some(cursor)
     }
 
-    fn after(record: &Record, wanted: Wanted, start: u64) -> Course {
+    fn after(record: &Record, wanted: Wanted, start: u64) -> RunCursor {
         let run_at_start = run_at(record, start);
-        Course {
+        RunCursor {
             record: record.header.id,
             wanted,
             start,
@@ -138,7 +138,7 @@ impl Course {
             Some(TakenBy { run, message }) if record.answer_to(message).is_some() => {
                 return Progress::Ended {
                     run: Some(run),
-                    outcome: Some(Outcome::Finished),
+                    outcome: Some(RunOutcome::Finished),
                     is_certain: true,
                 };
             }
@@ -165,7 +165,7 @@ impl Course {
             _ if latest.input.is_some() => Progress::PromptOnItsWay,
             _ if latest.background.is_some() => Progress::InBackground,
             _ if latest.has_untaken_input && !is_certain => Progress::Awaited,
-            Some(ending) if ending.outcome != Some(Outcome::Aborted) => {
+            Some(ending) if ending.outcome != Some(RunOutcome::Aborted) => {
                 Progress::Ended { run: latest.run, outcome: ending.outcome, is_certain }
             }
             _ => Progress::Awaited,
@@ -175,7 +175,7 @@ impl Course {
     /// Gives up the run that has ended, and goes on to the next.
     pub fn pass_over(&mut self, record: &Record, run: Option<RunId>) {
         let start = run.and_then(|run| beginning_of(record, run)).unwrap_or(record.latest().position);
-        *self = Course::after(record, Wanted::Unended, start);
+        *self = RunCursor::after(record, Wanted::Unended, start);
     }
 }
 
@@ -201,7 +201,7 @@ fn progress_of(record: &Record, run: RunId, is_certain: bool) -> Progress {
     for (at, entry) in since.iter().enumerate() {
         let outcome = match entry.event {
             // Pi aborts a run before it quits or begins another session.
-            Event::Ended(Outcome::Aborted) if has_left(&since[at..]) => return Progress::UserLeft,
+            Event::Ended(RunOutcome::Aborted) if has_left(&since[at..]) => return Progress::UserLeft,
             Event::Ended(outcome) => Some(outcome),
             Event::Interrupted => None,
             _ => continue,

@@ -1,6 +1,6 @@
 //! Agents that have failed with the same provider and cause are one outage.
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 use crate::inbox::Need;
 use crate::time::{Wall, Zone};
 use crate::wire::cause::Cause;

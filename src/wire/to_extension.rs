@@ -6,7 +6,7 @@ use crate::wire::fact::AnswerId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Notice {
+pub enum ToExtension {
     Hello {
         protocol: u32,
         version: &'static str,
@@ -50,16 +50,16 @@ pub enum Notice {
     },
 }
 
-impl Notice {
+impl ToExtension {
     /// The caller that it is for. Of the others, a later one of a kind says all that an earlier one did.
     pub fn caller(&self) -> Option<u64> {
         match *self {
-            Notice::Hello { .. } | Notice::Checkpoint { .. } | Notice::Probe => None,
-            Notice::Knock { id }
-            | Notice::Prompt { id, .. }
-            | Notice::Read { id, .. }
-            | Notice::Dialog { id, .. }
-            | Notice::Key { id, .. } => Some(id),
+            ToExtension::Hello { .. } | ToExtension::Checkpoint { .. } | ToExtension::Probe => None,
+            ToExtension::Knock { id }
+            | ToExtension::Prompt { id, .. }
+            | ToExtension::Read { id, .. }
+            | ToExtension::Dialog { id, .. }
+            | ToExtension::Key { id, .. } => Some(id),
         }
     }
 }

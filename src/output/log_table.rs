@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::progress::span_text;
+use crate::agent::progress::span_text;
 use crate::stored::record::RunId;
 use crate::stored::timeline::AgentState;
 use crate::text::{ShortText, columns, fit};

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::attention::agent::Agent;
-use crate::attention::card::Card;
+use crate::agent::agent::Agent;
+use crate::agent::card::Card;
 use crate::inbox::{Evidence, Files, Standing};
 use crate::row::name::AgentNames;
 use crate::row::project;
 use crate::stored::ledger::Ledger;
 use crate::stored::preferences::Preferences;
 use crate::stored::record::RecordId;
-use crate::stored::timeline::{self, Entry};
+use crate::stored::timeline::{self, TimelineEntry};
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::wire::herdr::{Pane, Place, Snapshot};
@@ -24,7 +24,7 @@ pub struct Survey {
     pub read_at: Option<Wall>,
     pub herdr: Snapshot,
     pub files: Files,
-    pub timeline: Vec<Entry>,
+    pub timeline: Vec<TimelineEntry>,
     pub ledger: Ledger,
     pub preferences: Preferences,
     pub home: Option<PathBuf>,
@@ -96,11 +96,7 @@ impl Survey {
         // Herdr's name for an agent and the session's detail both go with the process.
         let earlier_name = standing.record.as_ref().and_then(|record| record.header.name.clone());
         Agent {
-            name: if standing.is_witnessed || standing.need().is_none() {
-                name
-            } else {
-                earlier_name.or(name)
-            },
+            name: if standing.has_writer || standing.need().is_none() { name } else { earlier_name.or(name) },
             aliases: names.all().cloned().collect(),
             pane: pane.clone(),
             standing,

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::channel::Address;
-use crate::inbox::{Left, Need};
+use crate::inbox::{Need, Pending};
 use crate::row::Extras;
 use crate::stored::detail::DelegateDetail;
 use crate::stored::record::RunId;
@@ -70,7 +70,7 @@ pub struct Back {
     pub folder: String,
     /// See `Standing::group`, and for the next two the fields of `Standing`.
     pub group: u8,
-    pub occasion: Option<IdHash>,
+    pub need_id: Option<IdHash>,
     pub snooze: Option<Wall>,
     pub is_working: bool,
     pub is_quiet: bool,
@@ -78,7 +78,7 @@ pub struct Back {
     /// Why Pi is about to try again by itself.
     pub retrying: Option<Cause>,
     /// What its last run has left, whether or not that is still unread.
-    pub left: Option<Left>,
+    pub pending: Option<Pending>,
     pub is_unread: bool,
     /// When it failed first, if its retries have only failed again.
     pub first_failed_at: Option<Wall>,
@@ -96,7 +96,7 @@ pub struct Back {
 
 /// Tells an agent from all others in a list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Seat {
+pub struct AgentKey {
     pub server: Option<ServerName>,
     pub pane: PaneId,
 }
@@ -144,13 +144,13 @@ impl Card {
                 shown_name: agent.shown_name().to_owned(),
                 folder: agent.folder.clone(),
                 group: agent.standing.group(),
-                occasion: agent.standing.occasion,
+                need_id: agent.standing.need_id,
                 snooze: agent.standing.snooze,
                 is_working: agent.is_working(),
                 is_quiet: agent.is_quiet(),
                 alive_at: work.and_then(|work| work.alive_at),
                 retrying: work.and_then(|work| work.retrying),
-                left: agent.standing.item.map(|item| item.left),
+                pending: agent.standing.item.map(|item| item.pending),
                 is_unread: agent.standing.item.is_some_and(|item| !item.is_read),
                 first_failed_at: latest.and_then(|latest| Some(latest.failure()?.repeats?.at)),
                 touched_at: detail.and_then(|detail| detail.touched_at),
@@ -162,8 +162,8 @@ impl Card {
         }
     }
 
-    pub fn seat(&self) -> Seat {
-        Seat { server: self.server.clone(), pane: self.pane_id.clone() }
+    pub fn agent_key(&self) -> AgentKey {
+        AgentKey { server: self.server.clone(), pane: self.pane_id.clone() }
     }
 
     pub fn is_pi(&self) -> bool {
@@ -188,8 +188,8 @@ impl Card {
         self.was_cut_short() && !self.back.is_unread
     }
 
-    pub fn is_at(&self, seat: &Seat) -> bool {
-        self.pane_id == seat.pane && self.server == seat.server
+    pub fn is_at(&self, agent_key: &AgentKey) -> bool {
+        self.pane_id == agent_key.pane && self.server == agent_key.server
     }
 
     /// The order of need.
@@ -214,7 +214,7 @@ impl Card {
 
     /// Whether its last run failed or was interrupted, even if that has been dismissed.
     pub fn was_cut_short(&self) -> bool {
-        matches!(self.back.left, Some(Left::Failure(_) | Left::Interruption))
+        matches!(self.back.pending, Some(Pending::Failure(_) | Pending::Interruption))
     }
 
     /// What a sentence calls it.

@@ -4,21 +4,21 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::agent::Agent;
-use crate::attention::card::{Card, Seat};
+use crate::agent::agent::Agent;
+use crate::agent::card::{AgentKey, Card};
 use crate::channel::{Address, Keystroke, Refusal, Reply, Request};
 use crate::stored::record::RunId;
 use crate::wire::fact::IdHash;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Order {
-    pub seat: Seat,
-    pub task: Task,
+pub struct AgentRequest {
+    pub agent_key: AgentKey,
+    pub task: RequestKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Task {
+pub enum RequestKind {
     /// These three name what the user was shown: the item that waited, or the run.
     Dismiss(Option<IdHash>),
     /// With a span of zero, it is woken.
@@ -41,13 +41,13 @@ pub enum Outcome {
     Failed(String),
 }
 
-impl Task {
+impl RequestKind {
     /// Refuses a mark for something that the agent has moved on from.
     pub fn check(&self, agent: &Agent) -> Result<(), Outcome> {
         let has_moved_on = match *self {
-            Task::Dismiss(item) | Task::Snooze(item, _) => item != agent.standing.occasion,
-            Task::MarkUnread(run) => run != agent.run(),
-            Task::ReadScreen | Task::TypeKey(_) | Task::Ask(..) => false,
+            RequestKind::Dismiss(item) | RequestKind::Snooze(item, _) => item != agent.standing.need_id,
+            RequestKind::MarkUnread(run) => run != agent.run(),
+            RequestKind::ReadScreen | RequestKind::TypeKey(_) | RequestKind::Ask(..) => false,
         };
         if has_moved_on {
             return Err(Outcome::Failed(format!(
@@ -61,7 +61,7 @@ impl Task {
     /// What to say of it when the way to its server is cut before its last outcome.
     pub fn cut_off(&self) -> Outcome {
         match self {
-            Task::Ask(_, request) if request.has_an_effect() => Outcome::refusal(Refusal::CutOff),
+            RequestKind::Ask(_, request) if request.has_an_effect() => Outcome::refusal(Refusal::CutOff),
             _ => Outcome::Failed("the link to its machine was cut".to_owned()),
         }
     }
@@ -87,15 +87,15 @@ impl Outcome {
 }
 
 impl Card {
-    pub fn order(&self, task: Task) -> Order {
-        Order { seat: self.seat(), task }
+    pub fn order(&self, task: RequestKind) -> AgentRequest {
+        AgentRequest { agent_key: self.agent_key(), task }
     }
 
     pub fn address(&self) -> Result<Address, Refusal> {
         self.back.channel.ok_or(if self.agent.is_some() { Refusal::NoChannel } else { Refusal::Gone })
     }
 
-    pub fn ask(&self, request: Request) -> Result<Order, Refusal> {
-        Ok(self.order(Task::Ask(self.address()?, request)))
+    pub fn ask(&self, request: Request) -> Result<AgentRequest, Refusal> {
+        Ok(self.order(RequestKind::Ask(self.address()?, request)))
     }
 }

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
-use crate::attention::progress::SUMMARY_TOKEN;
-use crate::attention::survey::Survey;
+use crate::agent::agent::Agent;
+use crate::agent::progress::SUMMARY_TOKEN;
+use crate::agent::survey::Survey;
 use crate::row::{Assessment, Background, shown_behind};
 use crate::time::Wall;
 use crate::token::SessionHash;
@@ -13,29 +13,31 @@ use crate::wire::herdr::{Event, Pane, Place};
 
 /// How much a watcher needs to hear.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Concern {
+pub enum WatchFilter {
     Everything,
     /// Their producers write each change down, so Herdr need only say when panes come and go.
     Sessions(Vec<SessionHash>),
 }
 
-impl Concern {
-    pub fn and(self, other: Concern) -> Concern {
+impl WatchFilter {
+    pub fn and(self, other: WatchFilter) -> WatchFilter {
         match (self, other) {
-            (Concern::Sessions(own), Concern::Sessions(others)) => Concern::Sessions([own, others].concat()),
-            _ => Concern::Everything,
+            (WatchFilter::Sessions(own), WatchFilter::Sessions(others)) => {
+                WatchFilter::Sessions([own, others].concat())
+            }
+            _ => WatchFilter::Everything,
         }
     }
 
     pub fn minds_event(&self, event: &Event) -> bool {
-        *self == Concern::Everything
+        *self == WatchFilter::Everything
             || matches!(event, Event::Subscribed | Event::Roster(_) | Event::Regrouped)
     }
 
     pub fn minds_records_of(&self, session: SessionHash) -> bool {
         match self {
-            Concern::Everything => true,
-            Concern::Sessions(sessions) => sessions.contains(&session),
+            WatchFilter::Everything => true,
+            WatchFilter::Sessions(sessions) => sessions.contains(&session),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a watcher has anything new to hear.
 
-use crate::attention::card::{Back, Card};
+use crate::agent::card::{Back, Card};
 
 /// Remembers what a watcher was last told. A growing age is no change, but going quiet is one.
 #[derive(Debug, Default)]

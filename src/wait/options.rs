@@ -6,47 +6,47 @@ use serde::Serialize;
 
 use crate::stored::record::RunId;
 use crate::text::ShortText;
-use crate::wait::course::Wanted;
+use crate::wait::cursor::Wanted;
 use crate::wait::state::WaitState;
 use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
 #[derive(Clone, Debug)]
-pub struct Terms {
+pub struct WaitOptions {
     pub wanted: Wanted,
     /// These end the wait too, and count as a success.
     pub until: Vec<WaitState>,
     pub timeout: Option<Duration>,
     /// How long an idle agent has to begin.
     pub begins_within: Duration,
-    pub patience: Patience,
+    pub sits_through: SitsThrough,
 }
 
 /// What a wait sits through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
-    None,
+pub enum SitsThrough {
+    Nothing,
     /// Questions, which it tells of, and aborted runs.
-    OnceBegun,
+    Questions,
     /// Those, and an agent that is late to begin, which it tells of too.
-    Always,
+    LateStart,
 }
 
-impl Terms {
+impl WaitOptions {
     /// Whether the wait would go on for as long as its agent works.
     pub fn outlasts_work(&self) -> bool {
         !self.until.contains(&WaitState::Working) && self.timeout != Some(Duration::ZERO)
     }
 }
 
-impl Default for Terms {
-    fn default() -> Terms {
-        Terms {
+impl Default for WaitOptions {
+    fn default() -> WaitOptions {
+        WaitOptions {
             wanted: Wanted::Current,
             until: Vec::new(),
             timeout: None,
             begins_within: Duration::from_secs(10),
-            patience: Patience::None,
+            sits_through: SitsThrough::Nothing,
         }
     }
 }
@@ -77,8 +77,8 @@ impl Verdict {
         }
     }
 
-    pub fn is_success(self, terms: &Terms) -> bool {
-        matches!(self, Self::Reached(reached) if reached == WaitState::Done || terms.until.contains(&reached))
+    pub fn is_success(self, options: &WaitOptions) -> bool {
+        matches!(self, Self::Reached(reached) if reached == WaitState::Done || options.until.contains(&reached))
     }
 }
 

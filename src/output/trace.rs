@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::attention::agent::Agent;
-use crate::attention::target::{Target, TargetError};
-use crate::inbox::{Left, inbox_word};
-use crate::listing::whois::INTERRUPTED;
+use crate::agent::agent::Agent;
+use crate::agent::target::{Target, TargetError};
+use crate::inbox::{Pending, inbox_word};
+use crate::output::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
 use crate::stored::preferences::DoneLasts;
@@ -194,12 +194,14 @@ fn why_board_differs(agent: &Agent) -> Option<&'static str> {
         return is_read.then_some("the finish has been read, and the row keeps `done` for its own time");
     }
     let state = standing.state?;
-    Some(match standing.item.map(|item| item.left).filter(|left| left.state() == state) {
-        Some(Left::Finish) => {
+    Some(match standing.item.map(|item| item.pending).filter(|pending| pending.state() == state) {
+        Some(Pending::Finish) => {
             "the inbox holds a finish until you press a key in that Pi, move the focus onto it or dismiss it"
         }
-        Some(Left::Failure(_)) => "the inbox holds a failure until that session runs again or you dismiss it",
-        Some(Left::Interruption) => {
+        Some(Pending::Failure(_)) => {
+            "the inbox holds a failure until that session runs again or you dismiss it"
+        }
+        Some(Pending::Interruption) => {
             "the inbox holds an interruption until that session runs again or you dismiss it"
         }
         None => "the board shows Herdr's own state where we know no more",

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
-use crate::attention::card::Card;
-use crate::attention::changes::{Concern, unannounced_change_in};
-use crate::attention::order::{Order, Outcome, Task};
-use crate::attention::survey::Survey;
+use crate::agent::agent::Agent;
+use crate::agent::card::Card;
+use crate::agent::changes::{WatchFilter, unannounced_change_in};
+use crate::agent::request::{AgentRequest, Outcome, RequestKind};
+use crate::agent::survey::Survey;
 use crate::channel::{Keystroke, Refusal};
-use crate::fleet::{Absence, News};
+use crate::fleet::{Absence, FleetEvent};
 use crate::host::channel::ChannelCall;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
@@ -16,7 +16,7 @@ use crate::host::herdr::Call;
 use crate::host::herdr::feed::{SurveyFeed, Update};
 use crate::host::state::{StateDir, marks};
 use crate::stored::record::Extent;
-use crate::sys::poll::{Interest, Pending, Ready};
+use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::{Boot, Due, Now, Wall, take_due};
 use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
 use crate::wire::server::ServerName;
@@ -25,7 +25,7 @@ use crate::wire::server::ServerName;
 const LOOK_AT_ANOTHER_EVERY: Duration = Duration::from_secs(20);
 
 /// An order on its way.
-enum Errand {
+enum PendingRequest {
     Over(Outcome),
     Herdr(Call),
     /// The key is typed if the pane that this reads is still blocked.
@@ -35,7 +35,7 @@ enum Errand {
 
 /// On each turn, call [`start_requests`](Self::start_requests), wait on its [`interest`](Self::interest), and
 /// then call [`advance`](Self::advance). Each order has a tag, which comes back with its outcomes.
-pub struct Desk<Tag> {
+pub struct LocalServer<Tag> {
     env: Env,
     pub server: Option<ServerName>,
     feed: SurveyFeed,
@@ -45,18 +45,18 @@ pub struct Desk<Tag> {
     /// When the cards change although nothing announces it, as when an agent goes quiet.
     deal_at: Option<Boot>,
     look_at: Option<Boot>,
-    errands: Vec<(Tag, Errand)>,
+    errands: Vec<(Tag, PendingRequest)>,
 }
 
-impl<Tag: Clone> Desk<Tag> {
+impl<Tag: Clone> LocalServer<Tag> {
     /// With no `first`, nothing is told until Herdr has been read.
-    pub fn new(env: &Env, server: Option<ServerName>, first: Option<Survey>) -> Desk<Tag> {
+    pub fn new(env: &Env, server: Option<ServerName>, first: Option<Survey>) -> LocalServer<Tag> {
         let heard_at = first.as_ref().and_then(|survey| survey.read_at);
         let mut feed = SurveyFeed::new(env, first.unwrap_or_default(), Extent::LastRun);
         if heard_at.is_none() {
             feed.read_again(Boot::default());
         }
-        Desk {
+        LocalServer {
             env: env.clone(),
             server,
             feed,
@@ -76,17 +76,21 @@ impl<Tag: Clone> Desk<Tag> {
         !self.errands.is_empty()
     }
 
-    pub fn take_order(&mut self, now: Wall, tag: Tag, Order { seat, task }: Order) {
+    pub fn submit(&mut self, now: Wall, tag: Tag, AgentRequest { agent_key, task }: AgentRequest) {
         let herdr = &self.env.herdr;
         let errand = match task {
-            Task::Dismiss(_) => self.mark(now, &seat.pane, &task, marks::dismiss),
-            Task::MarkUnread(_) => self.mark(now, &seat.pane, &task, marks::mark_unread),
-            Task::Snooze(_, span) => {
-                self.mark(now, &seat.pane, &task, |state, agent| marks::snooze(state, agent, now + span))
+            RequestKind::Dismiss(_) => self.mark(now, &agent_key.pane, &task, marks::dismiss),
+            RequestKind::MarkUnread(_) => self.mark(now, &agent_key.pane, &task, marks::mark_unread),
+            RequestKind::Snooze(_, span) => {
+                self.mark(now, &agent_key.pane, &task, |state, agent| marks::snooze(state, agent, now + span))
             }
-            Task::ReadScreen => Errand::Herdr(herdr.call(Request::ReadScreen(seat.pane))),
-            Task::TypeKey(key) => Errand::BeforeKey(herdr.call(Request::GetPane(seat.pane)), key),
-            Task::Ask(address, request) => Errand::Channel(ChannelCall::start(herdr, address, request)),
+            RequestKind::ReadScreen => PendingRequest::Herdr(herdr.call(Request::ReadScreen(agent_key.pane))),
+            RequestKind::TypeKey(key) => {
+                PendingRequest::BeforeKey(herdr.call(Request::GetPane(agent_key.pane)), key)
+            }
+            RequestKind::Ask(address, request) => {
+                PendingRequest::Channel(ChannelCall::start(herdr, address, request))
+            }
         };
         self.errands.push((tag, errand));
     }
@@ -104,33 +108,33 @@ impl<Tag: Clone> Desk<Tag> {
         interest.until(self.look_at);
         for (_, errand) in &self.errands {
             match errand {
-                Errand::Over(_) => interest.until(Some(Due::Now.deadline())),
-                Errand::Herdr(call) | Errand::BeforeKey(call, _) => call.interest(interest),
-                Errand::Channel(call) => call.interest(interest),
+                PendingRequest::Over(_) => interest.until(Some(Due::Now.deadline())),
+                PendingRequest::Herdr(call) | PendingRequest::BeforeKey(call, _) => call.interest(interest),
+                PendingRequest::Channel(call) => call.interest(interest),
             }
         }
     }
 
-    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<News<Tag>> {
+    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<FleetEvent<Tag>> {
         let mut news = Vec::new();
         for (tag, mut errand) in std::mem::take(&mut self.errands) {
             let outcome = errand.advance(&self.env, ready, now.boot);
             if !outcome.as_ref().is_some_and(Outcome::is_last) {
                 self.errands.push((tag.clone(), errand));
             }
-            news.extend(outcome.map(|outcome| News::Outcome(tag, outcome)));
+            news.extend(outcome.map(|outcome| FleetEvent::Outcome(tag, outcome)));
         }
         let is_due = take_due(&mut self.deal_at, now.boot);
         let is_believed = self.heard_at.is_some() && self.trouble.is_none();
         let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
-        match self.feed.advance(ready, now.boot, &Concern::Everything, matters) {
+        match self.feed.advance(ready, now.boot, &WatchFilter::Everything, matters) {
             Some(Update::Failed(cause)) if self.trouble.as_ref() != Some(&cause) => {
                 let absence = Absence {
                     server: self.server.clone(),
                     why: cause.to_string(),
                     last_heard: self.heard_at,
                 };
-                news.push(News::Absent(absence));
+                news.push(FleetEvent::Absent(absence));
                 self.trouble = Some(cause);
             }
             Some(Update::All) => {
@@ -146,14 +150,18 @@ impl<Tag: Clone> Desk<Tag> {
         news
     }
 
-    fn deal(&mut self, now: Now) -> News<Tag> {
+    fn deal(&mut self, now: Now) -> FleetEvent<Tag> {
         let agents = self.feed.survey.agents(now.wall);
         self.deal_at = unannounced_change_in(&agents, now.wall).map(|wait| now.boot + wait);
         let cards = agents
             .iter()
             .map(|agent| Card { server: self.server.clone(), ..Card::of(agent, now.wall) })
             .collect();
-        News::Cards { server: self.server.clone(), cards, daemon_is_running: self.feed.daemon_is_running }
+        FleetEvent::Cards {
+            server: self.server.clone(),
+            cards,
+            daemon_is_running: self.feed.daemon_is_running,
+        }
     }
 
     /// The feed hears of the stored mark as it does of any other, and so the cards change.
@@ -161,33 +169,33 @@ impl<Tag: Clone> Desk<Tag> {
         &self,
         now: Wall,
         pane: &PaneId,
-        task: &Task,
+        task: &RequestKind,
         store: impl Fn(&StateDir, &Agent) -> CommandResult,
-    ) -> Errand {
+    ) -> PendingRequest {
         let survey = &self.feed.survey;
         let Some(pane) = survey.herdr.panes.iter().find(|known| known.pane_id == *pane) else {
-            return Errand::Over(Outcome::Failed(format!("pane {pane} has closed")));
+            return PendingRequest::Over(Outcome::Failed(format!("pane {pane} has closed")));
         };
         let agent = survey.agent(pane, now);
         let store = |()| store(&self.env.state, &agent).map_err(|error| Outcome::Failed(error.message));
-        Errand::Over(task.check(&agent).and_then(store).err().unwrap_or(Outcome::Done))
+        PendingRequest::Over(task.check(&agent).and_then(store).err().unwrap_or(Outcome::Done))
     }
 }
 
-impl Errand {
+impl PendingRequest {
     fn advance(&mut self, env: &Env, ready: &Ready, now: Boot) -> Option<Outcome> {
         match self {
-            Errand::Over(outcome) => Some(outcome.clone()),
-            Errand::Channel(call) => call.advance(ready, now).map(Outcome::Reply),
-            Errand::Herdr(call) => Some(match call.advance(ready, now)? {
+            PendingRequest::Over(outcome) => Some(outcome.clone()),
+            PendingRequest::Channel(call) => call.advance(ready, now).map(Outcome::Reply),
+            PendingRequest::Herdr(call) => Some(match call.advance(ready, now)? {
                 Ok(Reply::Screen(text)) => Outcome::Screen(text),
                 Ok(_) => Outcome::Done,
                 Err(failure) => Outcome::Failed(failure.to_string()),
             }),
-            Errand::BeforeKey(call, key) => match call.advance(ready, now)? {
+            PendingRequest::BeforeKey(call, key) => match call.advance(ready, now)? {
                 Ok(Reply::Pane(pane)) if pane.agent_status == NativeStatus::Blocked && !pane.is_pi() => {
                     let request = Request::TypeKey { pane: pane.pane_id, key: key.as_str().to_owned() };
-                    *self = Errand::Herdr(env.herdr.call(request));
+                    *self = PendingRequest::Herdr(env.herdr.call(request));
                     None
                 }
                 Ok(_) => Some(Outcome::refusal(Refusal::DialogClosed)),

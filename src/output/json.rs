@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attention::card::Card;
+use crate::agent::card::Card;
 
 /// Scripts read it, so a field may be added but never renamed or removed.
 #[derive(Debug, Serialize, Deserialize)]

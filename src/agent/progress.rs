@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
+use crate::agent::agent::Agent;
 use crate::stored::detail::{QUIET_AFTER, WORK_STANDS_FOR, Work};
 use crate::text::ShortText;
 use crate::time::Wall;

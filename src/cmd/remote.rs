@@ -1,6 +1,6 @@
 //! Running a command whose target is `SERVER/NAME`.
 
-use crate::attention::target::{Target, TargetError};
+use crate::agent::target::{Target, TargetError};
 use crate::cmd::cli::Args;
 use crate::cmd::out::{complain, say_answer};
 use crate::cmd::prompt;

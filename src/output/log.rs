@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::attention::agent::Agent;
-use crate::attention::target::{Target, TargetError};
+use crate::agent::agent::Agent;
+use crate::agent::target::{Target, TargetError};
 use crate::inbox::{KeptRecord, Need};
-use crate::listing::log_table::Row;
+use crate::output::log_table::Row;
 use crate::stored::activity::Change;
-use crate::stored::record::{Event, Header, Latest, Outcome, Record, RunId, Witness};
+use crate::stored::record::{Event, Header, Latest, Record, RunId, RunOutcome, Writer};
 use crate::stored::timeline::AgentState;
 use crate::text::ShortText;
 use crate::time::Wall;
@@ -145,7 +145,7 @@ impl<'a> Line<'a> {
             }
         }
         let is_in_a_pane = agents.iter().any(|agent| agent.pane.session_hash() == Some(header.session));
-        if kept.witness != Witness::Absent || is_in_a_pane {
+        if kept.writer != Writer::Gone || is_in_a_pane {
             return Line::recorded(header, &kept.record, None);
         }
         let cut_off = kept.record.latest().is_open().then(|| kept.record.cut_off(None));
@@ -177,12 +177,12 @@ impl<'a> Line<'a> {
                 _ if entry.number <= header.carried_over => continue,
                 Event::Began(_) | Event::BackgroundBegan => (AgentState::In(State::Working), None),
                 Event::Answered if was_at_work => (AgentState::In(State::Working), None),
-                Event::Answered | Event::BackgroundEnded | Event::Ended(Outcome::Aborted) => {
+                Event::Answered | Event::BackgroundEnded | Event::Ended(RunOutcome::Aborted) => {
                     (AgentState::In(State::Idle), None)
                 }
                 Event::Asked(_) => (AgentState::In(State::Ask), None),
-                Event::Ended(Outcome::Finished) => (AgentState::In(State::Done), None),
-                Event::Ended(Outcome::Failed(failure)) => (AgentState::In(State::Error), failure.cause),
+                Event::Ended(RunOutcome::Finished) => (AgentState::In(State::Done), None),
+                Event::Ended(RunOutcome::Failed(failure)) => (AgentState::In(State::Error), failure.cause),
                 Event::Interrupted => (AgentState::Interrupted, None),
                 _ => continue,
             };
