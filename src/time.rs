@@ -267,3 +267,23 @@ impl ClockWatch {
         (millis.unsigned_abs() >= Self::NOTICEABLE_MS).then_some(ClockStep { millis })
     }
 }
+
+/// Such as `<1m`, `12m` or `3h`.
+pub fn span_text(span: Duration) -> String {
+    age_text(span).unwrap_or_else(|| "<1m".to_owned())
+}
+
+/// An age in whole minutes, or in whole hours from the first hour. Under a minute there is none.
+pub fn age_text(span: Duration) -> Option<String> {
+    match span.as_secs() / 60 {
+        0 => None,
+        minutes @ 1..60 => Some(format!("{minutes}m")),
+        minutes => Some(format!("{}h", minutes / 60)),
+    }
+}
+
+/// How long it is until [`age_text`] writes something else.
+pub fn age_changes_in(span: Duration) -> Duration {
+    let step_secs = if span.as_secs() < 3600 { 60 } else { 3600 };
+    Duration::from_secs((span.as_secs() / step_secs + 1) * step_secs) - span
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gentle_status::agent::card::Card;
+use gentle_status::agent::Agent;
 use gentle_status::agent::request::{Outcome, RequestKind};
 use gentle_status::agent::survey::Survey;
 use gentle_status::board::keys::KeyDecoder;
@@ -184,8 +184,8 @@ pub fn herdr_wire(input: &[u8]) {
                     .is_none_or(|count| count == panes.readable.len() + panes.unreadable)
             );
             let herdr = Snapshot { panes: panes.readable, ..Snapshot::default() };
-            let cards = Survey { herdr, ..Survey::default() }.cards(NOW.wall);
-            check_board(cards, &Outcome::Screen(String::from_utf8_lossy(input).into_owned()));
+            let agents = Survey { herdr, ..Survey::default() }.agents(NOW.wall);
+            check_board(agents, &Outcome::Screen(String::from_utf8_lossy(input).into_owned()));
         }
         daemon.handle_event(NOW, Event::parse(line));
         for _ in 0..2 {
@@ -371,15 +371,15 @@ pub fn state_files(input: &[u8]) {
 }
 
 /// Whatever comes of its orders, the board stays inside its width with no control character.
-fn check_board(cards: Vec<Card>, outcome: &Outcome) {
+fn check_board(agents: Vec<Agent>, outcome: &Outcome) {
     let (size, looks) =
         (Size { width: 60, height: 20 }, Looks { palette: Palette::None, zone: Zone::default() });
     let mut board = Board::default();
     board.handle_event(
         NOW,
-        FleetEvent::Cards {
-            server: cards.first().and_then(|card| card.server.clone()),
-            cards,
+        FleetEvent::Agents {
+            server: agents.first().and_then(|agent| agent.server.clone()),
+            agents,
             daemon_is_running: true,
         },
     );
@@ -461,10 +461,10 @@ pub fn link_lines(input: &[u8]) {
         link.submit(number, SessionName::default(), PaneId::parse("w1:p1").unwrap(), RequestKind::ReadScreen);
         while let Some(action) = link.poll(NOW) {
             match action {
-                link::Action::Tell(FleetEvent::Cards { server, cards, .. }) => {
+                link::Action::Tell(FleetEvent::Agents { server, agents, .. }) => {
                     assert_eq!(server.as_ref().unwrap().as_str().split(':').next(), Some("box"));
-                    assert!(cards.iter().all(|card| card.server == server));
-                    check_board(cards, &Outcome::Failed(String::from_utf8_lossy(line).into_owned()));
+                    assert!(agents.iter().all(|agent| agent.server == server));
+                    check_board(agents, &Outcome::Failed(String::from_utf8_lossy(line).into_owned()));
                 }
                 link::Action::Tell(FleetEvent::Outcome(order, outcome)) => {
                     assert!(!outcome.is_last() || ended.insert(order))

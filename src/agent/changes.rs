@@ -1,10 +1,8 @@
 //! What counts as a change for a command that watches the agents.
 
 use std::cmp::Ordering;
-use std::time::Duration;
 
-use crate::agent::agent::Agent;
-use crate::agent::progress::SUMMARY_TOKEN;
+use crate::agent::evidence::SUMMARY_TOKEN;
 use crate::agent::survey::Survey;
 use crate::row::{Assessment, Background, shown_behind};
 use crate::time::Wall;
@@ -63,14 +61,4 @@ fn gist(pane: &Pane, at: Wall) -> impl PartialEq {
     let Assessment { row, fresh, .. } = Assessment::of(pane, Background::default(), at);
     let label = row.map(|row| row.label);
     (label, fresh.ask, fresh.roles, fresh.changes, shown_behind(&pane.tokens), pane.tokens.get(SUMMARY_TOKEN))
-}
-
-/// How long until one of `agents` changes with nothing to announce it.
-pub fn unannounced_change_in(agents: &[Agent], now: Wall) -> Option<Duration> {
-    let snoozes = agents.iter().filter_map(|agent| agent.standing.snooze).filter(|until| now < *until);
-    agents
-        .iter()
-        .filter_map(|agent| agent.work_changes_in(now))
-        .chain(snoozes.map(|until| until.since(now)))
-        .min()
 }

@@ -1,63 +1,62 @@
 //! Agents that have failed with the same provider and cause are one outage.
 
-use crate::agent::card::Card;
-use crate::inbox::Need;
+use crate::agent::{Agent, Need};
 use crate::time::{Wall, Zone};
 use crate::wire::cause::Cause;
 
 /// At least one agent, the one that failed first in front.
 #[derive(Debug)]
 pub struct Outage<'a> {
-    pub cards: Vec<&'a Card>,
+    pub agents: Vec<&'a Agent>,
 }
 
-impl Card {
+impl Agent {
     /// An interruption shares its cause with nothing, and nor does what lies in the session itself. Failures of one
     /// provider with no known cause do.
-    pub fn shares_cause_with(&self, other: &Card) -> bool {
-        let is_a_providers = match self.cause {
-            None => self.back.provider.is_some(),
+    pub fn shares_cause_with(&self, other: &Agent) -> bool {
+        let is_a_providers = match self.cause() {
+            None => self.provider.is_some(),
             Some(cause) => !matches!(cause, Cause::Stopped | Cause::TooLong),
         };
         let both_wait = self.waits_for() == Some(Need::Failure) && other.waits_for() == Some(Need::Failure);
-        is_a_providers && both_wait && (self.cause, self.back.provider) == (other.cause, other.back.provider)
+        is_a_providers && both_wait && (self.cause(), self.provider) == (other.cause(), other.provider)
     }
 }
 
-/// Each of `cards` is in exactly one.
-pub fn group<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Vec<Outage<'a>> {
+/// Each of `agents` is in exactly one.
+pub fn group<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Vec<Outage<'a>> {
     let mut outages: Vec<Outage<'a>> = Vec::new();
-    for card in cards {
+    for agent in agents {
         match outages
             .iter_mut()
-            .find(|outage| outage.cards.first().is_some_and(|first| first.shares_cause_with(card)))
+            .find(|outage| outage.agents.first().is_some_and(|first| first.shares_cause_with(agent)))
         {
-            Some(outage) => outage.cards.push(card),
-            None => outages.push(Outage { cards: vec![card] }),
+            Some(outage) => outage.agents.push(agent),
+            None => outages.push(Outage { agents: vec![agent] }),
         }
     }
     outages
 }
 
 /// Those that more than one agent waits in.
-pub fn shared(cards: &[Card]) -> Vec<Outage<'_>> {
-    let mut outages = group(cards.iter().filter(|card| card.waits_for() == Some(Need::Failure)));
-    outages.retain(|outage| outage.cards.len() > 1);
+pub fn shared(agents: &[Agent]) -> Vec<Outage<'_>> {
+    let mut outages = group(agents.iter().filter(|agent| agent.waits_for() == Some(Need::Failure)));
+    outages.retain(|outage| outage.agents.len() > 1);
     outages
 }
 
 impl Outage<'_> {
     /// Such as `429, until 14:05`. Only a time that the provider has given is shown, and only until then.
     pub fn reason(&self, now: Wall, zone: Zone) -> String {
-        let cause = self.cards.iter().find_map(|card| card.cause).map(|cause| cause.to_string());
-        let ends_at = self.cards.iter().filter_map(|card| card.retry_at).max().filter(|at| *at > now);
+        let cause = self.agents.iter().find_map(|agent| agent.cause()).map(|cause| cause.to_string());
+        let ends_at = self.agents.iter().filter_map(|agent| agent.retry_at).max().filter(|at| *at > now);
         let until = ends_at.map(|at| format!("until {}", zone.clock_text(at, now)));
         cause.into_iter().chain(until).collect::<Vec<_>>().join(", ")
     }
 
     /// Such as `6 failed: 429, until 14:05`.
     pub fn line(&self, now: Wall, zone: Zone) -> String {
-        format!("{} {}", self.cards.len(), self.failed(now, zone))
+        format!("{} {}", self.agents.len(), self.failed(now, zone))
     }
 
     /// Such as `failed: 429`, or only `failed`.

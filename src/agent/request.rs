@@ -1,13 +1,15 @@
 //! What the board and `retry` can have done to an agent, and what comes of it.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::agent::Agent;
-use crate::agent::card::{AgentKey, Card};
+use crate::agent::{Agent, AgentKey, Need, Rank};
 use crate::channel::{Address, Keystroke, Refusal, Reply, Request};
+use crate::stored::mark::{Mark, Subject};
 use crate::stored::record::RunId;
+use crate::time::Wall;
 use crate::wire::fact::IdHash;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +47,8 @@ impl RequestKind {
     /// Refuses a mark for something that the agent has moved on from.
     pub fn check(&self, agent: &Agent) -> Result<(), Outcome> {
         let has_moved_on = match *self {
-            RequestKind::Dismiss(item) | RequestKind::Snooze(item, _) => item != agent.standing.need_id,
-            RequestKind::MarkUnread(run) => run != agent.run(),
+            RequestKind::Dismiss(item) | RequestKind::Snooze(item, _) => item != agent.need_id,
+            RequestKind::MarkUnread(run) => run != agent.run,
             RequestKind::ReadScreen | RequestKind::TypeKey(_) | RequestKind::Ask(..) => false,
         };
         if has_moved_on {
@@ -86,16 +88,62 @@ impl Outcome {
     }
 }
 
-impl Card {
+impl Agent {
     pub fn order(&self, task: RequestKind) -> AgentRequest {
-        AgentRequest { agent_key: self.agent_key(), task }
+        AgentRequest { agent_key: self.key(), task }
     }
 
     pub fn address(&self) -> Result<Address, Refusal> {
-        self.back.channel.ok_or(if self.agent.is_some() { Refusal::NoChannel } else { Refusal::Gone })
+        self.channel.ok_or(if self.kind.is_some() { Refusal::NoChannel } else { Refusal::Gone })
     }
 
     pub fn ask(&self, request: Request) -> Result<AgentRequest, Refusal> {
         Ok(self.order(RequestKind::Ask(self.address()?, request)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotMarked {
+    Asks,
+    Works,
+    NothingWaiting,
+}
+
+impl fmt::Display for NotMarked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Asks => "it has a question, which stays until it is answered",
+            Self::Works => "it is at work",
+            Self::NothingWaiting => "it has nothing waiting for you",
+        })
+    }
+}
+
+impl Agent {
+    pub fn dismissal(&self) -> Result<Mark, NotMarked> {
+        match self.need() {
+            Some(Need::Question) if !self.is_only_blocked() => Err(NotMarked::Asks),
+            Some(_) => self.mark(true),
+            None => Err(NotMarked::NothingWaiting),
+        }
+    }
+
+    /// An idle agent that has left nothing gets a finish.
+    pub fn unread_mark(&self) -> Result<Mark, NotMarked> {
+        match self.rank {
+            Rank::Needs(Need::Question) => Err(NotMarked::Asks),
+            Rank::Quiet | Rank::Working => Err(NotMarked::Works),
+            Rank::Needs(_) | Rank::Idle => self.mark(false),
+        }
+    }
+
+    /// With a time that has come, this wakes it.
+    pub fn snooze_mark(&self, until: Wall) -> Result<Mark, NotMarked> {
+        let nothing = if self.rank == Rank::Working { NotMarked::Works } else { NotMarked::NothingWaiting };
+        Ok(Mark { subject: Subject::Snooze { need_id: self.need_id.ok_or(nothing)?, until }, is_read: false })
+    }
+
+    fn mark(&self, is_read: bool) -> Result<Mark, NotMarked> {
+        Ok(Mark { subject: self.local.subject.clone().ok_or(NotMarked::NothingWaiting)?, is_read })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::time::Wall;
 use crate::wire::herdr::{Pane, PaneId, Place};
 
@@ -12,7 +12,7 @@ struct Visit(PaneId, Option<Wall>);
 
 impl Visit {
     fn of(agent: &Agent) -> Visit {
-        Visit(agent.pane.pane_id.clone(), agent.standing.since)
+        Visit(agent.pane_id.clone(), agent.since)
     }
 }
 
@@ -39,8 +39,8 @@ pub enum Step<'a> {
 impl Round {
     /// `agents` must be in order of need.
     pub fn next<'a>(&mut self, agents: &'a [Agent], panes: &[Pane]) -> Step<'a> {
-        let to_visit = agents.iter().filter(|agent| agent.standing.calls());
-        let (focused, others): (Vec<&Agent>, Vec<&Agent>) = to_visit.partition(|agent| agent.pane.focused);
+        let to_visit = agents.iter().filter(|agent| agent.calls());
+        let (focused, others): (Vec<&Agent>, Vec<&Agent>) = to_visit.partition(|agent| agent.focused);
         let Some(&first) = others.first() else {
             return if focused.is_empty() { Step::NothingWaiting } else { Step::AlreadyThere };
         };
@@ -58,7 +58,7 @@ impl Round {
                 first
             }
         };
-        self.last = Some(Place::of(&target.pane));
+        self.last = Some(target.place());
         Step::Go(target)
     }
 

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agent::agent::Agent;
-use crate::agent::card::Card;
-use crate::inbox::{Evidence, Files, Standing};
+use crate::agent::Agent;
+use crate::agent::evidence::Evidence;
+use crate::inbox::Files;
 use crate::row::name::AgentNames;
-use crate::row::project;
 use crate::stored::ledger::Ledger;
 use crate::stored::preferences::Preferences;
 use crate::stored::record::RecordId;
@@ -36,21 +35,12 @@ impl Survey {
         self.timeline.iter().filter_map(|entry| Some(entry.record.as_ref()?.id)).collect()
     }
 
-    /// Lists those that need the user, then the quiet, the working and the idle, each oldest first.
+    /// In order of need.
     pub fn agents(&self, now: Wall) -> Vec<Agent> {
         let mut agents = self.all_panes(now);
-        agents.retain(|agent| agent.standing.state.is_some());
-        let rank = |agent: &Agent| (agent.standing.group(), agent.standing.since.unwrap_or(now));
-        agents.sort_by(|one, other| {
-            rank(one)
-                .cmp(&rank(other))
-                .then_with(|| one.pane.pane_id.natural_order().cmp(&other.pane.pane_id.natural_order()))
-        });
+        agents.retain(|agent| agent.state.is_some());
+        agents.sort_by(Agent::compare);
         agents
-    }
-
-    pub fn cards(&self, now: Wall) -> Vec<Card> {
-        self.agents(now).iter().map(|agent| Card::of(agent, now)).collect()
     }
 
     /// Describes the panes that have no agent too.
@@ -62,6 +52,11 @@ impl Survey {
     /// Describes one pane, which need not be among the survey's own.
     pub fn agent(&self, pane: &Pane, now: Wall) -> Agent {
         self.describe(pane, &self.places(), now)
+    }
+
+    /// `None` if that pane has closed.
+    pub fn agent_at(&self, place: &Place, now: Wall) -> Option<Agent> {
+        Some(self.agent(place.find(&self.herdr.panes)?, now))
     }
 
     fn places(&self) -> Vec<Place> {
@@ -81,52 +76,31 @@ impl Survey {
             period: entry.map(|entry| &entry.period),
             viewed: entry.and_then(|entry| entry.viewed),
             crash,
-            done_lasts: self.preferences.done,
+            preferences: self.preferences,
         };
-        let mut standing = Standing::of(&evidence, now);
-        if let Some(row) = &mut standing.assessment.row {
-            row.reword(self.preferences.words);
-        }
+        let mut agent = Agent::of(&evidence, now);
         let named = self.herdr.agents.iter().find(|named| named.pane_id == pane.pane_id);
         let tab = self.herdr.tabs.iter().find(|tab| Some(&tab.tab_id) == pane.tab_id.as_ref());
         let given = entry.map(|entry| entry.names.clone()).unwrap_or_default();
         let names =
             AgentNames::of(pane, named.and_then(|named| named.name.as_deref()), files.detail, tab, &given);
-        let name = names.all().next().cloned();
+        agent.local.aliases = names.all().cloned().collect();
         // Herdr's name for an agent and the session's detail both go with the process.
-        let earlier_name = standing.record.as_ref().and_then(|record| record.header.name.clone());
-        Agent {
-            name: if standing.has_writer || standing.need().is_none() { name } else { earlier_name.or(name) },
-            aliases: names.all().cloned().collect(),
-            pane: pane.clone(),
-            standing,
-            workspace: self.workspace_name(pane),
-            interruption: crash.cloned(),
-            tab: tab.and_then(|tab| ShortText::new(&tab.label)),
-            words: self.preferences.words,
-            folder: self.short_folder(pane),
-            branch: entry.and_then(|entry| entry.branch.clone()),
-            detail: files.detail.cloned(),
+        let left_behind =
+            agent.local.record.as_ref().filter(|_| !agent.local.has_writer && agent.need().is_some());
+        agent.name =
+            left_behind.and_then(|record| record.header.name.as_ref()).or(names.all().next()).cloned();
+        agent.tab = tab.and_then(|tab| ShortText::new(&tab.label));
+        agent.branch = entry.and_then(|entry| entry.branch.clone());
+        let workspace = self.herdr.workspaces.iter().find(|it| it.workspace_id == pane.workspace_id);
+        if let Some(workspace) = workspace.filter(|workspace| !workspace.label.is_empty()) {
+            agent.workspace.clone_from(&workspace.label);
         }
-    }
-
-    fn short_folder(&self, pane: &Pane) -> String {
-        let folder = pane.directory().unwrap_or_default();
-        match self.home.as_ref().and_then(|home| Path::new(folder).strip_prefix(home).ok()) {
-            Some(below_home) => format!("~/{}", below_home.display()),
-            None => folder.to_owned(),
+        if let Some(below) =
+            self.home.as_ref().and_then(|home| Path::new(&agent.folder).strip_prefix(home).ok())
+        {
+            agent.folder = format!("~/{}", below.display());
         }
-    }
-
-    fn workspace_name(&self, pane: &Pane) -> String {
-        let labelled = self
-            .herdr
-            .workspaces
-            .iter()
-            .find(|workspace| workspace.workspace_id == pane.workspace_id && !workspace.label.is_empty());
-        match labelled {
-            Some(workspace) => workspace.label.clone(),
-            None => project(pane),
-        }
+        agent
     }
 }

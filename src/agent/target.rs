@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::text::{ShortText, harmless};
 
 /// A pane's id or an agent's name, as the user typed it.
@@ -36,14 +36,14 @@ impl Target {
     /// An id wins over a name, a name that is shown over one that is not, and a name as it was typed over one
     /// in another case or with other spacing.
     pub fn find<'a>(&self, agents: &'a [Agent]) -> Result<&'a Agent, TargetError> {
-        if let Some(agent) = agents.iter().find(|agent| agent.pane.pane_id.as_str() == self.as_str()) {
+        if let Some(agent) = agents.iter().find(|agent| agent.pane_id.as_str() == self.as_str()) {
             return Ok(agent);
         }
         let tests: [&dyn Fn(&Agent) -> bool; 4] = [
             &|agent| agent.name.as_ref() == Some(&self.0),
             &|agent| agent.name.as_ref().is_some_and(|name| self.names(name)),
-            &|agent| agent.aliases.contains(&self.0),
-            &|agent| agent.aliases.iter().any(|name| self.names(name)),
+            &|agent| agent.local.aliases.contains(&self.0),
+            &|agent| agent.local.aliases.iter().any(|name| self.names(name)),
         ];
         let mut found =
             tests.iter().map(|test| agents.iter().filter(|agent| test(agent)).collect::<Vec<_>>());
@@ -53,7 +53,7 @@ impl Target {
             [agent] => Ok(agent),
             _ => {
                 let describe =
-                    |agent: &&Agent| format!("{} in {}", agent.pane.pane_id, harmless(&agent.workspace));
+                    |agent: &&Agent| format!("{} in {}", agent.pane_id, harmless(&agent.workspace));
                 Err(TargetError::Ambiguous(self.clone(), named.iter().map(describe).collect()))
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::agent::card::{AgentKey, Card};
 use crate::agent::request::{AgentRequest, Outcome, RequestKind};
+use crate::agent::{Agent, AgentKey};
 use crate::board::dialog::Readiness;
 use crate::board::screen::Shown;
 use crate::channel::{Dialog, DialogId, Keystroke, Reply, Request};
@@ -47,17 +47,17 @@ pub struct Answering {
 }
 
 impl Answering {
-    pub fn begin(card: &Card) -> Result<Answering, String> {
-        if !card.asks() {
-            return Err(format!("{} has no question", card.called()));
+    pub fn begin(agent: &Agent) -> Result<Answering, String> {
+        if !agent.asks() {
+            return Err(format!("{} has no question", agent.called()));
         }
-        if card.is_pi() && card.back.channel.is_none() {
+        if agent.is_pi() && agent.channel.is_none() {
             return Err(format!("This question can be answered only in its pane; {GO_THERE}"));
         }
         let waiting = VecDeque::new();
         Ok(Answering {
-            agent_key: card.agent_key(),
-            asks_since: card.since,
+            agent_key: agent.key(),
+            asks_since: agent.since,
             receiver: None,
             waiting,
             is_passing: false,
@@ -78,23 +78,23 @@ impl Answering {
     }
 
     /// Call whenever the agent or its preview may have changed.
-    pub fn check(&mut self, card: Option<&Card>, shown: Option<&Shown>) -> Option<End> {
-        let Some(card) = card.filter(|card| card.asks()) else { return Some(End::Answered) };
+    pub fn check(&mut self, agent: Option<&Agent>, shown: Option<&Shown>) -> Option<End> {
+        let Some(agent) = agent.filter(|agent| agent.asks()) else { return Some(End::Answered) };
         // The daemon may date a question a moment after Herdr has shown it.
-        if self.asks_since.is_some() && card.since != self.asks_since {
+        if self.asks_since.is_some() && agent.since != self.asks_since {
             return Some(End::Replaced);
         }
         let drawn = match shown? {
             Shown::Dialog(dialog) => Receiver::Dialog(*dialog),
             Shown::ScreenOnly(why) => return Some(End::no_more_keys(why)),
-            Shown::Screen if !card.is_pi() => Receiver::Pane,
+            Shown::Screen if !agent.is_pi() => Receiver::Pane,
             Shown::Screen => return Some(End::Refused(format!("No dialog has Pi's keyboard; {GO_THERE}"))),
         };
         (*self.receiver.get_or_insert(drawn) != drawn).then_some(End::Replaced)
     }
 
     /// Keys that were typed ahead go if the last one has brought up more than the preview shows.
-    pub fn poll(&mut self, card: &Card, readiness: Readiness) -> Option<AgentRequest> {
+    pub fn poll(&mut self, agent: &Agent, readiness: Readiness) -> Option<AgentRequest> {
         match readiness {
             _ if self.is_passing => return None,
             Readiness::Undrawn => return None,
@@ -103,8 +103,8 @@ impl Answering {
         }
         let key = self.waiting.front()?.clone();
         let order = match self.receiver? {
-            Receiver::Dialog(dialog) => card.ask(Request::Key { dialog, key }).ok()?,
-            Receiver::Pane => card.order(RequestKind::TypeKey(key)),
+            Receiver::Dialog(dialog) => agent.ask(Request::Key { dialog, key }).ok()?,
+            Receiver::Pane => agent.order(RequestKind::TypeKey(key)),
         };
         self.is_passing = true;
         Some(order)

@@ -1,10 +1,9 @@
 //! The board's columns, and what each says of an agent.
 
-use crate::agent::card::Card;
-use crate::agent::progress::span_text;
-use crate::inbox::Need;
+use crate::agent::{Agent, Need};
+use crate::stored::detail::Work;
 use crate::text::{ShortText, harmless};
-use crate::time::Wall;
+use crate::time::{Wall, span_text};
 
 /// One column of the table. To be shown, a new one also needs a share of the width in `layout.rs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,35 +64,38 @@ impl Column {
     }
 
     /// The whole text of the cell, safe for a terminal and without colour. It is empty if unknown.
-    pub fn text(self, card: &Card, now: Wall) -> String {
+    pub fn text(self, agent: &Agent, now: Wall) -> String {
         let span_since =
             |start: Option<Wall>| start.map_or("-".to_owned(), |start| span_text(now.since(start)));
         match self {
-            Self::State if card.back.is_quiet => "quiet".to_owned(),
-            Self::State => harmless(&card.label),
-            Self::Age if card.back.is_quiet => span_since(card.back.alive_at),
-            Self::Age => span_since(card.since),
-            Self::Server => card.server.as_ref().map(ToString::to_string).unwrap_or_default(),
-            Self::Workspace => harmless(&card.workspace),
-            Self::Name | Self::Agent => harmless(&card.back.shown_name),
-            Self::Detail if card.snoozed_until.is_some() => "snoozed".to_owned(),
-            Self::Detail if card.needs == Some(Need::Failure) => cause_text(card),
-            Self::Detail if card.back.is_working => match card.back.retrying {
-                Some(cause) => format!("retry {cause}"),
-                None => or_empty(card.activity.as_ref()),
+            Self::State if agent.is_quiet() => "quiet".to_owned(),
+            Self::State => harmless(&agent.label),
+            Self::Age if agent.is_quiet() => span_since(agent.alive_at()),
+            Self::Age => span_since(agent.since),
+            Self::Server => agent.server.as_ref().map(ToString::to_string).unwrap_or_default(),
+            Self::Workspace => harmless(&agent.workspace),
+            Self::Name | Self::Agent => harmless(agent.shown_name()),
+            Self::Detail if agent.snoozed_until().is_some() => "snoozed".to_owned(),
+            Self::Detail if agent.need() == Some(Need::Failure) => cause_text(agent),
+            Self::Detail if agent.is_working() => match &agent.work {
+                Some(Work { retrying: Some(cause), .. }) => format!("retry {cause}"),
+                Some(work) => or_empty(work.activity.as_ref()),
+                None => String::new(),
             },
             Self::Detail => String::new(),
-            Self::Branch => or_empty(card.branch.as_ref()),
-            Self::Roles => harmless(&card.roles.join(",")),
-            Self::Changes => card.extras().segments().map(|(_, text)| text).collect::<Vec<_>>().join(" "),
-            Self::Context => card.context_percent.map(|percent| format!("{percent:.0}%")).unwrap_or_default(),
+            Self::Branch => or_empty(agent.branch.as_ref()),
+            Self::Roles => harmless(&agent.roles_text()),
+            Self::Changes => agent.extras().segments().map(|(_, text)| text).collect::<Vec<_>>().join(" "),
+            Self::Context => {
+                agent.context_percent.map(|percent| format!("{percent:.0}%")).unwrap_or_default()
+            }
             // A local model costs nothing, and a column of zeros would only take room.
-            Self::Cost => match card.cost {
+            Self::Cost => match agent.cost {
                 Some(dollars) if dollars > 0.0 => format!("${dollars:.2}"),
                 _ => String::new(),
             },
-            Self::Summary => or_empty(card.summary.as_ref().or(card.back.gist.as_ref())),
-            Self::Pane => card.pane_id.to_string(),
+            Self::Summary => or_empty(agent.summary.as_ref().or(agent.headline.as_ref())),
+            Self::Pane => agent.pane_id.to_string(),
         }
     }
 
@@ -128,6 +130,6 @@ pub fn or_empty(text: Option<&ShortText>) -> String {
     text.map(ShortText::as_str).unwrap_or_default().to_owned()
 }
 
-pub fn cause_text(card: &Card) -> String {
-    card.cause.map(|cause| cause.to_string()).unwrap_or_default()
+pub fn cause_text(agent: &Agent) -> String {
+    agent.cause().map(|cause| cause.to_string()).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! From the board's state to lines of text, and from lines to the bytes that a terminal needs.
 
-use crate::agent::card::Card;
+use crate::agent::Agent;
 use crate::board::column::Column;
 use crate::board::layout::{GAP, Looks, Rows, Size, Widest};
 use crate::board::list::AgentList;
@@ -21,14 +21,14 @@ const NO_MARKER: &str = "  ";
 const MIN_WIDTH_FOR_SUMMARY: usize = 30;
 
 /// The headings, then a line for each agent, in at most `width` columns.
-pub fn table(cards: &[Card], now: Wall, width: usize, palette: Palette) -> Vec<String> {
+pub fn table(agents: &[Agent], now: Wall, width: usize, palette: Palette) -> Vec<String> {
     let mut widest = Widest::default();
-    for card in cards {
-        widest.measure(card, now);
+    for agent in agents {
+        widest.measure(agent, now);
     }
     let widths = widest.column_widths(width);
     let mut lines = vec![headings(&widths, palette)];
-    lines.extend(cards.iter().map(|card| card_line(card, &widths, now, palette)));
+    lines.extend(agents.iter().map(|agent| card_line(agent, &widths, now, palette)));
     lines
 }
 
@@ -57,8 +57,8 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
     lines.extend(view.banners.iter().take(rows.banners).map(painted));
     lines.extend(list_lines(view, now, size.width, palette));
     lines.resize(rows.above_list() + rows.list, String::new());
-    if let Some(card) = list.selected() {
-        lines.extend(preview(card, &view.body, now, Size { height: rows.preview, ..size }, looks));
+    if let Some(agent) = list.selected() {
+        lines.extend(preview(agent, &view.body, now, Size { height: rows.preview, ..size }, looks));
     }
     if matches!(view.mode, Mode::Help) {
         lines = HELP.iter().map(|line| clip(line, size.width)).collect();
@@ -72,7 +72,7 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
 }
 
 fn filter_line(list: &AgentList, width: usize, palette: Palette) -> String {
-    let summary = match list.all().iter().filter(|card| card.waits_for().is_some()).count() {
+    let summary = match list.all().iter().filter(|agent| agent.waits_for().is_some()).count() {
         0 => String::new(),
         _ if width < MIN_WIDTH_FOR_SUMMARY => String::new(),
         1 => " 1 needs you".to_owned(),
@@ -89,13 +89,13 @@ fn filter_line(list: &AgentList, width: usize, palette: Palette) -> String {
 /// The headings and the visible agents.
 fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec<String> {
     let list = view.list;
-    let matching: Vec<&Card> = list.matching().collect();
+    let matching: Vec<&Agent> = list.matching().collect();
     let selected = list.selected_position();
     let widths = view.widest.column_widths(width.saturating_sub(NO_MARKER.len()));
     let mut lines = vec![clip(NO_MARKER, width) + &headings(&widths, palette)];
     for position in list.visible() {
-        let Some(card) = matching.get(position) else { break };
-        let line = card_line(card, &widths, now, palette);
+        let Some(agent) = matching.get(position) else { break };
+        let line = card_line(agent, &widths, now, palette);
         if position == selected {
             lines.push(bold(palette, &(clip(SELECTED_MARKER, width) + &line)));
         } else {
@@ -115,36 +115,36 @@ fn headings(widths: &[(Column, usize)], palette: Palette) -> String {
     paint(palette, Hue::Grey, &join(cells))
 }
 
-fn card_line(card: &Card, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
+fn card_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
     join(widths.iter().map(|&(column, width)| {
-        let text = fit(&column.text(card, now), width);
+        let text = fit(&column.text(agent, now), width);
         match column {
-            Column::State => paint(palette, state_hue(card), &text),
+            Column::State => paint(palette, state_hue(agent), &text),
             Column::Age | Column::Branch | Column::Context | Column::Cost | Column::Pane => {
                 paint(palette, Hue::Grey, &text)
             }
-            Column::Changes => paint_changes(text, card, palette),
+            Column::Changes => paint_changes(text, agent, palette),
             _ => text,
         }
     }))
 }
 
 /// A finish that has been read is grey, so that it is not taken for one that waits.
-fn state_hue(card: &Card) -> Hue {
-    if card.snoozed_until.is_some() {
+fn state_hue(agent: &Agent) -> Hue {
+    if agent.snoozed_until().is_some() {
         Hue::Grey
-    } else if card.back.is_quiet {
+    } else if agent.is_quiet() {
         Hue::Amber
-    } else if card.needs.is_some() || card.back.is_working {
-        card.display.map_or(Hue::Grey, AgentState::hue)
+    } else if agent.need().is_some() || agent.is_working() {
+        agent.state.map_or(Hue::Grey, AgentState::hue)
     } else {
         Hue::Grey
     }
 }
 
 /// Each count has its own colour. One that was cut to fit stays plain.
-fn paint_changes(mut text: String, card: &Card, palette: Palette) -> String {
-    for (name, count) in card.extras().segments() {
+fn paint_changes(mut text: String, agent: &Agent, palette: Palette) -> String {
+    for (name, count) in agent.extras().segments() {
         let hue = match name {
             cell::ADDED => Hue::ADDED,
             cell::DELETED => Hue::DELETED,

@@ -1,6 +1,6 @@
 //! How the screen is shared out: the rows for the list and the preview, and a width for each column.
 
-use crate::agent::card::Card;
+use crate::agent::Agent;
 use crate::board::column::Column;
 use crate::style::Palette;
 use crate::text::columns;
@@ -122,11 +122,11 @@ pub struct Widest {
 }
 
 impl Widest {
-    pub fn measure(&mut self, card: &Card, now: Wall) {
-        self.has_names |= card.name.is_some();
+    pub fn measure(&mut self, agent: &Agent, now: Wall) {
+        self.has_names |= agent.name.is_some();
         for column in Column::ALL {
             let widest = &mut self.cells[column as usize];
-            *widest = columns(&column.text(card, now)).max(*widest);
+            *widest = columns(&column.text(agent, now)).max(*widest);
         }
     }
 

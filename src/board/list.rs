@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use crate::agent::card::{AgentKey, Card};
-use crate::agent::outage;
+use crate::agent::{Agent, AgentKey, Need, outage};
 use crate::board::column::{Column, cause_text, or_empty};
-use crate::inbox::Need;
 use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::wire::server::ServerName;
@@ -17,7 +15,7 @@ const MAX_FILTER_CHARS: usize = 128;
 /// counts only the agents that match the filter. Whenever any agent matches, exactly one is selected.
 #[derive(Debug, Default)]
 pub struct AgentList {
-    agents: Vec<Card>,
+    agents: Vec<Agent>,
     filter: String,
     /// Where in `agents` those that match are.
     matching: Vec<usize>,
@@ -30,12 +28,12 @@ pub struct AgentList {
 impl AgentList {
     /// The selection follows its pane when the order changes, so that a key acts on the agent that the
     /// user was looking at. If that pane has gone, the selection stays where it is.
-    pub fn replace(&mut self, server: Option<&ServerName>, cards: Vec<Card>) {
+    pub fn replace(&mut self, server: Option<&ServerName>, agents: Vec<Agent>) {
         // Until the user has chosen, a server that answers for the first time may bring the most pressing agent.
-        let is_new = !self.agents.iter().any(|card| card.server.as_ref() == server);
-        let agent_key = self.selected().map(Card::agent_key).filter(|_| self.is_touched || !is_new);
-        self.agents.retain(|card| card.server.as_ref() != server);
-        self.agents.extend(cards);
+        let is_new = !self.agents.iter().any(|agent| agent.server.as_ref() == server);
+        let agent_key = self.selected().map(Agent::key).filter(|_| self.is_touched || !is_new);
+        self.agents.retain(|agent| agent.server.as_ref() != server);
+        self.agents.extend(agents);
         self.sort();
         self.apply_filter();
         let position = agent_key.and_then(|agent_key| self.position_of(&agent_key)).unwrap_or(self.selected);
@@ -52,16 +50,16 @@ impl AgentList {
         self.is_touched = true;
     }
 
-    pub fn all(&self) -> &[Card] {
+    pub fn all(&self) -> &[Agent] {
         &self.agents
     }
 
-    pub fn find(&self, agent_key: &AgentKey) -> Option<&Card> {
-        self.agents.iter().find(|card| card.is_at(agent_key))
+    pub fn find(&self, agent_key: &AgentKey) -> Option<&Agent> {
+        self.agents.iter().find(|agent| agent.has_key(agent_key))
     }
 
-    pub fn find_mut(&mut self, agent_key: &AgentKey) -> Option<&mut Card> {
-        self.agents.iter_mut().find(|card| card.is_at(agent_key))
+    pub fn find_mut(&mut self, agent_key: &AgentKey) -> Option<&mut Agent> {
+        self.agents.iter_mut().find(|agent| agent.has_key(agent_key))
     }
 
     pub fn select_key(&mut self, agent_key: &AgentKey) {
@@ -69,16 +67,16 @@ impl AgentList {
     }
 
     /// Goes on from the selection, and round from the top. It stays if no other agent is in need.
-    pub fn select_next_in_need(&mut self, is_dealt_with: impl Fn(&Card) -> bool) {
+    pub fn select_next_in_need(&mut self, is_dealt_with: impl Fn(&Agent) -> bool) {
         let count = self.matching.len();
         let mut others = (1..count).map(|step| (self.selected + step) % count);
-        let waits = |card: &Card| card.waits_for().is_some() && !is_dealt_with(card);
+        let waits = |agent: &Agent| agent.waits_for().is_some() && !is_dealt_with(agent);
         if let Some(position) = others.find(|position| waits(&self.agents[self.matching[*position]])) {
             self.select(position);
         }
     }
 
-    pub fn matching(&self) -> impl ExactSizeIterator<Item = &Card> {
+    pub fn matching(&self) -> impl ExactSizeIterator<Item = &Agent> {
         self.matching.iter().map(|&index| &self.agents[index])
     }
 
@@ -103,7 +101,7 @@ impl AgentList {
         self.filter_anew();
     }
 
-    pub fn selected(&self) -> Option<&Card> {
+    pub fn selected(&self) -> Option<&Agent> {
         self.matching().nth(self.selected)
     }
 
@@ -144,17 +142,18 @@ impl AgentList {
     }
 
     fn sort(&mut self) {
-        self.agents.sort_by(Card::compare);
-        let first = self.agents.iter().position(|card| card.waits_for() == Some(Need::Failure)).unwrap_or(0);
+        self.agents.sort_by(Agent::compare);
+        let first =
+            self.agents.iter().position(|agent| agent.waits_for() == Some(Need::Failure)).unwrap_or(0);
         let count =
-            self.agents[first..].iter().take_while(|card| card.waits_for() == Some(Need::Failure)).count();
+            self.agents[first..].iter().take_while(|agent| agent.waits_for() == Some(Need::Failure)).count();
         let outages = outage::group(&self.agents[first..first + count]);
-        let together: Vec<Card> = outages.into_iter().flat_map(|outage| outage.cards).cloned().collect();
+        let together: Vec<Agent> = outages.into_iter().flat_map(|outage| outage.agents).cloned().collect();
         self.agents.splice(first..first + count, together);
     }
 
     fn position_of(&self, agent_key: &AgentKey) -> Option<usize> {
-        self.matching().position(|card| card.is_at(agent_key))
+        self.matching().position(|agent| agent.has_key(agent_key))
     }
 
     fn filter_anew(&mut self) {
@@ -166,7 +165,7 @@ impl AgentList {
     /// names come first, so that the next key is for them.
     fn apply_filter(&mut self) {
         let filter = self.filter.to_lowercase();
-        let matches = |agent: &Card| {
+        let matches = |agent: &Agent| {
             if filter.is_empty() {
                 return true;
             }
@@ -182,7 +181,7 @@ impl AgentList {
 }
 
 /// A whole name is nearest, and then the start of one. A workspace stands in for an agent that has no name.
-fn distance(filter: &str, agent: &Card) -> usize {
+fn distance(filter: &str, agent: &Agent) -> usize {
     let [name, workspace] = [agent.called(), &agent.workspace].map(str::to_lowercase);
     let is_given = agent.name.is_some();
     let fits = [
@@ -196,15 +195,15 @@ fn distance(filter: &str, agent: &Card) -> usize {
     fits.iter().position(|fits| *fits).unwrap_or(fits.len())
 }
 
-fn searched_text(agent: &Card) -> String {
+fn searched_text(agent: &Agent) -> String {
     // No searched column depends on the time.
     let any_time = Wall::default();
     let searched = Column::ALL.into_iter().filter(|column| column.is_searched());
     let mut texts: Vec<String> = searched.map(|column| column.text(agent, any_time)).collect();
     texts.push(or_empty(agent.tab.as_ref()));
     texts.push(cause_text(agent));
-    texts.extend(agent.agent.clone());
-    if let Some(AgentState::In(state)) = agent.display {
+    texts.extend(agent.kind.clone());
+    if let Some(AgentState::In(state)) = agent.state {
         texts.extend([state.word(), state.plain_word()].map(str::to_owned));
     }
     texts.join(" ").to_lowercase()

@@ -1,10 +1,9 @@
 //! What the keys do at the moment, and the legend that says so.
 
-use crate::agent::card::{AgentKey, Card};
+use crate::agent::{Agent, AgentKey, Need};
 use crate::board::answering::Answering;
 use crate::board::dialog::Readiness;
 use crate::board::line::Line;
-use crate::inbox::Need;
 use crate::text::{clip, columns};
 
 #[derive(Debug, Default)]
@@ -14,7 +13,7 @@ pub enum Mode {
     Help,
     Answering(Answering),
     /// The card is the agent as it was, so that the prompt cannot reach a session that has taken its place.
-    Prompting(Box<Card>, Line),
+    Prompting(Box<Agent>, Line),
     /// The user is asked whether to retry one agent, or all of its outage.
     Retrying {
         chosen: AgentKey,
@@ -44,7 +43,7 @@ pub const HELP: [&str; 17] = [
 
 /// What the legend is about.
 pub struct Listing<'a> {
-    pub selected: Option<&'a Card>,
+    pub selected: Option<&'a Agent>,
     /// Such as `3/40`, if the list does not fit.
     pub position: Option<String>,
     pub can_answer: bool,
@@ -109,12 +108,12 @@ impl Mode {
 
 fn list_hints(listing: &Listing<'_>) -> Vec<String> {
     let own: &[&str] = match listing.selected {
-        Some(card) if card.snoozed_until.is_some() => &["Ctrl+L wake"],
-        Some(card) if card.asks() && listing.can_answer => &["Ctrl+A answer"],
-        Some(card) if card.asks() => &["Answer it in its pane"],
-        Some(card) if card.needs == Some(Need::Failure) => &["Ctrl+T retry", "Ctrl+X dismiss"],
-        Some(card) if card.needs.is_some() => &["Ctrl+S prompt", "Ctrl+X dismiss"],
-        Some(card) if card.back.is_working => &["Ctrl+S prompt"],
+        Some(agent) if agent.snoozed_until().is_some() => &["Ctrl+L wake"],
+        Some(agent) if agent.asks() && listing.can_answer => &["Ctrl+A answer"],
+        Some(agent) if agent.asks() => &["Answer it in its pane"],
+        Some(agent) if agent.need() == Some(Need::Failure) => &["Ctrl+T retry", "Ctrl+X dismiss"],
+        Some(agent) if agent.need().is_some() => &["Ctrl+S prompt", "Ctrl+X dismiss"],
+        Some(agent) if agent.is_working() => &["Ctrl+S prompt"],
         Some(_) => &["Ctrl+S prompt", "Ctrl+R unread"],
         None => &[],
     };

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::agent::card::{AgentKey, Card};
 use crate::agent::request::{AgentRequest, Outcome};
+use crate::agent::{Agent, AgentKey};
 use crate::board::line::Line;
 use crate::channel::{Prompt, Reply, Request};
 use crate::retry::{self, Report, Retry, RetryResult};
@@ -60,17 +60,17 @@ impl Outgoing {
     }
 
     /// Answer the order with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
-    pub fn send(&mut self, card: &Card, line: &Line) -> Result<(u64, AgentRequest), String> {
+    pub fn send(&mut self, agent: &Agent, line: &Line) -> Result<(u64, AgentRequest), String> {
         if self.sending.len() >= MAX_PROMPTS {
             return Err("too many prompts are held already".to_owned());
         }
         let text = Prompt::parse(&line.text()).map_err(|why| why.to_string())?;
-        let order = card.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
+        let order = agent.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
         self.sent += 1;
-        let called = card.called().to_owned();
+        let called = agent.called().to_owned();
         self.sending.insert(
             self.sent,
-            Sending { agent_key: card.agent_key(), called, line: line.clone(), is_held: false },
+            Sending { agent_key: agent.key(), called, line: line.clone(), is_held: false },
         );
         Ok((self.sent, order))
     }
@@ -94,9 +94,9 @@ impl Outgoing {
         }
     }
 
-    pub fn retry(&mut self, now: Boot, cards: &[&Card]) {
+    pub fn retry(&mut self, now: Boot, agents: &[&Agent]) {
         self.setback = None;
-        self.retries.push(Retry::new(now, cards, None));
+        self.retries.push(Retry::new(now, agents, None));
     }
 
     pub fn handle_retry(&mut self, now: Now, agent_key: &AgentKey, outcome: &Outcome) {
@@ -105,11 +105,11 @@ impl Outgoing {
         }
     }
 
-    pub fn handle_cards(&mut self, cards: &[Card]) {
+    pub fn handle_agents(&mut self, agents: &[Agent]) {
         for retry in &mut self.retries {
-            retry.handle_cards(cards);
+            retry.handle_agents(agents);
         }
-        if !cards.iter().any(Card::was_cut_short) && self.retries.is_empty() {
+        if !agents.iter().any(Agent::was_cut_short) && self.retries.is_empty() {
             self.setback = None;
         }
     }

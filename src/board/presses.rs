@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::agent::card::{AgentKey, Card};
 use crate::agent::request::RequestKind;
+use crate::agent::{Agent, AgentKey};
 use crate::board::answering::Answering;
 use crate::board::keys::{Key, Press};
 use crate::board::mode::Mode;
@@ -48,8 +48,8 @@ impl Board {
                 }
             }
             (Mode::Prompting(..), Some(Key::Enter)) => self.send_prompt(now.boot),
-            (Mode::Prompting(card, line), Some(Key::Escape)) => {
-                self.outgoing.keep_draft(card.agent_key(), std::mem::take(line));
+            (Mode::Prompting(agent, line), Some(Key::Escape)) => {
+                self.outgoing.keep_draft(agent.key(), std::mem::take(line));
                 self.mode = Mode::List;
             }
             (Mode::Prompting(_, line), key) => line.edit(key?),
@@ -104,7 +104,7 @@ impl Board {
         match key {
             Key::Escape | Key::Quit => return Some(Exit::Close),
             Key::PassEscape | Key::NewLine => {}
-            Key::Enter => return self.list.selected().map(|card| Exit::Jump(card.agent_key())),
+            Key::Enter => return self.list.selected().map(|agent| Exit::Jump(agent.key())),
             Key::Click { row } => return self.click(row, clicked),
             Key::Wheel { row, is_up } if is_over_preview(row) => self.scroll_by(wheel_rows(is_up)),
             Key::Left => self.scroll_by(-page),
@@ -127,8 +127,8 @@ impl Board {
             | Key::Prompt
             | Key::Retry
             | Key::Snooze => {
-                let card = self.list.selected()?.clone();
-                if let Err(why) = self.act_on(now, card, key) {
+                let agent = self.list.selected()?.clone();
+                if let Err(why) = self.act_on(now, agent, key) {
                     self.refusal = Some(why);
                 }
             }
@@ -139,48 +139,44 @@ impl Board {
     /// The preview shows either an answer or the agent's screen.
     fn scroll_by(&mut self, rows: isize) {
         self.scroll.first_row = self.scroll.first_row.saturating_add_signed(rows);
-        if let Some(view) = self.list.selected().and_then(|card| self.screen.view_of(card)) {
+        if let Some(view) = self.list.selected().and_then(|agent| self.screen.view_of(agent)) {
             view.scroll(rows);
         }
     }
 
-    fn act_on(&mut self, now: Boot, card: Card, key: Key) -> Result<(), String> {
+    fn act_on(&mut self, now: Boot, agent: Agent, key: Key) -> Result<(), String> {
         match key {
-            Key::Snooze if card.snoozed_until.is_some() => {
-                self.orders.push((
-                    Purpose::Mark,
-                    card.order(RequestKind::Snooze(card.back.need_id, Duration::ZERO)),
-                ));
+            Key::Snooze if agent.snoozed_until().is_some() => {
+                self.orders
+                    .push((Purpose::Mark, agent.order(RequestKind::Snooze(agent.need_id, Duration::ZERO))));
             }
             Key::Snooze => {
                 self.orders
-                    .push((Purpose::Mark, card.order(RequestKind::Snooze(card.back.need_id, SNOOZED_FOR))));
-                if card.back.need_id.is_some() {
+                    .push((Purpose::Mark, agent.order(RequestKind::Snooze(agent.need_id, SNOOZED_FOR))));
+                if agent.need_id.is_some() {
                     self.move_on();
                 }
             }
             Key::Answer => {
-                self.mode = Mode::Answering(Answering::begin(&card)?);
+                self.mode = Mode::Answering(Answering::begin(&agent)?);
                 self.answering_generation += 1;
                 self.screen.ask_again_for_a_missing_dialog(now);
                 self.check_answering(now);
             }
             Key::Prompt => {
-                let address = if card.asks() { Err(Refusal::Asks) } else { card.address() };
+                let address = if agent.asks() { Err(Refusal::Asks) } else { agent.address() };
                 address.map_err(|why| format!("No prompt: {why}"))?;
-                let draft = self.outgoing.take_draft(&card.agent_key());
-                self.mode = Mode::Prompting(Box::new(card), draft);
+                let draft = self.outgoing.take_draft(&agent.key());
+                self.mode = Mode::Prompting(Box::new(agent), draft);
             }
-            Key::Retry => self.offer_retry(now, &card)?,
+            Key::Retry => self.offer_retry(now, &agent)?,
             Key::MarkUnread => {
-                self.orders.push((Purpose::Mark, card.order(RequestKind::MarkUnread(card.run))))
+                self.orders.push((Purpose::Mark, agent.order(RequestKind::MarkUnread(agent.run))))
             }
             _ => {
-                let dismissal = Dismissal { agent_key: card.agent_key(), run: card.run };
-                self.orders.push((
-                    Purpose::Dismissal(dismissal),
-                    card.order(RequestKind::Dismiss(card.back.need_id)),
-                ));
+                let dismissal = Dismissal { agent_key: agent.key(), run: agent.run };
+                self.orders
+                    .push((Purpose::Dismissal(dismissal), agent.order(RequestKind::Dismiss(agent.need_id))));
                 self.move_on();
             }
         }
@@ -190,10 +186,10 @@ impl Board {
     /// A dismissal that a later run has overtaken is passed over, since there is nothing to bring back.
     fn undo_dismissal(&mut self) {
         while let Some(Dismissal { agent_key, run }) = self.dismissals.pop() {
-            if let Some(card) =
-                self.list.find(&agent_key).filter(|card| card.run == run && !card.back.is_working)
+            if let Some(agent) =
+                self.list.find(&agent_key).filter(|agent| agent.run == run && !agent.is_working())
             {
-                self.orders.push((Purpose::Mark, card.order(RequestKind::MarkUnread(card.run))));
+                self.orders.push((Purpose::Mark, agent.order(RequestKind::MarkUnread(agent.run))));
                 return self.list.select_key(&agent_key);
             }
         }
@@ -201,8 +197,8 @@ impl Board {
     }
 
     fn send_prompt(&mut self, now: Boot) {
-        let Mode::Prompting(card, line) = &self.mode else { return };
-        match self.outgoing.send(card, line) {
+        let Mode::Prompting(agent, line) = &self.mode else { return };
+        match self.outgoing.send(agent, line) {
             Ok((number, order)) => {
                 self.orders.push((Purpose::Prompt(number), order));
                 self.mode = Mode::List;
@@ -213,28 +209,28 @@ impl Board {
         }
     }
 
-    fn offer_retry(&mut self, now: Boot, card: &Card) -> Result<(), String> {
-        if let Some(why) = retry::why_not(card) {
+    fn offer_retry(&mut self, now: Boot, agent: &Agent) -> Result<(), String> {
+        if let Some(why) = retry::why_not(agent) {
             return Err(format!("No retry: {why}"));
         }
-        if self.outgoing.is_retrying(&card.agent_key()) {
+        if self.outgoing.is_retrying(&agent.key()) {
             return Err("It is being retried already".to_owned());
         }
-        let sharing =
-            self.list.all().iter().filter(|other| card.shares_cause_with(other)).map(Card::agent_key);
+        let sharing = self.list.all().iter().filter(|other| agent.shares_cause_with(other)).map(Agent::key);
         let outage: Vec<AgentKey> =
             sharing.filter(|agent_key| !self.outgoing.is_retrying(agent_key)).collect();
         if outage.len() > 1 {
-            self.mode = Mode::Retrying { chosen: card.agent_key(), outage };
+            self.mode = Mode::Retrying { chosen: agent.key(), outage };
         } else {
-            self.retry(now, &[card.agent_key()]);
+            self.retry(now, &[agent.key()]);
         }
         Ok(())
     }
 
     fn retry(&mut self, now: Boot, agent_keys: &[AgentKey]) {
-        let cards: Vec<&Card> = agent_keys.iter().filter_map(|agent_key| self.list.find(agent_key)).collect();
-        self.outgoing.retry(now, &cards);
+        let agents: Vec<&Agent> =
+            agent_keys.iter().filter_map(|agent_key| self.list.find(agent_key)).collect();
+        self.outgoing.retry(now, &agents);
         self.mode = Mode::List;
         self.move_on();
     }
@@ -243,7 +239,7 @@ impl Board {
     fn click(&mut self, row: usize, clicked_before: Option<AgentKey>) -> Option<Exit> {
         let position = self.list.visible().nth(row.checked_sub(self.rows.above_list())?)?;
         self.list.select(position);
-        self.clicked = self.list.selected().map(Card::agent_key);
+        self.clicked = self.list.selected().map(Agent::key);
         if self.clicked == clicked_before { clicked_before.map(Exit::Jump) } else { None }
     }
 }

@@ -1,19 +1,17 @@
 //! What stands under the list: the selected agent's facts, and then its answer or the end of its screen.
 
-use crate::agent::card::Card;
 use crate::agent::outage::Outage;
-use crate::agent::progress::span_text;
+use crate::agent::{Agent, Need};
 use crate::board::column::{Column, or_empty};
 use crate::board::dialog::Window;
 use crate::board::layout::{Looks, Size};
 use crate::board::wrap::wrap;
 use crate::channel::{ChangedFile, Reading};
-use crate::inbox::Need;
 use crate::stored::detail::DelegateDetail;
 use crate::style::paint::paint;
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns, harmless};
-use crate::time::Wall;
+use crate::time::{Wall, span_text};
 use crate::token::Role;
 use crate::wire::fact::TaskStatus;
 
@@ -33,20 +31,20 @@ pub enum Body<'a> {
 }
 
 /// At most `size.height` lines of at most `size.width` columns.
-pub fn preview(card: &Card, body: &Body<'_>, now: Wall, size: Size, looks: Looks) -> Vec<String> {
+pub fn preview(agent: &Agent, body: &Body<'_>, now: Wall, size: Size, looks: Looks) -> Vec<String> {
     let remark = |text: &str| paint(looks.palette, Hue::Grey, &clip(&format!("  {text}"), size.width));
     let margin = paint(looks.palette, Hue::Grey, &clip(MARGIN, size.width));
     let quoted = |row: &String| format!("{margin}{row}");
-    let mut lines = heading(card, now, size, looks);
+    let mut lines = heading(agent, now, size, looks);
     match *body {
         Body::Answer { reading, rows } => {
             if !reading.files.is_empty() {
-                lines.push(remark(&joined(reading.files.iter().map(|file| file_text(file, card)))));
+                lines.push(remark(&joined(reading.files.iter().map(|file| file_text(file, agent)))));
             }
             lines.extend(rows.iter().take(size.height.saturating_sub(lines.len())).map(quoted));
         }
         Body::Screen(Window { above, rows, below }) => {
-            let hue = if card.asks() { Hue::Amber } else { Hue::Grey };
+            let hue = if agent.asks() { Hue::Amber } else { Hue::Grey };
             let counted = |arrow: char, count: usize| {
                 let text = format!("{arrow} {count} more {}", if count == 1 { "line" } else { "lines" });
                 (count > 0).then(|| paint(looks.palette, hue, &clip(&text, size.width)))
@@ -60,22 +58,22 @@ pub fn preview(card: &Card, body: &Body<'_>, now: Wall, size: Size, looks: Looks
 }
 
 /// The room for the agent's dialog or screen, which is at least half of the preview's.
-pub fn room_for_screen(card: &Card, now: Wall, size: Size, looks: Looks) -> Size {
+pub fn room_for_screen(agent: &Agent, now: Wall, size: Size, looks: Looks) -> Size {
     Size {
         width: inner_width(size),
-        height: size.height.saturating_sub(heading(card, now, size, looks).len()),
+        height: size.height.saturating_sub(heading(agent, now, size, looks).len()),
     }
 }
 
 /// A question needs the room more than the delegates do.
-fn heading(card: &Card, now: Wall, size: Size, looks: Looks) -> Vec<String> {
-    let mut lines = vec![title(card, size.width, looks.palette)];
-    let facts = facts(card, now, looks);
+fn heading(agent: &Agent, now: Wall, size: Size, looks: Looks) -> Vec<String> {
+    let mut lines = vec![title(agent, size.width, looks.palette)];
+    let facts = facts(agent, now, looks);
     if !facts.is_empty() {
         lines.push(paint(looks.palette, Hue::Grey, &clip(&format!("  {facts}"), size.width)));
     }
-    let room = if card.asks() { 1 } else { (size.height / 2).saturating_sub(lines.len()).max(1) };
-    let delegates = delegate_lines(card.delegates.as_deref().unwrap_or_default(), now, room);
+    let room = if agent.asks() { 1 } else { (size.height / 2).saturating_sub(lines.len()).max(1) };
+    let delegates = delegate_lines(agent.delegates(), now, room);
     lines.extend(delegates.iter().map(|line| clip(line, size.width)));
     lines
 }
@@ -86,14 +84,14 @@ pub fn answer_page(size: Size) -> usize {
 }
 
 /// The whole answer, and then each file, as rows that are safe for a terminal.
-pub fn answer_rows(card: &Card, reading: &Reading, size: Size) -> Vec<String> {
+pub fn answer_rows(agent: &Agent, reading: &Reading, size: Size) -> Vec<String> {
     let answer = reading.latest_answer().unwrap_or_default().trim();
     let mut lines: Vec<String> = answer.lines().map(|line| line.replace('\t', "    ")).collect();
     if reading.is_cut {
         lines.push("…".to_owned());
     }
     // One line above the answer has as many of them as fit.
-    let files: Vec<String> = reading.files.iter().map(|file| file_text(file, card)).collect();
+    let files: Vec<String> = reading.files.iter().map(|file| file_text(file, agent)).collect();
     if columns(&joined(files.clone())) > inner_width(size) {
         lines.push(String::new());
         lines.extend(files);
@@ -105,14 +103,14 @@ fn inner_width(size: Size) -> usize {
     size.width.saturating_sub(columns(MARGIN))
 }
 
-fn file_text(file: &ChangedFile, card: &Card) -> String {
-    file.text(card.cwd.as_deref().unwrap_or_default())
+fn file_text(file: &ChangedFile, agent: &Agent) -> String {
+    file.text(agent.cwd.as_deref().unwrap_or_default())
 }
 
-fn title(card: &Card, width: usize, palette: Palette) -> String {
-    let server = card.server.as_ref().map(ToString::to_string).unwrap_or_default();
+fn title(agent: &Agent, width: usize, palette: Palette) -> String {
+    let server = agent.server.as_ref().map(ToString::to_string).unwrap_or_default();
     let names =
-        [server, card.workspace.clone(), card.back.shown_name.clone(), or_empty(card.summary.as_ref())];
+        [server, agent.workspace.clone(), agent.shown_name().to_owned(), or_empty(agent.summary.as_ref())];
     let title = clip(&format!(" {} ", joined(names)), width.saturating_sub(1));
     let before = "─".repeat(width.min(1));
     let after = "─".repeat(width.saturating_sub(1 + columns(&title)));
@@ -120,29 +118,29 @@ fn title(card: &Card, width: usize, palette: Palette) -> String {
 }
 
 /// What a narrow list has no room for, the most useful first.
-fn facts(card: &Card, now: Wall, looks: Looks) -> String {
-    let doing = if let Some(until) = card.snoozed_until {
+fn facts(agent: &Agent, now: Wall, looks: Looks) -> String {
+    let doing = if let Some(until) = agent.snoozed_until() {
         format!("snoozed until {}", looks.zone.clock_text(until, now))
-    } else if card.needs == Some(Need::Failure) {
-        Outage { cards: vec![card] }.reason(now, looks.zone)
+    } else if agent.need() == Some(Need::Failure) {
+        Outage { agents: vec![agent] }.reason(now, looks.zone)
     } else {
-        Column::Detail.text(card, now)
+        Column::Detail.text(agent, now)
     };
-    let jobs = match card.jobs.unwrap_or(0) {
+    let jobs = match agent.work.as_ref().map_or(0, |work| work.jobs) {
         0 => String::new(),
         1 => "1 job".to_owned(),
         count => format!("{count} jobs"),
     };
-    let context = Column::Context.text(card, now);
+    let context = Column::Context.text(agent, now);
     joined([
         doing,
         jobs,
-        Column::Branch.text(card, now),
-        Column::Changes.text(card, now),
-        or_empty(card.model.as_ref()),
+        Column::Branch.text(agent, now),
+        Column::Changes.text(agent, now),
+        or_empty(agent.model.as_ref()),
         if context.is_empty() { context } else { context + " of context" },
-        Column::Cost.text(card, now),
-        card.back.folder.clone(),
+        Column::Cost.text(agent, now),
+        agent.folder.clone(),
     ])
 }
 

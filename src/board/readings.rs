@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::agent::card::{AgentKey, Card};
 use crate::agent::request::{AgentRequest, Outcome};
+use crate::agent::{Agent, AgentKey, Need};
 use crate::channel::{Address, Reading, Reply, Request, Scope};
-use crate::inbox::{Need, Pending};
+use crate::inbox::Pending;
 use crate::stored::record::RunId;
 use crate::text::ShortText;
 use crate::time::Wall;
@@ -24,9 +24,9 @@ struct ReadingKey {
 }
 
 impl ReadingKey {
-    fn of(card: &Card) -> ReadingKey {
-        let asks_since = card.since.filter(|_| card.asks());
-        ReadingKey { channel: card.back.channel, run: card.run, asks_since, has_finished: has_finished(card) }
+    fn of(agent: &Agent) -> ReadingKey {
+        let asks_since = agent.since.filter(|_| agent.asks());
+        ReadingKey { channel: agent.channel, run: agent.run, asks_since, has_finished: has_finished(agent) }
     }
 }
 
@@ -42,14 +42,14 @@ struct Known {
 pub struct Readings(BTreeMap<AgentKey, Known>);
 
 /// A finish that has been read still has its answer.
-fn has_finished(card: &Card) -> bool {
-    card.back.pending == Some(Pending::Finish) && !card.asks() && !card.back.is_working
+fn has_finished(agent: &Agent) -> bool {
+    agent.pending() == Some(Pending::Finish) && !agent.asks() && !agent.is_working()
 }
 
 impl Readings {
-    pub fn keep_only(&mut self, server: Option<&ServerName>, cards: &[Card]) {
+    pub fn keep_only(&mut self, server: Option<&ServerName>, agents: &[Agent]) {
         let is_there = |agent_key: &AgentKey| {
-            agent_key.server.as_ref() != server || cards.iter().any(|card| card.is_at(agent_key))
+            agent_key.server.as_ref() != server || agents.iter().any(|agent| agent.has_key(agent_key))
         };
         self.0.retain(|agent_key, known| known.is_in_flight || is_there(agent_key));
     }
@@ -57,30 +57,29 @@ impl Readings {
     /// The next order, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
     pub fn poll<'a>(
         &mut self,
-        previewed: Option<&'a Card>,
-        listed: impl Iterator<Item = &'a Card>,
+        previewed: Option<&'a Agent>,
+        listed: impl Iterator<Item = &'a Agent>,
     ) -> Option<AgentRequest> {
-        let has_room = |card: &Card| {
+        let has_room = |agent: &Agent| {
             let in_flight = self
                 .0
                 .iter()
-                .filter(|(agent_key, known)| known.is_in_flight && agent_key.server == card.server);
+                .filter(|(agent_key, known)| known.is_in_flight && agent_key.server == agent.server);
             in_flight.count() < MAX_IN_FLIGHT
         };
         let lacks_a_line =
-            |card: &&Card| card.summary.is_none() && (card.asks() || card.needs == Some(Need::Finish));
-        let whole = previewed.filter(|card| has_finished(card)).map(|card| (card, Scope::Preview));
+            |agent: &&Agent| agent.summary.is_none() && (agent.asks() || agent.need() == Some(Need::Finish));
+        let whole = previewed.filter(|agent| has_finished(agent)).map(|agent| (agent, Scope::Preview));
         let mut wanted =
-            whole.into_iter().chain(listed.filter(lacks_a_line).map(|card| (card, Scope::Glance)));
-        let (card, scope) = wanted.find(|(card, scope)| {
-            card.back.channel.is_some() && self.lacks(card, *scope) && has_room(card)
-        })?;
-        let reading = self.of(card).cloned().unwrap_or_default();
+            whole.into_iter().chain(listed.filter(lacks_a_line).map(|agent| (agent, Scope::Glance)));
+        let (agent, scope) = wanted
+            .find(|(agent, scope)| agent.channel.is_some() && self.lacks(agent, *scope) && has_room(agent))?;
+        let reading = self.of(agent).cloned().unwrap_or_default();
         self.0.insert(
-            card.agent_key(),
-            Known { need_id: ReadingKey::of(card), scope, is_in_flight: true, reading },
+            agent.key(),
+            Known { need_id: ReadingKey::of(agent), scope, is_in_flight: true, reading },
         );
-        card.ask(Request::Read { scope, message: None }).ok()
+        agent.ask(Request::Read { scope, message: None }).ok()
     }
 
     /// A Pi that does not answer is not asked again until something happens there.
@@ -93,26 +92,26 @@ impl Readings {
     }
 
     /// The answer of a finished agent, with its files.
-    pub fn answer_of(&self, card: &Card) -> Option<&Reading> {
-        self.of(card).filter(|reading| has_finished(card) && reading.latest_answer().is_some())
+    pub fn answer_of(&self, agent: &Agent) -> Option<&Reading> {
+        self.of(agent).filter(|reading| has_finished(agent) && reading.latest_answer().is_some())
     }
 
-    pub fn gist_of(&self, card: &Card) -> Option<ShortText> {
-        if card.asks() {
-            return self.of(card)?.title.clone();
+    pub fn headline_of(&self, agent: &Agent) -> Option<ShortText> {
+        if agent.asks() {
+            return self.of(agent)?.title.clone();
         }
-        let answer = self.answer_of(card)?.latest_answer()?;
+        let answer = self.answer_of(agent)?.latest_answer()?;
         answer.lines().find_map(|line| ShortText::new(line.trim_start_matches(['#', ' '])))
     }
 
-    fn of(&self, card: &Card) -> Option<&Reading> {
-        let known = self.0.get(&card.agent_key()).filter(|known| known.need_id == ReadingKey::of(card))?;
+    fn of(&self, agent: &Agent) -> Option<&Reading> {
+        let known = self.0.get(&agent.key()).filter(|known| known.need_id == ReadingKey::of(agent))?;
         Some(&known.reading)
     }
 
-    fn lacks(&self, card: &Card, scope: Scope) -> bool {
-        let Some(known) = self.0.get(&card.agent_key()) else { return true };
+    fn lacks(&self, agent: &Agent, scope: Scope) -> bool {
+        let Some(known) = self.0.get(&agent.key()) else { return true };
         let is_too_little = known.scope == Scope::Glance && scope != Scope::Glance;
-        !known.is_in_flight && (known.need_id != ReadingKey::of(card) || is_too_little)
+        !known.is_in_flight && (known.need_id != ReadingKey::of(agent) || is_too_little)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::agent::card::{AgentKey, Card};
 use crate::agent::request::{AgentRequest, Outcome, RequestKind};
+use crate::agent::{Agent, AgentKey};
 use crate::board::dialog::DialogView;
 use crate::channel::{Address, Dialog, DialogId, Reply, Request};
 use crate::stored::timeline::AgentState;
@@ -78,18 +78,18 @@ pub struct ScreenWatch {
 }
 
 impl ScreenWatch {
-    pub fn follow(&mut self, now: Boot, card: Option<&Card>, is_live: bool) {
+    pub fn follow(&mut self, now: Boot, agent: Option<&Agent>, is_live: bool) {
         if is_live && !self.is_live {
             self.read_again(now);
         }
         self.is_live = is_live;
-        let subject = card.map(|card| Subject {
-            agent_key: card.agent_key(),
-            state: card.display,
-            since: card.since,
-            asks: card.asks(),
-            may_change: card.asks() || (card.back.is_working && !card.back.is_quiet),
-            asks_at: card.back.channel.filter(|_| card.asks()),
+        let subject = agent.map(|agent| Subject {
+            agent_key: agent.key(),
+            state: agent.state,
+            since: agent.since,
+            asks: agent.asks(),
+            may_change: agent.asks() || (agent.is_working() && !agent.is_quiet()),
+            asks_at: agent.channel.filter(|_| agent.asks()),
         });
         if subject == self.subject {
             return;
@@ -194,8 +194,8 @@ impl ScreenWatch {
     }
 
     /// It is empty until the agent has been read.
-    pub fn view_of(&mut self, card: &Card) -> Option<&mut DialogView> {
-        (self.agent_key() == Some(&card.agent_key())).then_some(&mut self.view)
+    pub fn view_of(&mut self, agent: &Agent) -> Option<&mut DialogView> {
+        (self.agent_key() == Some(&agent.key())).then_some(&mut self.view)
     }
 
     pub fn view(&self) -> &DialogView {
@@ -203,9 +203,9 @@ impl ScreenWatch {
     }
 
     /// `None` until the screen has been read for the agent as the card has it.
-    pub fn shown_of(&self, card: &Card) -> Option<&Shown> {
+    pub fn shown_of(&self, agent: &Agent) -> Option<&Shown> {
         let subject = self.subject.as_ref()?;
-        self.shown.as_ref().filter(|_| subject.agent_key == card.agent_key() && subject.since == card.since)
+        self.shown.as_ref().filter(|_| subject.agent_key == agent.key() && subject.since == agent.since)
     }
 
     fn read_again(&mut self, now: Boot) {

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use crate::agent::card::{AgentKey, Card};
-use crate::agent::outage;
 use crate::agent::request::{AgentRequest, Outcome};
+use crate::agent::{Agent, AgentKey, outage};
 use crate::board::answering::End;
 use crate::board::dialog::Window;
 use crate::board::draw::{self, View};
@@ -15,12 +14,12 @@ use crate::board::outgoing::{Banner, Outgoing};
 use crate::board::preview::{Body, answer_page, answer_rows, room_for_screen};
 use crate::board::readings::Readings;
 use crate::board::screen::{ScreenWatch, Shown};
-use crate::fleet::{Absence, FleetEvent};
+use crate::fleet::FleetEvent;
 use crate::stored::record::RunId;
 use crate::style::{Hue, Palette};
 use crate::text::{clip, columns};
 use crate::time::{Boot, Now, Wall, earliest};
-use crate::wire::server::ServerName;
+use crate::wire::server::{Absence, ServerName};
 
 /// A finger that bounces, and a key that is held until it repeats, both come within this time.
 pub(super) const DOUBLED_WITHIN: Duration = Duration::from_millis(700);
@@ -103,14 +102,14 @@ pub struct Board {
 impl Board {
     pub fn handle_event(&mut self, now: Now, news: FleetEvent<Purpose>) {
         match news {
-            FleetEvent::Cards { server, cards, daemon_is_running } => {
+            FleetEvent::Agents { server, agents, daemon_is_running } => {
                 if server.is_none() {
                     self.warning =
                         (!daemon_is_running).then(|| "No daemon, so no rows: run gentle-status".to_owned());
                 }
                 self.has_heard = true;
                 self.absences.retain(|absence| absence.server != server);
-                self.show(now, server.as_ref(), cards);
+                self.show(now, server.as_ref(), agents);
             }
             // What it last said of the command's own server stays, under a warning that cannot be missed.
             FleetEvent::Absent(Absence { server: None, why, .. }) => self.warning = Some(why),
@@ -153,9 +152,9 @@ impl Board {
             }
             Purpose::Reading(agent_key) => {
                 self.readings.handle_outcome(&agent_key, outcome);
-                if let Some(card) = self.list.find_mut(&agent_key) {
-                    card.back.gist = self.readings.gist_of(card);
-                    self.widest.measure(card, now.wall);
+                if let Some(agent) = self.list.find_mut(&agent_key) {
+                    agent.headline = self.readings.headline_of(agent);
+                    self.widest.measure(agent, now.wall);
                 }
             }
             Purpose::Key(generation) => {
@@ -184,7 +183,7 @@ impl Board {
             && let Some(order) = self
                 .list
                 .find(&answering.agent_key)
-                .and_then(|card| answering.poll(card, self.screen.view().readiness()))
+                .and_then(|agent| answering.poll(agent, self.screen.view().readiness()))
         {
             self.screen.handle_key_sent();
             orders.push((Purpose::Key(self.answering_generation), order));
@@ -199,7 +198,7 @@ impl Board {
         {
             orders.push((Purpose::Reading(order.agent_key.clone()), order));
         }
-        let on_screen = previewed.filter(|card| self.readings.answer_of(card).is_none());
+        let on_screen = previewed.filter(|agent| self.readings.answer_of(agent).is_none());
         self.screen.follow(now.boot, on_screen, matches!(self.mode, Mode::Answering(_)));
         orders
             .extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen(self.screen.generation), order)));
@@ -207,7 +206,7 @@ impl Board {
     }
 
     pub fn deadline(&self, now: Now) -> Option<Boot> {
-        let ages_in = self.list.all().iter().filter_map(|card| card.ages_in(now.wall)).min();
+        let ages_in = self.list.all().iter().filter_map(|agent| agent.ages_in(now.wall)).min();
         let ages_in =
             if self.absences.is_empty() { ages_in } else { ages_in.into_iter().chain([A_MINUTE]).min() };
         earliest([self.screen.deadline(), self.outgoing.deadline(), ages_in.map(|wait| now.boot + wait)])
@@ -228,18 +227,21 @@ impl Board {
 
         let room = Size { height: self.rows.preview, ..size };
         let selected = self.list.selected();
-        let reading = selected.and_then(|card| self.readings.answer_of(card));
-        let rows =
-            selected.zip(reading).map(|(card, reading)| answer_rows(card, reading, room)).unwrap_or_default();
+        let reading = selected.and_then(|agent| self.readings.answer_of(agent));
+        let rows = selected
+            .zip(reading)
+            .map(|(agent, reading)| answer_rows(agent, reading, room))
+            .unwrap_or_default();
         self.scroll.fit(selected, rows.len(), answer_page(room));
-        let view =
-            selected.filter(|_| reading.is_none()).and_then(|card| Some((card, self.screen.view_of(card)?)));
+        let view = selected
+            .filter(|_| reading.is_none())
+            .and_then(|agent| Some((agent, self.screen.view_of(agent)?)));
         let mut can_scroll = room.height > 0 && rows.len() > self.scroll.page;
         let shows_screen = view.is_some() && room.height > 0 && !matches!(self.mode, Mode::Help);
-        if let Some((card, view)) = view.filter(|_| shows_screen) {
-            view.draw(room_for_screen(card, now, room, looks), looks.palette != Palette::None);
+        if let Some((agent, view)) = view.filter(|_| shows_screen) {
+            view.draw(room_for_screen(agent, now, room, looks), looks.palette != Palette::None);
             self.scroll.page = view.page().unsigned_abs();
-            can_scroll = view.overflows() && card.asks();
+            can_scroll = view.overflows() && agent.asks();
         }
         let body = match reading {
             Some(reading) => Body::Answer { reading, rows: &rows[self.scroll.first_row..] },
@@ -268,39 +270,39 @@ impl Board {
 
     pub(super) fn check_answering(&mut self, now: Boot) {
         let Mode::Answering(answering) = &mut self.mode else { return };
-        let card = self.list.find(&answering.agent_key);
-        if let Some(end) = answering.check(card, card.and_then(|card| self.screen.shown_of(card))) {
+        let agent = self.list.find(&answering.agent_key);
+        if let Some(end) = answering.check(agent, agent.and_then(|agent| self.screen.shown_of(agent))) {
             self.stop_answering(now, end);
         }
     }
 
     /// Those that have just been prompted or retried still look as if they were in need.
     pub(super) fn move_on(&mut self) {
-        self.list.select_next_in_need(|card| self.outgoing.is_for(&card.agent_key()));
+        self.list.select_next_in_need(|agent| self.outgoing.is_for(&agent.key()));
     }
 
-    fn show(&mut self, now: Now, server: Option<&ServerName>, mut cards: Vec<Card>) {
-        self.readings.keep_only(server, &cards);
-        for card in &mut cards {
-            card.back.gist = self.readings.gist_of(card);
-            self.widest.measure(card, now.wall);
+    fn show(&mut self, now: Now, server: Option<&ServerName>, mut agents: Vec<Agent>) {
+        self.readings.keep_only(server, &agents);
+        for agent in &mut agents {
+            agent.headline = self.readings.headline_of(agent);
+            self.widest.measure(agent, now.wall);
         }
         // The selection has to move on before the agent that has been answered sinks in the list.
         if let Mode::Answering(answering) = &mut self.mode
             && answering.agent_key.server.as_ref() == server
             && let Some(end) =
-                answering.check(cards.iter().find(|card| card.agent_key() == answering.agent_key), None)
+                answering.check(agents.iter().find(|agent| agent.key() == answering.agent_key), None)
         {
             self.stop_answering(now.boot, end);
         }
-        self.list.replace(server, cards);
-        self.outgoing.handle_cards(self.list.all());
+        self.list.replace(server, agents);
+        self.outgoing.handle_agents(self.list.all());
     }
 
     /// The first begins with the name of the agent that the prompt is for.
     fn prompt_rows(&self, size: Size) -> Vec<String> {
-        let Mode::Prompting(card, line) = &self.mode else { return Vec::new() };
-        let name = clip(&format!("{}: ", clip(card.called(), size.width / 4)), size.width);
+        let Mode::Prompting(agent, line) = &self.mode else { return Vec::new() };
+        let name = clip(&format!("{}: ", clip(agent.called(), size.width / 4)), size.width);
         let room = Size { width: size.width - columns(&name), height: MAX_PROMPT_ROWS.min(size.height / 3) };
         let starts = std::iter::once(name.clone()).chain(std::iter::repeat(" ".repeat(columns(&name))));
         starts.zip(line.rows(room)).map(|(start, row)| start + &row).collect()
@@ -341,14 +343,14 @@ impl Board {
         let position =
             (count > self.list.page_rows()).then(|| format!("{}/{count}", self.list.selected_position() + 1));
         let selected = self.list.selected();
-        let has_a_dialog = |card: &Card| {
-            card.back.channel.is_some()
-                && self.screen.shown_of(card).is_none_or(|it| matches!(it, Shown::Dialog(_)))
+        let has_a_dialog = |agent: &Agent| {
+            agent.channel.is_some()
+                && self.screen.shown_of(agent).is_none_or(|it| matches!(it, Shown::Dialog(_)))
         };
         let listing = Listing {
             selected,
             position,
-            can_answer: selected.is_some_and(|card| !card.is_pi() || has_a_dialog(card)),
+            can_answer: selected.is_some_and(|agent| !agent.is_pi() || has_a_dialog(agent)),
             can_scroll,
             can_undo: !self.dismissals.is_empty(),
             readiness: self.screen.view().readiness(),
@@ -365,8 +367,8 @@ impl Board {
 
 impl Scroll {
     /// Another answer is shown from its top.
-    fn fit(&mut self, card: Option<&Card>, rows: usize, page: usize) {
-        let of = card.map(|card| (card.agent_key(), card.run));
+    fn fit(&mut self, agent: Option<&Agent>, rows: usize, page: usize) {
+        let of = agent.map(|agent| (agent.key(), agent.run));
         let first_row = if of == self.of { self.first_row.min(rows.saturating_sub(page)) } else { 0 };
         *self = Scroll { of, first_row, page };
     }

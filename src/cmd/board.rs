@@ -5,7 +5,6 @@ use std::io::{self, IsTerminal};
 use crate::board::{Exit, Looks, draw};
 use crate::cmd::cli::{Args, Command, EVERYWHERE, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
-use crate::fleet::json::FleetJson;
 use crate::fleet::{FleetEvent, Overview};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -14,8 +13,7 @@ use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
 use crate::host::state::round;
 use crate::host::{local_time, settings};
-use crate::output::json::AgentsJson;
-use crate::output::told::Told;
+use crate::output::json::{AgentsJson, LastPrinted};
 use crate::run::board_watch;
 use crate::stored::settings::BoardReach;
 use crate::sys::clock;
@@ -91,48 +89,38 @@ fn look(env: &Env, reach: BoardReach) -> Result<Overview, CommandError> {
     if reach == BoardReach::Everywhere {
         return Ok(gather(fleet(env, reach)?, ONE_LOOK_TAKES)?);
     }
-    let cards = survey(env).map_err(CommandError::new)?.cards(clock::now().wall);
+    let agents = survey(env).map_err(CommandError::new)?.agents(clock::now().wall);
     let mut overview = Overview::default();
-    overview.take(FleetEvent::<()>::Cards { server: None, cards, daemon_is_running: true });
+    overview.take(FleetEvent::<()>::Agents { server: None, agents, daemon_is_running: true });
     Ok(overview)
 }
 
 fn print_json(env: &Env, reach: BoardReach) -> CommandResult {
-    let json = FleetJson::of(&look(env, reach)?, clock::now().wall);
-    match reach {
-        BoardReach::Here => say_indented_json(&AgentsJson { agents: json.agents }),
-        BoardReach::Everywhere => say_indented_json(&json),
-    }
+    let overview = look(env, reach)?;
+    let absent = (reach == BoardReach::Everywhere).then(|| overview.absences());
+    say_indented_json(&AgentsJson::of(&overview.agents(), absent.as_deref(), clock::now().wall))
 }
 
 fn print_table(env: &Env, reach: BoardReach) -> CommandResult {
     let overview = look(env, reach)?;
-    let (cards, now) = (overview.cards(), clock::now().wall);
-    if cards.is_empty() {
+    let (agents, now) = (overview.agents(), clock::now().wall);
+    if agents.is_empty() {
         say("No agents are running.")?;
     } else {
-        say_painted(&draw::table(&cards, now, env.columns().unwrap_or(PIPED_WIDTH), terminal_palette(env)))?;
+        say_painted(&draw::table(&agents, now, env.columns().unwrap_or(PIPED_WIDTH), terminal_palette(env)))?;
     }
     overview.absences().iter().try_for_each(|absence| say(&absence.line(now)))
 }
 
 fn watch(env: &Env, reach: BoardReach) -> CommandResult {
-    let mut told = Told::default();
-    let mut absent = Vec::new();
+    let mut printed = LastPrinted::default();
     board_watch::run(fleet(env, reach)?, |overview| {
-        let json = FleetJson::of(overview, clock::now().wall);
-        let has_other_absences = std::mem::replace(&mut absent, json.absent.clone()) != json.absent;
-        match (reach, json.absent.first()) {
-            (BoardReach::Here, Some(absence)) => {
-                complain(&format!("board: still watching, but {}", absence.why))
-            }
-            (BoardReach::Here, None) if told.update(&json.agents) => {
-                say_json(&AgentsJson { agents: json.agents })?
-            }
-            (BoardReach::Everywhere, _) if told.update(&json.agents) || has_other_absences => {
-                say_json(&json)?
-            }
-            _ => {}
+        let (agents, absences) = (overview.agents(), overview.absences());
+        let absent = (reach == BoardReach::Everywhere).then_some(&absences[..]);
+        if let (None, Some(absence)) = (absent, absences.first()) {
+            complain(&format!("board: still watching, but {}", absence.why));
+        } else if printed.update(&agents, absent) {
+            say_json(&AgentsJson::of(&agents, absent, clock::now().wall))?;
         }
         Ok(())
     })

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
+use crate::agent::request::NotMarked;
 use crate::agent::target::Target;
 use crate::cmd::cli::{Args, Command, DURATION, Flag, FlagChoice, Group, Name, Positional, TARGET};
 use crate::cmd::out::{say, say_and_remark};
@@ -12,7 +13,6 @@ use crate::host::herdr::survey::survey;
 use crate::host::herdr::target::find_agent;
 use crate::host::local_time;
 use crate::host::state::marks;
-use crate::inbox::NotMarked;
 use crate::sys::clock;
 
 pub const DISMISS: Command = Command {
@@ -78,22 +78,22 @@ fn dismiss(env: &Env, args: &Args) -> CommandResult {
 
 fn dismiss_target(env: &Env, target: &Target) -> CommandResult {
     let (_, agent) = &find_agent(env, target)?;
-    if matches!(agent.standing.dismissed(), Err(NotMarked::NothingWaiting)) {
+    if matches!(agent.dismissal(), Err(NotMarked::NothingWaiting)) {
         return say(&format!("{} has nothing to dismiss.", agent.described()));
     }
     marks::dismiss(&env.state, agent)?;
-    say(&format!("dismissed {}: {}", agent.described(), agent.label()))
+    say(&format!("dismissed {}: {}", agent.described(), agent.label))
 }
 
 fn dismiss_focused(env: &Env) -> CommandResult {
     let agents = agents(env)?;
-    let Some(agent) = agents.iter().find(|agent| agent.pane.focused) else {
+    let Some(agent) = agents.iter().find(|agent| agent.focused) else {
         return say_and_remark(env, "This pane has no agent.");
     };
-    match agent.standing.dismissed() {
+    match agent.dismissal() {
         Ok(_) => {
             marks::dismiss(&env.state, agent)?;
-            say(&format!("dismissed {}: {}", agent.described(), agent.label()))
+            say(&format!("dismissed {}: {}", agent.described(), agent.label))
         }
         Err(NotMarked::NothingWaiting) => say_and_remark(env, "There is nothing to dismiss here."),
         Err(why) => {
@@ -106,10 +106,10 @@ fn dismiss_focused(env: &Env) -> CommandResult {
 fn dismiss_all(env: &Env) -> CommandResult {
     let mut lines = Vec::new();
     for agent in agents(env)? {
-        match agent.standing.dismissed() {
+        match agent.dismissal() {
             Ok(_) => {
                 marks::dismiss(&env.state, &agent)?;
-                lines.push(format!("dismissed {}: {}", agent.described(), agent.label()));
+                lines.push(format!("dismissed {}: {}", agent.described(), agent.label));
             }
             Err(NotMarked::NothingWaiting) => {}
             Err(why) => lines.push(format!("kept {}: {why}", agent.described())),

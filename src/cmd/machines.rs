@@ -134,6 +134,6 @@ fn describe(machine: &Machine, machines: &[Machine], overview: &Overview) -> Str
     if let Some(absence) = overview.absences().iter().find(|absence| is_there(&absence.server)) {
         return absence.line(clock::now().wall);
     }
-    let cards: Vec<_> = overview.cards().into_iter().filter(|card| is_there(&card.server)).collect();
-    format!("{}: {} agent(s), through {}", machine.name, cards.len(), machine.host)
+    let agents: Vec<_> = overview.agents().into_iter().filter(|agent| is_there(&agent.server)).collect();
+    format!("{}: {} agent(s), through {}", machine.name, agents.len(), machine.host)
 }

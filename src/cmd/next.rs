@@ -42,7 +42,7 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
     let now = clock::now().wall;
     let agents = survey.agents(now);
     if let Some(span) = snooze
-        && let Some(focused) = agents.iter().find(|agent| agent.pane.focused && agent.standing.calls())
+        && let Some(focused) = agents.iter().find(|agent| agent.focused && agent.calls())
     {
         marks::snooze(&env.state, focused, now + span)?;
     }
@@ -51,10 +51,10 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
         Step::NothingWaiting => say_and_remark(env, &nobody_here(env, "No agent")?),
         Step::AlreadyThere => say_and_remark(env, &nobody_here(env, "No other agent")?),
         Step::Go(agent) => {
-            focus(env, &agent.pane.pane_id)?;
+            focus(env, &agent.pane_id)?;
             round::store(env, &round)?;
             let who = agent.described();
-            say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label(), agent.age_text(now)))
+            say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label, agent.age_text(now)))
         }
     }
 }
@@ -62,9 +62,9 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
 /// A key should answer at once, so a session that is slow is passed over.
 fn nobody_here(env: &Env, nobody: &str) -> Result<String, CommandError> {
     const SESSIONS_ANSWER_WITHIN: Duration = Duration::from_millis(500);
-    let others = gather(Fleet::new(env, None).with_other_sessions(&[]), SESSIONS_ANSWER_WITHIN)?.cards();
-    let mut waiting = others.iter().filter(|card| card.waits_for().is_some());
-    Ok(match waiting.next().and_then(|card| Some((card.called(), card.server.as_ref()?))) {
+    let others = gather(Fleet::new(env, None).with_other_sessions(&[]), SESSIONS_ANSWER_WITHIN)?.agents();
+    let mut waiting = others.iter().filter(|agent| agent.waits_for().is_some());
+    Ok(match waiting.next().and_then(|agent| Some((agent.called(), agent.server.as_ref()?))) {
         Some((name, session)) => {
             let more =
                 Some(waiting.count()).filter(|count| *count > 0).map(|count| format!(", and {count} more"));

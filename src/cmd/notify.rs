@@ -59,15 +59,15 @@ fn test(env: &Env) -> CommandResult {
 /// The lock is not held while a notifier runs, so one that hangs holds no other notice up.
 fn send_due(env: &Env) -> CommandResult {
     let settings = settings::read(env)?;
-    let (cards, due, has_trial) = notices::update(&env.state, |announced| {
+    let (agents, due, has_trial) = notices::update(&env.state, |announced| {
         let survey = survey(env).map_err(CommandError::new)?;
         let (zone, now) = (local_time::zone(), clock::now());
-        let cards = survey.cards(now.wall);
+        let agents = survey.agents(now.wall);
         notice::follow_clock(announced, now, records::this_boot());
-        let due = notice::take_due(&cards, announced, &settings, now.wall, zone);
+        let due = notice::take_due(&agents, announced, &settings, now.wall, zone);
         let has_trial = announced.trial == Some(Trial::Wanted);
         announced.trial = if has_trial { Some(Trial::Sending) } else { announced.trial.take() };
-        Ok((cards, due, has_trial))
+        Ok((agents, due, has_trial))
     })?;
     if let Some(mut due) = due {
         if let Some(session) = env.session_name().filter(|session| *session != SessionName::default()) {
@@ -75,7 +75,7 @@ fn send_due(env: &Env) -> CommandResult {
         }
         let sent = notifier::send(env, &settings.notify, &due);
         let failure = notices::update(&env.state, |announced| {
-            notice::note_outcome(&due, sent.is_ok(), &cards, announced, &settings, clock::now().wall);
+            notice::note_outcome(&due, sent.is_ok(), &agents, announced, &settings, clock::now().wall);
             note_for_doctor(announced, &sent);
             Ok(announced.failure.clone())
         })?;

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use crate::agent::card::Card;
 use crate::channel::ChangedFile;
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
 use crate::cmd::out::{CUT_ANSWER, complain, say_answer, say_json};
@@ -10,7 +9,6 @@ use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::target::find_agent;
-use crate::sys::clock;
 use crate::text::ShortText;
 use crate::wire::herdr::PaneId;
 
@@ -39,14 +37,13 @@ struct ResultJson<'a> {
 
 fn result(env: &Env, args: &Args) -> CommandResult {
     let (_, agent) = find_agent(env, &args.positional(&TARGET)?)?;
-    let card = Card::of(&agent, clock::now().wall);
     let reading = channel::reach(env, &agent, None, |address| channel::read(&env.herdr, address, None, None));
     let reading =
-        reading.map_err(|why| CommandError::new(format!("cannot ask {}: {why}", card.described())))?;
+        reading.map_err(|why| CommandError::new(format!("cannot ask {}: {why}", agent.described())))?;
     if args.format() == Format::Json {
         say_json(&ResultJson {
-            pane_id: &card.pane_id,
-            name: card.name.as_ref(),
+            pane_id: &agent.pane_id,
+            name: agent.name.as_ref(),
             answer: reading.answer.as_deref(),
             latest: reading.latest_answer().is_some(),
             cut: reading.is_cut,
@@ -63,6 +60,6 @@ fn result(env: &Env, args: &Args) -> CommandResult {
     }
     match reading.answer {
         Some(_) => Ok(()),
-        None => Err(CommandError::new(format!("{} has given no answer yet", card.described()))),
+        None => Err(CommandError::new(format!("{} has given no answer yet", agent.described()))),
     }
 }

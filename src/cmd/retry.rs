@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::agent::card::Card;
+use crate::agent::Agent;
 use crate::agent::survey::Survey;
 use crate::cmd::cli::{Args, Command, DURATION, Flag, Group, Name, OPTIONAL_TARGET, ValueOption};
 use crate::cmd::out::say;
@@ -41,17 +41,16 @@ fn retry(env: &Env, args: &Args) -> CommandResult {
     }
     if !args.has(&ALL) {
         let (survey, agent) = find_agent(env, &args.positional(&OPTIONAL_TARGET)?)?;
-        let card = Card::of(&agent, clock::now().wall);
-        return match retry::why_not(&card) {
-            Some(why) => Err(CommandError::new(format!("cannot retry {}: {why}", card.described()))),
-            None => go_through(env, survey, &[&card], keep_trying),
+        return match retry::why_not(&agent) {
+            Some(why) => Err(CommandError::new(format!("cannot retry {}: {why}", agent.described()))),
+            None => go_through(env, survey, &[&agent], keep_trying),
         };
     }
     let survey = survey(env).map_err(CommandError::new)?;
-    let cards = survey.cards(clock::now().wall);
-    let (chosen, skipped) = retry::choose_all(&cards, args.has(&INTERRUPTED));
-    for Skipped { card, why } in skipped {
-        say(&format!("{} is skipped: {why}", card.described()))?;
+    let agents = survey.agents(clock::now().wall);
+    let (chosen, skipped) = retry::choose_all(&agents, args.has(&INTERRUPTED));
+    for Skipped { agent, why } in skipped {
+        say(&format!("{} is skipped: {why}", agent.described()))?;
     }
     if chosen.is_empty() {
         return say("There is nothing to retry.");
@@ -59,10 +58,10 @@ fn retry(env: &Env, args: &Args) -> CommandResult {
     go_through(env, survey, &chosen, keep_trying)
 }
 
-fn go_through(env: &Env, survey: Survey, cards: &[&Card], keep_trying: Option<Duration>) -> CommandResult {
+fn go_through(env: &Env, survey: Survey, agents: &[&Agent], keep_trying: Option<Duration>) -> CommandResult {
     let mut has_failed = false;
     let zone = local_time::zone();
-    crate::run::retry::run(env, survey, Retry::new(clock::boot(), cards, keep_trying), |report| {
+    crate::run::retry::run(env, survey, Retry::new(clock::boot(), agents, keep_trying), |report| {
         has_failed |= report.fate.is_failure();
         say(&report.line(clock::now().wall, zone))
     })?;

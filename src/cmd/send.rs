@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::agent::agent::Agent;
 use crate::agent::survey::Survey;
+use crate::agent::{Agent, Need};
 use crate::channel::{Prompt, Reading, Refusal, TakenBy};
 use crate::cmd::cli::{
     Args, Command, Flag, Format, Group, Name, Positional, SECONDS, TARGET, Value, ValueOption,
@@ -20,13 +20,12 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{self, read_files};
 use crate::host::herdr::target::find_agent;
 use crate::host::state::waits;
-use crate::inbox::Need;
 use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Boot;
 use crate::wait::{Report, Verdict, Wait, WaitOptions, WaitState, Wanted};
-use crate::wire::herdr::{HerdrError, Place, Request};
+use crate::wire::herdr::{HerdrError, Request};
 
 pub const COMMAND: Command = Command {
     name: Name::Word("send"),
@@ -157,7 +156,7 @@ impl Sending<'_> {
             })?;
         }
         let text = prompt.to_paste().map_err(|why| Unsent::to(agent, why, false))?;
-        self.env.herdr.ask(Request::Prompt { pane: agent.pane.pane_id.clone(), text }).map(drop).map_err(
+        self.env.herdr.ask(Request::Prompt { pane: agent.pane_id.clone(), text }).map(drop).map_err(
             |failure| {
                 let is_refused = matches!(failure, HerdrError::Refused { .. }) || failure.is_unreachable();
                 Unsent::to(agent, failure, !is_refused)
@@ -175,12 +174,10 @@ impl Sending<'_> {
             read_files(self.env, &mut survey, Extent::Whole);
         }
         // After `/new`, the session that has taken the prompt is not the one that the survey knows.
-        let knows_its_run = |agent: &Agent, taken: TakenBy| agent.run() == Some(taken.run);
-        let mut pane = self.agent.pane.clone();
-        if taken.is_some_and(|taken| !knows_its_run(&survey.agent(&pane, clock::now().wall), taken))
+        let find = |survey: &Survey| survey.agent_at(&self.agent.place(), clock::now().wall);
+        if taken.is_some_and(|taken| find(&survey).and_then(|agent| agent.run) != Some(taken.run))
             && let Ok(later) = survey::survey(self.env)
         {
-            pane = Place::of(&pane).find(&later.herdr.panes).cloned().unwrap_or(pane);
             survey = later;
         }
         let now = clock::now();
@@ -190,12 +187,12 @@ impl Sending<'_> {
             timeout,
             ..WaitOptions::default()
         };
-        let wait = Wait::for_prompt(now.boot, survey.agent(&pane, now.wall), options);
+        let wait = Wait::for_prompt(now.boot, find(&survey).unwrap_or_else(|| self.agent.clone()), options);
         let ((), wait, mut verdict) =
             Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(|_, _| Ok(()))?;
         let message = taken.map(|taken| taken.message).or(wait.message());
         let is_done = verdict == Verdict::Reached(WaitState::Done);
-        if is_done && message.is_none() && wait.agent().standing.has_writer {
+        if is_done && message.is_none() && wait.agent().local.has_writer {
             verdict = Verdict::Unknown;
         }
         let report = wait.report(verdict);
@@ -222,7 +219,7 @@ impl Sending<'_> {
 
     fn read(&self, agent: &Agent, message: Option<u64>) -> Result<Reading, Refusal> {
         // A message's number means something only in its own record.
-        let record = agent.standing.channel.or(self.agent.standing.channel).map(|address| address.record);
+        let record = agent.channel.or(self.agent.channel).map(|address| address.record);
         channel::reach(self.env, agent, self.ends_at, |address| match record {
             Some(record) if record != address.record => Err(Refusal::SessionEnded),
             _ => channel::read(&self.env.herdr, address, message, self.ends_at),
@@ -231,7 +228,7 @@ impl Sending<'_> {
 
     fn report(&self, outcome: &'static str, taken: Option<TakenBy>) -> Report {
         Report {
-            pane_id: Some(self.agent.pane.pane_id.clone()),
+            pane_id: Some(self.agent.pane_id.clone()),
             name: self.agent.name.clone(),
             run: taken.map(|taken| taken.run),
             ..Report::of_nobody(outcome)

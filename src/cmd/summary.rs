@@ -38,7 +38,7 @@ const SETTLES_WITHIN: Duration = GREETS_WITHIN.saturating_add(ONE_LOOK_TAKES);
 
 fn print_here(env: &Env) -> CommandResult {
     let survey = survey_without_labels(env).map_err(CommandError::new)?;
-    print(&Tally::of(count(&survey.cards(clock::now().wall))))
+    print(&Tally::of(count(&survey.agents(clock::now().wall))))
 }
 
 fn print(tally: &Tally) -> CommandResult {
@@ -61,7 +61,7 @@ fn print_everywhere(env: &Env) -> CommandResult {
         asker.spawn()?;
     }
     let local = gather(Fleet::of_this_machine(env, &all), ANSWERS_WITHIN)?;
-    let mut tally = Tally::of(count(&local.cards()));
+    let mut tally = Tally::of(count(&local.agents()));
     for absence in local.absences() {
         tally.add_missing(absence.server.as_ref().map_or("here", ServerName::as_str));
     }

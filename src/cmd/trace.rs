@@ -31,13 +31,14 @@ fn trace(env: &Env, target: &Target) -> CommandResult {
         Err(cause) => return fail(&TraceFailure::no_survey(target, &cause)),
     };
     let now = clock::now().wall;
-    let agent = match target::find(env, &survey, target, now) {
-        Ok(agent) => agent,
+    let pane = match target::find_pane(env, &survey, target, now) {
+        Ok(pane) => pane,
         Err(cause) => return fail(&TraceFailure::no_such_pane(target, &cause)),
     };
-    let log = agent.pane.session_hash().and_then(|session| change_logs::load(&env.state, session));
+    let log = pane.session_hash().and_then(|session| change_logs::load(&env.state, session));
     let gaps = log.unwrap_or_default().gaps;
-    say_indented_json(&Trace::new(&agent, sidebar(env), survey.preferences.done, &gaps, now))
+    let agent = survey.agent(&pane, now);
+    say_indented_json(&Trace::new(&agent, &pane, sidebar(env), survey.preferences.words, &gaps, now))
 }
 
 fn sidebar(env: &Env) -> Sidebar {

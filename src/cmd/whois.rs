@@ -1,6 +1,5 @@
 //! `whois`: the agents, listed once.
 
-use crate::agent::card::Card;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::{say, say_indented_json, say_painted};
 use crate::host::env::Env;
@@ -33,14 +32,12 @@ fn whois(env: &Env, args: &Args) -> CommandResult {
     let agents = survey.agents(now);
     if args.has(&TARGETS) {
         return agents.iter().try_for_each(|agent| {
-            say(agent.name.as_ref().map_or(agent.pane.pane_id.as_str(), ShortText::as_str))
+            say(agent.name.as_ref().map_or(agent.pane_id.as_str(), ShortText::as_str))
         });
     }
-    let listed = whois::listed(&agents, if args.has(&ALL) { Scope::All } else { Scope::Pi });
+    let listed = whois::listed(agents, if args.has(&ALL) { Scope::All } else { Scope::Pi });
     if args.has(&JSON) {
-        return say_indented_json(&AgentsJson {
-            agents: listed.iter().map(|agent| Card::of(agent, now)).collect(),
-        });
+        return say_indented_json(&AgentsJson::of(&listed, None, now));
     }
     say_painted(&whois::table(&listed, now, env.columns().unwrap_or(80), terminal_palette(env)))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::daemon::polling::Polling;
 use crate::delivery::TimeoutPolicy;
-use crate::stored::preferences::{DoneLasts, Preferences, View, Words};
+use crate::stored::preferences::{Preferences, View};
 use crate::time::Wall;
 
 /// How the daemon was started.
@@ -98,8 +98,7 @@ pub struct Switches {
     pub rows: bool,
     pub ages: bool,
     pub places: bool,
-    pub words: Words,
-    pub done: DoneLasts,
+    pub preferences: Preferences,
     pub view: View,
     pub gs_label: bool,
     /// Every busy row needs the fast poll, since no events are coming or the user wants it.

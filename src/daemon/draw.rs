@@ -1,14 +1,15 @@
-//! From a pane's standing to the tokens of its row, and when that row next changes by itself.
+//! From an agent to the tokens of its row, and when that row next changes by itself.
 
+use crate::agent::Agent;
 use crate::daemon::action::Actions;
 use crate::daemon::behind_upstream::BehindUpstream;
 use crate::daemon::config::Switches;
 use crate::daemon::history::History;
 use crate::daemon::tracked::{ShownFolder, TrackedPane};
-use crate::inbox::{Standing, follow_inbox, inbox_word};
-use crate::row::{Assessment, Background, Extras, RowTokens, Rule, project, shown_behind};
-use crate::stored::preferences::{DoneLasts, View};
-use crate::time::{Boot, Now, earliest};
+use crate::inbox::{finished_row, follow_inbox};
+use crate::row::{Assessment, Background, Extras, Row, RowTokens, Rule, project, shown_behind};
+use crate::stored::preferences::View;
+use crate::time::{Boot, Now, age_changes_in, age_text, earliest};
 use crate::token::cell::{self, State};
 use crate::wire::herdr::Pane;
 
@@ -17,6 +18,7 @@ pub struct RowInputs<'a> {
     pub now: Now,
     pub pane: &'a Pane,
     pub assessment: &'a Assessment,
+    pub row: Option<&'a Row>,
     pub history: &'a History,
     pub switches: Switches,
 }
@@ -54,14 +56,14 @@ impl RowInputs<'_> {
     /// Returns how many tokens are set or cleared.
     pub fn write(
         &self,
-        standing: &Standing,
+        agent: &Agent,
         has_name: bool,
         upstream: &BehindUpstream,
         tracked: &mut TrackedPane,
         actions: &mut Actions,
     ) -> usize {
-        let mut row = self.tokens(upstream, tracked, has_name);
-        self.add_order(&mut row, standing);
+        let mut row = self.tokens(upstream, has_name);
+        self.add_order(&mut row, agent);
         tracked.reads.expect_change_at(earliest([self.changes_at(), tracked.focus.reads_at()]));
         tracked.show_folder(
             self.folder().map(|path| ShownFolder { path: path.to_owned(), behind: row.behind() }),
@@ -69,27 +71,19 @@ impl RowInputs<'_> {
         tracked.write_row(self.now.boot, self.pane, &row, self.state().unwrap_or(State::Idle), actions)
     }
 
-    fn tokens(&self, upstream: &BehindUpstream, tracked: &TrackedPane, has_name: bool) -> RowTokens {
+    fn tokens(&self, upstream: &BehindUpstream, has_name: bool) -> RowTokens {
         let RowInputs { now, pane, assessment, switches, .. } = *self;
-        let mut row = match &assessment.row {
-            Some(row) if switches.rows => row.clone(),
-            _ => return RowTokens::default(),
-        };
-        row.reword(switches.words);
-        if switches.done == DoneLasts::Kept {
-            inbox_word(&mut row, tracked.item, tracked.is_quiet);
-        }
+        let Some(row) = self.row.filter(|_| switches.rows) else { return RowTokens::default() };
         let behind = match pane.directory() {
             // Until git has first answered, the figure that is already shown is the best one.
             Some(folder) => upstream.behind(folder).unwrap_or_else(|| shown_behind(&pane.tokens)),
             None => 0,
         };
         let age = match self.history.period() {
-            Some(period) if switches.ages => cell::age(now.wall.since(period.since)),
+            Some(period) if switches.ages => age_text(now.wall.since(period.since)),
             _ => None,
         };
-        let mut tokens =
-            RowTokens::of(pane, &row, &Extras { changes: assessment.fresh.changes, behind, age });
+        let mut tokens = RowTokens::of(pane, row, &Extras { changes: assessment.fresh.changes, behind, age });
         if switches.places && !has_name {
             tokens.add(pane, cell::PLACE, project(pane));
         }
@@ -98,17 +92,17 @@ impl RowInputs<'_> {
 
     /// The token by which the `need` view has Herdr sort. Herdr compares text, so the time has a fixed width.
     /// Every kind of agent gets one, or another kind's question would be listed below an idle Pi.
-    fn add_order(&self, tokens: &mut RowTokens, standing: &Standing) {
+    fn add_order(&self, tokens: &mut RowTokens, agent: &Agent) {
         let is_wanted = match self.switches.view {
             View::All => false,
-            View::Active => self.state() == Some(State::Idle) && standing.calls(),
-            View::Need => standing.state.is_some(),
+            View::Active => self.state() == Some(State::Idle) && agent.calls(),
+            View::Need => agent.state.is_some(),
         };
         let Some(period) = self.history.period().filter(|_| is_wanted) else { return };
         tokens.add(
             self.pane,
             cell::ORDER,
-            format!("{}:{:013}", standing.group(), standing.since.unwrap_or(period.since).0),
+            format!("{}:{:013}", agent.group(), agent.since.unwrap_or(period.since).0),
         );
     }
 
@@ -140,7 +134,7 @@ impl RowInputs<'_> {
         if !self.switches.rows || !self.switches.ages || !self.history.is_busy() {
             return None;
         }
-        Some(self.now.boot + cell::age_changes_in(self.now.wall.since(self.history.period()?.since)))
+        Some(self.now.boot + age_changes_in(self.now.wall.since(self.history.period()?.since)))
     }
 }
 
@@ -162,8 +156,12 @@ pub fn is_worth_reading(
     let background =
         Background { earlier: history.period(), viewed: history.viewed(), ..Background::default() };
     let mut assessment = Assessment::of(pane, background, now.wall);
-    follow_inbox(&mut assessment, tracked.item, switches.done);
-    let inputs = RowInputs { now, pane, assessment: &assessment, history, switches };
-    let row = inputs.tokens(upstream, tracked, tracked.name.is_shown());
+    follow_inbox(&mut assessment, tracked.item, switches.preferences.done);
+    let row = assessment
+        .row
+        .as_ref()
+        .map(|row| finished_row(row, tracked.item, tracked.is_quiet, switches.preferences));
+    let inputs = RowInputs { now, pane, assessment: &assessment, row: row.as_ref(), history, switches };
+    let row = inputs.tokens(upstream, tracked.name.is_shown());
     may_have_started_gs || !row.is_shown(&pane.tokens) || row.must_free_slots(&pane.tokens)
 }

@@ -351,8 +351,7 @@ impl Daemon {
             rows,
             ages: *ages,
             places: *places,
-            words: preferences.words,
-            done: preferences.done,
+            preferences: *preferences,
             view: if rows { preferences.view } else { View::All },
             gs_label: *sidebar_on && gs_root.is_some() && self.lifecycle.is_running() && !self.config.once,
             polls_busy_rows: !self.subscription.is_up() || self.config.polling.fast_for_any_busy_row,
@@ -432,7 +431,7 @@ impl Daemon {
         }
         let name = names.all().next();
         let had_the_focus = tracked.focus.reads_at().is_some();
-        let Some(standing) = pane_read.observe(tracked, name, &mut self.saving, &mut self.actions) else {
+        let Some(agent) = pane_read.observe(tracked, name, &mut self.saving, &mut self.actions) else {
             return 0;
         };
 
@@ -440,13 +439,20 @@ impl Daemon {
         if !had_the_focus && tracked.focus.reads_at().is_some() {
             self.frames.request();
         }
-        let calls_for = standing.need_id.filter(|_| standing.calls());
+        let calls_for = agent.need_id.filter(|_| agent.calls());
         if std::mem::replace(&mut tracked.calls_for, calls_for) != calls_for && calls_for.is_some() {
-            self.alarm.handle_call(now, standing.since, self.conditions.notices);
+            self.alarm.handle_call(now, agent.since, self.conditions.notices);
         }
 
         let history = tracked.history.clone();
-        let inputs = RowInputs { now, pane, assessment: &standing.assessment, history: &history, switches };
+        let inputs = RowInputs {
+            now,
+            pane,
+            assessment: &agent.local.assessment,
+            row: agent.local.row.as_ref(),
+            history: &history,
+            switches,
+        };
         if inputs.needs_fast_poll() {
             self.frames.poll_faster(now.boot);
         }
@@ -454,7 +460,7 @@ impl Daemon {
         if inputs.follow_git(has_new_state, &mut self.upstream, tracked, &mut self.actions) {
             self.saving.timeline_changed();
         }
-        let count = inputs.write(&standing, name.is_some(), &self.upstream, tracked, &mut self.actions);
+        let count = inputs.write(&agent, name.is_some(), &self.upstream, tracked, &mut self.actions);
         if !switches.once && (self.names.are_known() || !switches.rows) {
             tracked.show_name(now.boot, pane, &names);
         }

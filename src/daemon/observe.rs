@@ -1,11 +1,13 @@
-//! What the daemon makes of a pane that it has read: its standing, and all that follows from that apart
+//! What the daemon makes of a pane that it has read: its agent, and all that follows from that apart
 //! from the row.
 
+use crate::agent::evidence::Evidence;
+use crate::agent::{Agent, Need};
 use crate::daemon::action::{Action, Actions};
 use crate::daemon::config::Switches;
 use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
-use crate::inbox::{Evidence, Need, PaneFiles, Rank, Standing};
+use crate::inbox::PaneFiles;
 use crate::row::{Assessment, project};
 use crate::stored::activity::Change;
 use crate::stored::timeline::{AgentState, Period, RecordRef};
@@ -31,28 +33,28 @@ impl PaneRead<'_> {
         name: Option<&ShortText>,
         saving: &mut Saving,
         actions: &mut Actions,
-    ) -> Option<Standing> {
+    ) -> Option<Agent> {
         let before = tracked.history.clone();
         tracked.history.finish.before_assessment(self.now.boot);
-        let standing = self.standing(tracked, saving);
-        if self.awaits_tokens(&standing) {
+        let agent = self.agent(tracked, saving);
+        if self.awaits_tokens(&agent) {
             tracked.writer.forget_lease();
             return None;
         }
-        self.remember(&standing, tracked, saving);
+        self.remember(&agent, tracked, saving);
         if tracked.history != before {
             saving.timeline_changed();
         }
         if !self.switches.once {
-            self.tidy(&standing, tracked, actions);
+            self.tidy(&agent, tracked, actions);
             if let Some(change) = self.change(before.period(), tracked.history.period(), name.cloned()) {
                 saving.log(change);
             }
         }
-        Some(standing)
+        Some(agent)
     }
 
-    fn standing(&self, tracked: &TrackedPane, saving: &Saving) -> Standing {
+    fn agent(&self, tracked: &TrackedPane, saving: &Saving) -> Agent {
         let evidence = Evidence {
             pane: self.pane,
             read_at: self.now.wall,
@@ -60,30 +62,30 @@ impl PaneRead<'_> {
             period: tracked.history.period(),
             viewed: tracked.history.viewed(),
             crash: saving.interruption(&self.pane.pane_id),
-            done_lasts: self.switches.done,
+            preferences: self.switches.preferences,
         };
-        Standing::of(&evidence, self.now.wall)
+        Agent::of(&evidence, self.now.wall)
     }
 
     /// A handoff, a suspend or a step of the clock has taken its tokens, and its producer is about to write
     /// them again. `idle` would be false meanwhile.
-    fn awaits_tokens(&self, standing: &Standing) -> bool {
-        let is_open = standing.latest().is_some_and(|latest| latest.is_open());
-        standing.has_writer && is_open && self.pane.is_pi() && !standing.assessment.fresh.any_fresh()
+    fn awaits_tokens(&self, agent: &Agent) -> bool {
+        let is_open = agent.latest().is_some_and(|latest| latest.is_open());
+        agent.local.has_writer && is_open && self.pane.is_pi() && !agent.local.assessment.fresh.any_fresh()
     }
 
-    fn remember(&self, standing: &Standing, tracked: &mut TrackedPane, saving: &mut Saving) {
-        let assessment = &standing.assessment;
+    fn remember(&self, agent: &Agent, tracked: &mut TrackedPane, saving: &mut Saving) {
+        let assessment = &agent.local.assessment;
         tracked.history.finish.after_assessment(self.now.boot, self.pane, assessment);
         tracked.history.link = self.link();
-        tracked.item = standing.item;
-        tracked.is_quiet = standing.rank == Rank::Quiet;
+        tracked.item = agent.item;
+        tracked.is_quiet = agent.is_quiet();
         self.watch_for_crash(assessment, tracked, saving);
         if let Some(state) = assessment.state {
             tracked.history.enter(AgentState::In(state), self.now.wall, assessment);
         } else if let Some(interruption) = saving.interruption(&self.pane.pane_id) {
             tracked.history.enter(AgentState::Interrupted, interruption.interrupted_at, assessment);
-        } else if let Some(state) = standing.state {
+        } else if let Some(state) = agent.state {
             tracked.history.enter(state, self.now.wall, assessment);
         } else {
             tracked.history.end_period();
@@ -122,15 +124,15 @@ impl PaneRead<'_> {
     }
 
     /// Marks a finish that the focus has read, and removes what no longer holds.
-    fn tidy(&self, standing: &Standing, tracked: &mut TrackedPane, actions: &mut Actions) {
-        let has_unread_finish = standing.need() == Some(Need::Finish);
+    fn tidy(&self, agent: &Agent, tracked: &mut TrackedPane, actions: &mut Actions) {
+        let has_unread_finish = agent.need() == Some(Need::Finish);
         if tracked.focus.handle_read(self.now.boot, has_unread_finish, self.pane.focused)
-            && let Ok(mark) = standing.dismissed()
+            && let Ok(mark) = agent.dismissal()
         {
             actions.push(Action::StoreMark(mark));
             tracked.reads.request();
         }
-        if let Some(subject) = &standing.spent_mark {
+        if let Some(subject) = &agent.local.spent_mark {
             actions.push(Action::RemoveMark(subject.clone()));
         }
     }

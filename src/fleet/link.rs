@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use crate::agent::card::{Back, Card};
+use crate::agent::Agent;
 use crate::agent::request::{Outcome, RequestKind};
-use crate::fleet::entry::admit;
-use crate::fleet::news::{Absence, FleetEvent};
+use crate::fleet::news::FleetEvent;
 use crate::fleet::protocol::{FromRemote, ToRemote};
 use crate::fleet::ssh::{self, GREETS_WITHIN, MAX_NOISE_BYTES, NO_ANSWER, UNREADABLE};
 use crate::fleet::teller::HEARD_WITHIN;
 use crate::output::summary::{self, AFTER_A_REFUSAL};
 use crate::stored::counts::CachedCounts;
+use crate::stored::detail::MAX_DELEGATES;
 use crate::text::plain;
 use crate::time::{Boot, ClockStep, Now, Wall, backoff};
 use crate::wire::fact::PROTOCOL;
 use crate::wire::herdr::{MAX_PANES, PaneId};
 use crate::wire::json_line;
-use crate::wire::server::{Machine, SessionName};
+use crate::wire::server::{Absence, Machine, ServerName, SessionName};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -61,7 +61,7 @@ pub struct Link<Tag> {
     /// The second that is being counted, and its bytes.
     flow: (Boot, usize),
     /// `None` for one that is absent.
-    sessions: BTreeMap<SessionName, Option<Vec<Card>>>,
+    sessions: BTreeMap<SessionName, Option<Vec<Agent>>>,
     /// Each has what is to be said of it if the link is cut.
     orders: BTreeMap<u64, (Tag, Outcome)>,
     ordered: u64,
@@ -208,8 +208,8 @@ impl<Tag: Clone> Link<Tag> {
     fn handle_told(&mut self, now: Wall, told: FromRemote, skew: ClockStep) -> Result<(), &'static str> {
         self.heard_at = Some(now);
         match told {
-            FromRemote::Cards { session, panes, changed } => {
-                self.take_cards(session, &panes, changed, skew)?
+            FromRemote::Agents { session, panes, changed } => {
+                self.take_agents(session, &panes, changed, skew)?
             }
             FromRemote::Absent { session, why } => {
                 self.tell_absence(&session, &plain(&why, 120));
@@ -234,11 +234,11 @@ impl<Tag: Clone> Link<Tag> {
         if self.sessions.len() > MAX_SESSIONS { Err("it tells of too many sessions") } else { Ok(()) }
     }
 
-    fn take_cards(
+    fn take_agents(
         &mut self,
         session: SessionName,
         panes: &[PaneId],
-        changed: Vec<(Card, Back)>,
+        changed: Vec<Agent>,
         skew: ClockStep,
     ) -> Result<(), &'static str> {
         let server = self.machine.server(&session);
@@ -246,12 +246,12 @@ impl<Tag: Clone> Link<Tag> {
         if panes.len() + self.sessions.values().flatten().map(Vec::len).sum::<usize>() > 2 * MAX_PANES {
             return Err("it tells of too many agents");
         }
-        let changed = changed.into_iter().map(|(card, back)| admit(card, back, &server, skew));
-        let mut known: BTreeMap<PaneId, Card> =
-            earlier.into_iter().chain(changed).map(|card| (card.pane_id.clone(), card)).collect();
-        let cards: Vec<Card> = panes.iter().filter_map(|pane| known.remove(pane)).collect();
-        self.sessions.insert(session, Some(cards.clone()));
-        self.tell(FleetEvent::Cards { server: Some(server), cards, daemon_is_running: true });
+        let changed = changed.into_iter().map(|agent| admit(agent, &server, skew));
+        let mut known: BTreeMap<PaneId, Agent> =
+            earlier.into_iter().chain(changed).map(|agent| (agent.pane_id.clone(), agent)).collect();
+        let agents: Vec<Agent> = panes.iter().filter_map(|pane| known.remove(pane)).collect();
+        self.sessions.insert(session, Some(agents.clone()));
+        self.tell(FleetEvent::Agents { server: Some(server), agents, daemon_is_running: true });
         if self.is_settled && self.sessions.len() == 1 {
             self.tell_of_the_machine();
         }
@@ -281,4 +281,27 @@ impl<Tag: Clone> Link<Tag> {
     fn tell(&mut self, news: FleetEvent<Tag>) {
         self.actions.push_back(Action::Tell(news));
     }
+}
+
+/// An agent from another machine is outside input. Here it gets bounds, its server's name and our clock.
+fn admit(mut agent: Agent, server: &ServerName, skew: ClockStep) -> Agent {
+    const MAX_WORD_CHARS: usize = 80;
+    const MAX_PATH_CHARS: usize = 1024;
+    const MAX_ROLES: usize = 32;
+    agent.server = Some(server.clone());
+    let words = [&mut agent.label, &mut agent.workspace, &mut agent.workspace_id];
+    for word in words.into_iter().chain(&mut agent.kind).chain(&mut agent.herdrs_label) {
+        *word = plain(word, MAX_WORD_CHARS);
+    }
+    for path in agent.cwd.iter_mut().chain([&mut agent.folder]) {
+        *path = plain(path, MAX_PATH_CHARS);
+    }
+    agent.roles.truncate(MAX_ROLES);
+    agent.roles.shrink_to_fit();
+    if let Some(work) = &mut agent.work {
+        work.delegates.truncate(MAX_DELEGATES);
+        work.delegates.shrink_to_fit();
+    }
+    agent.shift_times(skew);
+    agent
 }

@@ -4,12 +4,10 @@
 //! `protocol.rs` is what two of our commands say over `ssh`, `link.rs` follows one machine through that, and
 //! `entry.rs` checks what it sends. `teller.rs` is the other end.
 
-mod entry;
-pub mod json;
 pub mod link;
 mod news;
 pub mod protocol;
 pub mod ssh;
 pub mod teller;
 
-pub use news::{Absence, FleetEvent, Overview};
+pub use news::{FleetEvent, Overview};

@@ -2,20 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::agent::card::Card;
-use crate::agent::progress::span_text;
+use crate::agent::Agent;
 use crate::agent::request::Outcome;
-use crate::time::Wall;
-use crate::wire::server::ServerName;
+use crate::wire::server::{Absence, ServerName};
 
 /// A server of `None` is the one that the command was run for.
 #[derive(Debug)]
 pub enum FleetEvent<Tag> {
-    Cards {
+    Agents {
         server: Option<ServerName>,
-        cards: Vec<Card>,
+        agents: Vec<Agent>,
         daemon_is_running: bool,
     },
     /// None of its earlier cards is true any more.
@@ -25,34 +21,15 @@ pub enum FleetEvent<Tag> {
     Outcome(Tag, Outcome),
 }
 
-/// Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Absence {
-    pub server: Option<ServerName>,
-    pub why: String,
-    pub last_heard: Option<Wall>,
-}
-
-impl Absence {
-    /// Such as `box: no answer; last heard 3m ago`.
-    pub fn line(&self, now: Wall) -> String {
-        let Some(server) = &self.server else { return self.why.clone() };
-        let heard = self
-            .last_heard
-            .map_or("never heard".to_owned(), |at| format!("last heard {} ago", span_text(now.since(at))));
-        format!("{server}: {}; {heard}", self.why)
-    }
-}
-
 /// The latest word of each server.
 #[derive(Debug, Default)]
-pub struct Overview(BTreeMap<Option<ServerName>, Result<Vec<Card>, Absence>>);
+pub struct Overview(BTreeMap<Option<ServerName>, Result<Vec<Agent>, Absence>>);
 
 impl Overview {
     /// Gives back an outcome, which is not its business.
     pub fn take<Tag>(&mut self, news: FleetEvent<Tag>) -> Option<(Tag, Outcome)> {
         match news {
-            FleetEvent::Cards { server, cards, .. } => self.0.insert(server, Ok(cards)),
+            FleetEvent::Agents { server, agents, .. } => self.0.insert(server, Ok(agents)),
             FleetEvent::Absent(absence) => self.0.insert(absence.server.clone(), Err(absence)),
             FleetEvent::Gone(server) => self.0.remove(&Some(server)),
             FleetEvent::Outcome(tag, outcome) => return Some((tag, outcome)),
@@ -61,10 +38,10 @@ impl Overview {
     }
 
     /// In order of need.
-    pub fn cards(&self) -> Vec<Card> {
-        let mut cards: Vec<Card> = self.0.values().flatten().flatten().cloned().collect();
-        cards.sort_by(Card::compare);
-        cards
+    pub fn agents(&self) -> Vec<Agent> {
+        let mut agents: Vec<Agent> = self.0.values().flatten().flatten().cloned().collect();
+        agents.sort_by(Agent::compare);
+        agents
     }
 
     pub fn absences(&self) -> Vec<Absence> {

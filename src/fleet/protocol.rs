@@ -3,19 +3,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::card::{Back, Card};
+use crate::agent::Agent;
 use crate::agent::request::{Outcome, RequestKind};
 use crate::channel;
 use crate::time::Wall;
 use crate::wire::herdr::PaneId;
-use crate::wire::list;
 use crate::wire::server::SessionName;
 
 /// The cards of a thousand agents fit, and so does the longest prompt.
 pub const MAX_LINE_BYTES: usize = 2 * channel::MAX_REQUEST_BYTES;
 
 /// From the machine that is being watched.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FromRemote {
     #[serde(rename = "gentle_link")]
@@ -26,11 +25,10 @@ pub enum FromRemote {
         protocol: u32,
     },
     /// `panes` are all of the session's agents, and `changed` the cards that differ from those told before.
-    Cards {
+    Agents {
         session: SessionName,
         panes: Vec<PaneId>,
-        #[serde(deserialize_with = "list::readable")]
-        changed: Vec<(Card, Back)>,
+        changed: Vec<Agent>,
     },
     Absent {
         session: SessionName,

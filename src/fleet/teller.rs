@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::agent::card::Card;
+use crate::agent::Agent;
 use crate::fleet::news::FleetEvent;
 use crate::fleet::protocol::FromRemote;
+use crate::wire::herdr::PaneId;
+use crate::wire::json_line;
 use crate::wire::server::{ServerName, SessionName};
 
 pub const BEAT_EVERY: Duration = Duration::from_secs(3);
@@ -13,14 +15,14 @@ pub const BEAT_EVERY: Duration = Duration::from_secs(3);
 pub const HEARD_WITHIN: Duration = Duration::from_secs(3 * BEAT_EVERY.as_secs() + 1);
 
 #[derive(Default)]
-pub struct AgentDiffer(BTreeMap<SessionName, Vec<Card>>);
+pub struct AgentDiffer(BTreeMap<SessionName, BTreeMap<PaneId, Vec<u8>>>);
 
 impl AgentDiffer {
     /// Each server goes by the name of its session.
     pub fn tell(&mut self, news: FleetEvent<u64>) -> Option<FromRemote> {
         let session_of = |server: Option<ServerName>| SessionName::parse(server?.as_str());
         match news {
-            FleetEvent::Cards { server, cards, .. } => self.tell_cards(session_of(server)?, cards),
+            FleetEvent::Agents { server, agents, .. } => self.tell_agents(session_of(server)?, agents),
             FleetEvent::Absent(absence) => {
                 let session = session_of(absence.server)?;
                 self.0.remove(&session);
@@ -35,20 +37,16 @@ impl AgentDiffer {
         }
     }
 
-    fn tell_cards(&mut self, session: SessionName, cards: Vec<Card>) -> Option<FromRemote> {
-        let timeless: Vec<Card> = cards.iter().map(Card::timeless).collect();
-        let earlier = self.0.get(&session);
-        if earlier == Some(&timeless) {
+    fn tell_agents(&mut self, session: SessionName, mut agents: Vec<Agent>) -> Option<FromRemote> {
+        let lines: BTreeMap<PaneId, Vec<u8>> =
+            agents.iter().map(|agent| (agent.pane_id.clone(), json_line(agent))).collect();
+        let sent = self.0.get(&session);
+        if sent == Some(&lines) {
             return None;
         }
-        let known: BTreeMap<_, _> = earlier.into_iter().flatten().map(|card| (&card.pane_id, card)).collect();
-        let changed = timeless.iter().filter(|card| known.get(&card.pane_id) != Some(card));
-        let changed = changed.map(|card| (card.clone(), card.back.clone())).collect();
-        self.0.insert(session.clone(), timeless);
-        Some(FromRemote::Cards {
-            session,
-            panes: cards.into_iter().map(|card| card.pane_id).collect(),
-            changed,
-        })
+        agents.retain(|agent| sent.and_then(|sent| sent.get(&agent.pane_id)) != lines.get(&agent.pane_id));
+        let panes = lines.keys().cloned().collect();
+        self.0.insert(session.clone(), lines);
+        Some(FromRemote::Agents { session, panes, changed: agents })
     }
 }

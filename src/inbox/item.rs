@@ -7,7 +7,7 @@ use crate::token::cell::State;
 use crate::wire::cause::Cause;
 
 /// What a session at rest has left. The next run takes its place, and a question only covers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
     pub pending: Pending,
     pub is_read: bool,

@@ -4,7 +4,7 @@
 use crate::inbox::item::{Item, Pending};
 use crate::row::reduce::{DoneWord, reduce};
 use crate::row::{Assessment, Row, Rule};
-use crate::stored::preferences::DoneLasts;
+use crate::stored::preferences::{DoneLasts, Preferences};
 use crate::token::FreshTokens;
 use crate::token::cell::State;
 
@@ -27,12 +27,16 @@ pub fn follow_inbox(assessment: &mut Assessment, item: Option<Item>, done: DoneL
     assessment.row = Some(row);
 }
 
-/// The two words that only a row which follows the inbox has. They borrow the cells of other states.
-pub fn inbox_word(row: &mut Row, item: Option<Item>, is_quiet: bool) {
-    if row.state == State::Idle && item == Some(Item { pending: Pending::Interruption, is_read: false }) {
-        *row = Row { state: State::Error, label: "interrupted".to_owned(), rule: Rule::Kept };
-    } else if row.state.is_work() && is_quiet {
-        "quiet".clone_into(&mut row.label);
+/// The row as the sidebar shows it. With `--done kept` it has two more words, which borrow the cells of other states.
+pub fn finished_row(row: &Row, item: Option<Item>, is_quiet: bool, preferences: Preferences) -> Row {
+    let is_kept = preferences.done == DoneLasts::Kept;
+    let is_interrupted = item == Some(Item { pending: Pending::Interruption, is_read: false });
+    if is_kept && is_interrupted && row.state == State::Idle {
+        Row { state: State::Error, label: "interrupted".to_owned(), rule: Rule::Kept }
+    } else if is_kept && is_quiet && row.state.is_work() {
+        Row { label: "quiet".to_owned(), ..*row }
+    } else {
+        Row { label: row.label_in(preferences.words), ..*row }
     }
 }
 

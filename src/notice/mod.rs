@@ -5,8 +5,7 @@ mod wording;
 
 use std::time::Duration;
 
-use crate::agent::card::Card;
-use crate::inbox::Need;
+use crate::agent::{Agent, Need};
 pub use crate::notice::wording::Notice;
 use crate::stored::detail::QUIET_AFTER;
 use crate::stored::notices::{Announced, AnnouncedItem, Unsent};
@@ -33,7 +32,7 @@ const KEY_IS_AHEAD_BY: Duration = Duration::from_secs(2);
 
 /// One agent that will be announced if it stays as it is.
 struct Call<'a> {
-    card: &'a Card,
+    agent: &'a Agent,
     need_id: IdHash,
     earlier: Option<AnnouncedItem>,
     due_at: Wall,
@@ -69,18 +68,18 @@ pub fn follow_clock(announced: &mut Announced, now: Now, boot: IdHash) {
 
 /// Gives the notice that is due, and notes in `announced` that it is being sent. Follow it with [`note_outcome`].
 pub fn take_due(
-    cards: &[Card],
+    agents: &[Agent],
     announced: &mut Announced,
     settings: &Settings,
     now: Wall,
     zone: Zone,
 ) -> Option<Notice> {
-    let waiting = calls(cards, announced, settings, now);
+    let waiting = calls(agents, announced, settings, now);
     let mut notice = None;
     if next_at(&waiting).is_some_and(|at| at <= now) {
         let is_due = |call: &&Call<'_>| {
             let is_alike = |other: &Call<'_>| {
-                (other.reminders() > 0) == (call.reminders() > 0) && other.card.shares_cause_with(call.card)
+                (other.reminders() > 0) == (call.reminders() > 0) && other.agent.shares_cause_with(call.agent)
             };
             call.due_at <= now
                 || (!call.must_wait && waiting.iter().any(|other| other.due_at <= now && is_alike(other)))
@@ -101,18 +100,18 @@ pub fn take_due(
         }
         announced.items.drain(..announced.items.len().saturating_sub(2 * MAX_PANES));
         let [new, reminded] =
-            [new, reminded].map(|calls| calls.iter().map(|call| call.card).collect::<Vec<_>>());
+            [new, reminded].map(|calls| calls.iter().map(|call| call.agent).collect::<Vec<_>>());
         notice = Some(Notice::of(&new, &reminded, now, zone));
     }
-    announced.next_at = next_at(&calls(cards, announced, settings, now));
+    announced.next_at = next_at(&calls(agents, announced, settings, now));
     notice
 }
 
-/// `cards` are those that the notice was made from. Another sender may know of later ones, so its time stands too.
+/// `agents` are those that the notice was made from. Another sender may know of later ones, so its time stands too.
 pub fn note_outcome(
     notice: &Notice,
     has_gone_out: bool,
-    cards: &[Card],
+    agents: &[Agent],
     announced: &mut Announced,
     settings: &Settings,
     now: Wall,
@@ -123,42 +122,40 @@ pub fn note_outcome(
             again_at: now + backoff(FIRST_RETRY, failures, LONGEST_RETRY),
         });
     }
-    let own = next_at(&calls(cards, announced, settings, now));
+    let own = next_at(&calls(agents, announced, settings, now));
     announced.next_at = announced.next_at.into_iter().chain(own).min();
 }
 
-/// In the order of `cards`.
-fn calls<'a>(cards: &'a [Card], announced: &Announced, settings: &Settings, now: Wall) -> Vec<Call<'a>> {
-    let call = |card: &'a Card| {
-        let need_id = card.back.need_id?;
+/// In the order of `agents`.
+fn calls<'a>(agents: &'a [Agent], announced: &Announced, settings: &Settings, now: Wall) -> Vec<Call<'a>> {
+    let call = |agent: &'a Agent| {
+        let need_id = agent.need_id?;
         let earlier = announced.items.iter().find(|item| item.need_id == need_id).copied();
-        let snooze = card.back.snooze.filter(|until| earlier.is_none_or(|earlier| earlier.at < *until));
+        let snooze = agent.snooze.filter(|until| earlier.is_none_or(|earlier| earlier.at < *until));
         let due_at = match (snooze, earlier) {
             (Some(until), _) => until,
             (None, Some(AnnouncedItem { unsent: Some(unsent), .. })) => unsent.again_at,
-            (None, None) => unread_since(card, now) + settings.notify_after()?,
-            (None, Some(earlier)) if matches!(card.needs, Some(Need::Question | Need::Failure)) => {
+            (None, None) => unread_since(agent, now) + settings.notify_after()?,
+            (None, Some(earlier)) if matches!(agent.need(), Some(Need::Question | Need::Failure)) => {
                 let pause = settings.remind()?;
                 earlier.at + backoff(pause, earlier.reminders, LONGEST_PAUSE.max(pause))
             }
             (None, Some(_)) => return None,
         };
-        let touched_at = card
-            .back
-            .touched_at
-            .filter(|at| *at <= now + KEY_IS_AHEAD_BY && card.needs != Some(Need::Finish));
+        let touched_at =
+            agent.touched_at.filter(|at| *at <= now + KEY_IS_AHEAD_BY && agent.need() != Some(Need::Finish));
         let attended_until = touched_at.unwrap_or_default() + settings.notify_after()?;
         let must_wait = now < attended_until || earlier.is_some_and(|earlier| earlier.unsent.is_some());
-        Some(Call { card, need_id, earlier, due_at: due_at.max(attended_until), must_wait })
+        Some(Call { agent, need_id, earlier, due_at: due_at.max(attended_until), must_wait })
     };
-    cards.iter().filter_map(call).collect()
+    agents.iter().filter_map(call).collect()
 }
 
-fn unread_since(card: &Card, now: Wall) -> Wall {
-    if card.back.is_quiet {
-        return card.back.alive_at.unwrap_or(now) + QUIET_AFTER;
+fn unread_since(agent: &Agent, now: Wall) -> Wall {
+    if agent.is_quiet() {
+        return agent.alive_at().unwrap_or(now) + QUIET_AFTER;
     }
-    card.waits_since().unwrap_or(now + AGE_IS_KNOWN_WITHIN)
+    agent.waits_since().unwrap_or(now + AGE_IS_KNOWN_WITHIN)
 }
 
 fn next_at(calls: &[Call<'_>]) -> Option<Wall> {

@@ -3,12 +3,12 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::agent::card::Card;
 use crate::agent::outage::{self, Outage};
-use crate::agent::progress::span_text;
-use crate::inbox::{Need, Pending};
+use crate::agent::{Agent, Need};
+use crate::inbox::Pending;
+use crate::output::json::AgentJson;
 use crate::text::harmless;
-use crate::time::{Wall, Zone};
+use crate::time::{Wall, Zone, span_text};
 use crate::wire::fact::IdHash;
 
 /// A phone shows about this many.
@@ -30,13 +30,13 @@ pub struct Notice {
 
 /// What is said of one or more agents at once.
 struct Sentence<'a> {
-    cards: Vec<&'a Card>,
+    agents: Vec<&'a Agent>,
     of_one: String,
     of_many: String,
 }
 
 impl Notice {
-    pub fn of(new: &[&Card], reminded: &[&Card], now: Wall, zone: Zone) -> Notice {
+    pub fn of(new: &[&Agent], reminded: &[&Agent], now: Wall, zone: Zone) -> Notice {
         let mut sentences: Vec<Sentence<'_>> = Vec::new();
         let news =
             outage::group(new.iter().copied()).into_iter().map(|group| Sentence::of_news(group, now, zone));
@@ -44,17 +44,17 @@ impl Notice {
             outage::group(reminded.iter().copied()).into_iter().map(|group| Sentence::of_wait(group, now));
         for sentence in news.chain(reminders) {
             match sentences.iter_mut().find(|other| other.of_many == sentence.of_many) {
-                Some(other) => other.cards.extend(sentence.cards),
+                Some(other) => other.agents.extend(sentence.agents),
                 None => sentences.push(sentence),
             }
         }
-        let cards = || new.iter().chain(reminded);
+        let agents = || new.iter().chain(reminded);
         let (title, body) = match &sentences[..] {
             [only] => (only.headline(), only.places()),
             all => {
                 let lines: Vec<String> = all.iter().take(MAX_LINES).map(Sentence::line).collect();
                 let (first, others) = all.split_first().unzip();
-                let more: usize = others.into_iter().flatten().map(|other| other.cards.len()).sum();
+                let more: usize = others.into_iter().flatten().map(|other| other.agents.len()).sum();
                 (
                     format!("{}, and {more} more", first.map(Sentence::headline).unwrap_or_default()),
                     lines.join("\n"),
@@ -64,9 +64,9 @@ impl Notice {
         Notice {
             title,
             body,
-            agents: cards().map(|card| without_summary(card)).collect(),
-            is_pressing: cards().any(|card| card.needs != Some(Need::Finish)),
-            need_ids: cards().filter_map(|card| card.back.need_id).collect(),
+            agents: agents().map(|agent| without_summary(agent, now)).collect(),
+            is_pressing: agents().any(|agent| agent.need() != Some(Need::Finish)),
+            need_ids: agents().filter_map(|agent| agent.need_id).collect(),
         }
     }
 
@@ -85,7 +85,7 @@ impl Notice {
 impl<'a> Sentence<'a> {
     fn of_news(group: Outage<'a>, now: Wall, zone: Zone) -> Sentence<'a> {
         let failed = group.failed(now, zone);
-        let (of_one, of_many) = match group.cards.first().map(|card| (card.needs, card.back.pending)) {
+        let (of_one, of_many) = match group.agents.first().map(|agent| (agent.need(), agent.pending())) {
             Some((Some(Need::Question), _)) => ("has a question", "have a question"),
             Some((Some(Need::Failure), Some(Pending::Interruption))) => {
                 ("was interrupted", "were interrupted")
@@ -94,14 +94,14 @@ impl<'a> Sentence<'a> {
             Some((Some(Need::Finish), _)) => ("is done", "are done"),
             _ => ("has gone quiet", "have gone quiet"),
         };
-        Sentence { cards: group.cards, of_one: of_one.to_owned(), of_many: of_many.to_owned() }
+        Sentence { agents: group.agents, of_one: of_one.to_owned(), of_many: of_many.to_owned() }
     }
 
     fn of_wait(group: Outage<'a>, now: Wall) -> Sentence<'a> {
-        let since = group.cards.iter().filter_map(|card| card.waits_since()).min().unwrap_or(now);
+        let since = group.agents.iter().filter_map(|agent| agent.waits_since()).min().unwrap_or(now);
         let span = span_text(now.since(since));
         Sentence {
-            cards: group.cards,
+            agents: group.agents,
             of_one: format!("has waited {span}"),
             of_many: format!("have waited {span}"),
         }
@@ -109,19 +109,19 @@ impl<'a> Sentence<'a> {
 
     /// Such as `login failed: 401` or `6 agents failed: 429`.
     fn headline(&self) -> String {
-        match self.cards[..] {
+        match self.agents[..] {
             [only] => format!("{} {}", harmless(only.called()), self.of_one),
-            _ => format!("{} agents {}", self.cards.len(), self.of_many),
+            _ => format!("{} agents {}", self.agents.len(), self.of_many),
         }
     }
 
     fn line(&self) -> String {
-        if self.cards.len() == 1 { self.headline() } else { format!("{} {}", self.names(), self.of_many) }
+        if self.agents.len() == 1 { self.headline() } else { format!("{} {}", self.names(), self.of_many) }
     }
 
     fn places(&self) -> String {
-        let [only] = self.cards[..] else { return self.names() };
-        let why = match (only.needs, only.cause) {
+        let [only] = self.agents[..] else { return self.names() };
+        let why = match (only.need(), only.cause()) {
             (Some(Need::Question), _) => "A question".to_owned(),
             (Some(Need::Failure), Some(cause)) => format!("A failure ({cause})"),
             (Some(Need::Failure), None) => "A run cut short".to_owned(),
@@ -133,16 +133,16 @@ impl<'a> Sentence<'a> {
 
     fn names(&self) -> String {
         let mut names: Vec<String> =
-            self.cards.iter().take(MAX_NAMES).map(|card| harmless(card.called())).collect();
-        if self.cards.len() > MAX_NAMES {
-            names.push(format!("{} more", self.cards.len() - MAX_NAMES));
+            self.agents.iter().take(MAX_NAMES).map(|agent| harmless(agent.called())).collect();
+        if self.agents.len() > MAX_NAMES {
+            names.push(format!("{} more", self.agents.len() - MAX_NAMES));
         }
         names.join(", ")
     }
 }
 
-fn without_summary(card: &Card) -> Json {
-    let mut json = serde_json::json!(card);
+fn without_summary(agent: &Agent, now: Wall) -> Json {
+    let mut json = serde_json::json!(AgentJson::of(agent, now));
     if let Some(fields) = json.as_object_mut() {
         fields.remove("summary");
     }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
 use crate::agent::target::{Target, TargetError};
-use crate::inbox::{KeptRecord, Need};
+use crate::agent::{Agent, Need};
+use crate::inbox::KeptRecord;
 use crate::output::log_table::Row;
 use crate::stored::activity::Change;
 use crate::stored::record::{Event, Header, Latest, Record, RunId, RunOutcome, Writer};
@@ -49,7 +49,7 @@ impl<'a> Log<'a> {
             let state = if agent.need() == Some(Need::Question) {
                 Some(AgentState::In(State::Ask))
             } else {
-                agent.standing.state
+                agent.state
             };
             let is_the_reason = |line: &&mut Line<'_>| line.is_about(agent) && Some(line.display) == state;
             if let Some(line) = lines.iter_mut().rfind(is_the_reason) {
@@ -121,37 +121,36 @@ impl<'a> Line<'a> {
     /// A pane can move, and its id can be given to another, so the session decides where there is one.
     fn logged(change: &'a Change, agents: &'a [Agent]) -> Line<'a> {
         let is_about = |agent: &&Agent| {
-            let recorded = agent.standing.record.as_ref().map(|record| record.header.session);
-            let crashed = agent.interruption.as_ref().and_then(|crash| crash.session_hash);
+            let recorded = agent.local.record.as_ref().map(|record| record.header.session);
+            let crashed = agent.local.crash.as_ref().and_then(|crash| crash.session_hash);
             match change.session {
-                Some(logged) => agent.pane.session_hash().or(recorded).or(crashed) == Some(logged),
-                None => change.pane == agent.pane.pane_id,
+                Some(logged) => agent.local.assessment.session.or(recorded).or(crashed) == Some(logged),
+                None => change.pane == agent.pane_id,
             }
         };
         let line =
             Line::new(change.at, change.state, &change.pane, change.name.as_ref(), change.project.as_ref());
-        let in_its_pane =
-            agents.iter().filter(is_about).max_by_key(|agent| agent.pane.pane_id == change.pane);
+        let in_its_pane = agents.iter().filter(is_about).max_by_key(|agent| agent.pane_id == change.pane);
         Line { cause: change.cause, ..line.about(in_its_pane) }
     }
 
     fn of_record(kept: &'a KeptRecord, agents: &'a [Agent]) -> Vec<Line<'a>> {
         let header = &kept.record.header;
         for agent in agents {
-            if let Some(record) = agent.standing.record.as_deref()
+            if let Some(record) = agent.local.record.as_deref()
                 && record.header.id == header.id
             {
                 return Line::recorded(&record.header, record, Some(agent));
             }
         }
-        let is_in_a_pane = agents.iter().any(|agent| agent.pane.session_hash() == Some(header.session));
+        let is_in_a_pane = agents.iter().any(|agent| agent.local.assessment.session == Some(header.session));
         if kept.writer != Writer::Gone || is_in_a_pane {
             return Line::recorded(header, &kept.record, None);
         }
         let cut_off = kept.record.latest().is_open().then(|| kept.record.cut_off(None));
         let mut lines = Line::recorded(header, cut_off.as_ref().unwrap_or(&kept.record), None);
         let is_its_pane =
-            |agent: &Agent| header.place.as_ref().is_some_and(|it| it.fit_of(&agent.pane).is_some());
+            |agent: &Agent| header.place.as_ref().is_some_and(|it| it.fit(&agent.place()).is_some());
         // Closing a pane is a hang-up to Pi, but it is the user who ends the work.
         if !agents.is_empty()
             && !agents.iter().any(is_its_pane)
@@ -163,8 +162,7 @@ impl<'a> Line<'a> {
     }
 
     fn recorded(header: &'a Header, record: &Record, agent: Option<&'a Agent>) -> Vec<Line<'a>> {
-        let Some(pane) =
-            agent.map(|agent| &agent.pane.pane_id).or(header.place.as_ref().map(|place| &place.pane))
+        let Some(pane) = agent.map(|agent| &agent.pane_id).or(header.place.as_ref().map(|place| &place.pane))
         else {
             return Vec::new();
         };
@@ -209,10 +207,10 @@ impl<'a> Line<'a> {
     fn about(self, agent: Option<&'a Agent>) -> Line<'a> {
         let Some(found) = agent else { return self };
         let name = found.name.as_ref().or(self.name);
-        Line { name, pane_id: &found.pane.pane_id, workspace: Some(&found.workspace), agent, ..self }
+        Line { name, pane_id: &found.pane_id, workspace: Some(&found.workspace), agent, ..self }
     }
 
     fn is_about(&self, agent: &Agent) -> bool {
-        self.agent.is_some() && *self.pane_id == agent.pane.pane_id
+        self.agent.is_some() && *self.pane_id == agent.pane_id
     }
 }

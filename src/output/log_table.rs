@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::progress::span_text;
 use crate::stored::record::RunId;
 use crate::stored::timeline::AgentState;
 use crate::text::{ShortText, columns, fit};
-use crate::time::Wall;
+use crate::time::{Wall, span_text};
 use crate::token::cell::State;
 use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;

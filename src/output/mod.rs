@@ -4,6 +4,5 @@ pub mod json;
 pub mod log;
 pub mod log_table;
 pub mod summary;
-pub mod told;
 pub mod trace;
 pub mod whois;

@@ -2,20 +2,18 @@
 
 use std::time::Duration;
 
-use crate::agent::card::Card;
-use crate::agent::progress::span_text;
-use crate::inbox::Need;
+use crate::agent::{Agent, Need};
 use crate::stored::counts::{CachedCounts, Counts};
-use crate::time::Wall;
+use crate::time::{Wall, span_text};
 
 /// A machine is asked again after this long. One that has refused the login is left alone for longer.
 const RECENT_FOR: Duration = Duration::from_secs(20);
 pub const AFTER_A_REFUSAL: Duration = Duration::from_secs(300);
 const OLD_AFTER: Duration = Duration::from_secs(60);
 
-pub fn count<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Counts {
+pub fn count<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Counts {
     let mut counts = Counts::default();
-    for need in cards.into_iter().filter_map(Card::waits_for) {
+    for need in agents.into_iter().filter_map(Agent::waits_for) {
         match need {
             Need::Question => counts.ask += 1,
             Need::Failure => counts.failed += 1,

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::agent::target::{Target, TargetError};
-use crate::inbox::{Pending, inbox_word};
+use crate::inbox::Pending;
 use crate::output::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
-use crate::stored::preferences::DoneLasts;
+use crate::stored::preferences::Words;
 use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::token::cell::State;
-use crate::token::{FreshTokens, PANE_SLOTS, SessionHash};
+use crate::token::{FreshTokens, PANE_SLOTS, Role, SessionHash};
 use crate::wire::herdr::{HerdrError, NativeStatus, Pane, PaneId};
 
 /// Whether anything is drawing the sidebar's rows.
@@ -34,9 +34,9 @@ pub struct Trace<'a> {
     workspace: &'a str,
     agent: Option<&'a str>,
     agent_status: NativeStatus,
-    display: Option<&'a str>,
-    label: Option<&'a str>,
-    roles: Vec<&'a str>,
+    display: Option<AgentState>,
+    label: Option<String>,
+    roles: &'a [Role],
     count: Option<u64>,
     owned: bool,
     freshness: Freshness,
@@ -55,7 +55,7 @@ pub struct Trace<'a> {
     /// Each reason why `+N -N` may be too low.
     changes_incomplete: Vec<IncompleteChanges>,
     /// The state that the board shows, which follows the inbox.
-    board: Option<&'static str>,
+    board: Option<AgentState>,
     board_differs_because: Option<&'static str>,
 }
 
@@ -119,25 +119,21 @@ impl<'a> TraceFailure<'a> {
 impl<'a> Trace<'a> {
     pub fn new(
         agent: &'a Agent,
+        pane: &'a Pane,
         sidebar: Sidebar,
-        done: DoneLasts,
+        words: Words,
         gaps: &BTreeSet<Gap>,
         now: Wall,
     ) -> Trace<'a> {
-        let pane = &agent.pane;
-        let fresh = &agent.standing.assessment.fresh;
-        let row = agent.standing.assessment.row.as_ref();
+        let fresh = &agent.local.assessment.fresh;
+        let row = agent.local.assessment.row.as_ref();
         let (display, label) = match row {
-            Some(row) => (Some(row.state.key()), Some(row.label.as_str())),
-            None if agent.is_interrupted() => (agent.state_key(), Some(INTERRUPTED)),
+            Some(row) => (Some(AgentState::In(row.state)), Some(row.label_in(words))),
+            None if agent.is_interrupted() => (agent.state, Some(INTERRUPTED.to_owned())),
             None => (None, None),
         };
         let drawn = State::ALL.into_iter().find_map(|state| pane.tokens.get(state.family().title));
-        let mut to_draw = row.cloned();
-        if let Some(row) = to_draw.as_mut().filter(|_| done == DoneLasts::Kept) {
-            inbox_word(row, agent.standing.item, agent.is_quiet());
-        }
-        let is_drawn = drawn == to_draw.as_ref().map(|row| row.label.as_str());
+        let is_drawn = drawn == agent.local.row.as_ref().map(|row| row.label.as_str());
         Trace {
             ok: true,
             pane_id: &pane.pane_id,
@@ -147,14 +143,14 @@ impl<'a> Trace<'a> {
             agent_status: pane.agent_status,
             display,
             label,
-            roles: agent.roles(),
+            roles: &agent.roles,
             count: fresh.work,
             owned: row.is_some() || pane.is_pi(),
             freshness: freshness(fresh),
-            session_hash: agent.standing.assessment.session,
-            interruption: agent.interruption.as_ref(),
+            session_hash: agent.local.assessment.session,
+            interruption: agent.local.crash.as_ref(),
             snapshot_at: now,
-            since: agent.standing.since,
+            since: agent.since,
             age: agent.age_text(now),
             why: why(agent),
             drawn,
@@ -169,17 +165,17 @@ impl<'a> Trace<'a> {
                 .iter()
                 .map(|gap| IncompleteChanges { cause: *gap, detail: gap.explain() })
                 .collect(),
-            board: agent.state_key(),
+            board: agent.state,
             board_differs_because: why_board_differs(agent),
         }
     }
 }
 
 fn why(agent: &Agent) -> &'static str {
-    match &agent.standing.assessment.row {
+    match &agent.local.assessment.row {
         Some(row) => row.rule.explanation(),
         None if agent.is_interrupted() => "its Pi went away in the middle of its work",
-        None if agent.pane.is_pi() => {
+        None if agent.is_pi() => {
             "Herdr says that this Pi works, but our extension is not reporting from it; type /reload in it"
         }
         None => "no Pi runs in this pane, so it gets no row from us",
@@ -188,13 +184,12 @@ fn why(agent: &Agent) -> &'static str {
 
 /// `None` if the board and the sidebar's row say the same.
 fn why_board_differs(agent: &Agent) -> Option<&'static str> {
-    let standing = &agent.standing;
-    if standing.state == standing.assessment.row.as_ref().map(|row| AgentState::In(row.state)) {
-        let is_read = standing.assessment.shows(State::Done) && agent.need().is_none();
+    if agent.state == agent.local.assessment.row.as_ref().map(|row| AgentState::In(row.state)) {
+        let is_read = agent.local.assessment.shows(State::Done) && agent.need().is_none();
         return is_read.then_some("the finish has been read, and the row keeps `done` for its own time");
     }
-    let state = standing.state?;
-    Some(match standing.item.map(|item| item.pending).filter(|pending| pending.state() == state) {
+    let state = agent.state?;
+    Some(match agent.item.map(|item| item.pending).filter(|pending| pending.state() == state) {
         Some(Pending::Finish) => {
             "the inbox holds a finish until you press a key in that Pi, move the focus onto it or dismiss it"
         }

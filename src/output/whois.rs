@@ -1,6 +1,6 @@
 //! The `whois` table. Scripts split it on two spaces, so its columns keep their places.
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::style::Palette;
 use crate::style::paint::paint;
 use crate::text::{ShortText, clip, columns};
@@ -20,17 +20,16 @@ pub enum Scope {
 }
 
 /// The agents in `scope`, in the order of their pane ids.
-pub fn listed(agents: &[Agent], scope: Scope) -> Vec<&Agent> {
-    let is_in_scope = |agent: &&Agent| match scope {
-        Scope::Pi => agent.pane.is_pi() || agent.standing.assessment.row.is_some() || agent.is_interrupted(),
+pub fn listed(mut agents: Vec<Agent>, scope: Scope) -> Vec<Agent> {
+    agents.retain(|agent| match scope {
+        Scope::Pi => agent.is_pi() || agent.local.row.is_some() || agent.is_interrupted(),
         Scope::All => true,
-    };
-    let mut listed: Vec<&Agent> = agents.iter().filter(is_in_scope).collect();
-    listed.sort_by_key(|agent| agent.pane.pane_id.natural_order());
-    listed
+    });
+    agents.sort_by(|one, other| one.pane_id.natural_order().cmp(&other.pane_id.natural_order()));
+    agents
 }
 
-pub fn table(agents: &[&Agent], now: Wall, width: usize, palette: Palette) -> Vec<String> {
+pub fn table(agents: &[Agent], now: Wall, width: usize, palette: Palette) -> Vec<String> {
     if agents.is_empty() {
         return vec!["(no panes observed)".to_owned()];
     }
@@ -58,10 +57,10 @@ pub fn table(agents: &[&Agent], now: Wall, width: usize, palette: Palette) -> Ve
 
 /// The workspace gets the room that the other cells leave.
 fn line(agent: &Agent, now: Wall, width: usize, palette: Palette) -> String {
-    let pane = cell(agent.pane.pane_id.as_str(), 12);
+    let pane = cell(agent.pane_id.as_str(), 12);
     let kind = cell(kind(agent), 8);
-    let state = cell(if agent.is_interrupted() { INTERRUPTED } else { agent.label() }, 14);
-    let roles = cell(&agent.roles().join(","), width.saturating_sub(56).clamp(8, 24));
+    let state = cell(if agent.is_interrupted() { INTERRUPTED } else { &agent.label }, 14);
+    let roles = cell(&agent.roles_text(), width.saturating_sub(56).clamp(8, 24));
     let age = agent.age_text(now);
     let used: usize = [&pane, &kind, &state, &roles, &age].iter().map(|cell| columns(cell) + GAP.len()).sum();
     let workspace = cell(&agent.workspace, width.saturating_sub(used).max(1));
@@ -70,7 +69,7 @@ fn line(agent: &Agent, now: Wall, width: usize, palette: Palette) -> String {
 
 /// Such as `pi` or `gs`. For an agent with a name, Herdr shows that in place of its kind.
 fn kind(agent: &Agent) -> &str {
-    if agent.name.is_some() { agent.pane.agent.as_deref().unwrap_or_default() } else { agent.shown_name() }
+    if agent.name.is_some() { agent.kind.as_deref().unwrap_or_default() } else { agent.shown_name() }
 }
 
 /// No cell holds two spaces in a row, or has one at an end.

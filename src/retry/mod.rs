@@ -7,11 +7,10 @@ mod report;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::agent::card::{AgentKey, Card};
-use crate::agent::outage;
 use crate::agent::request::{AgentRequest, Outcome};
+use crate::agent::{Agent, AgentKey, outage};
 use crate::channel::{Refusal, Reply, Request};
-use crate::inbox::Pending;
+use crate::inbox::{Item, Pending};
 pub use crate::retry::choice::{Skipped, choose_all, why_not};
 pub use crate::retry::report::{Report, RetryResult};
 use crate::time::{Boot, Now, Wall, backoff, earliest};
@@ -36,7 +35,7 @@ pub enum Action {
 
 #[derive(Debug)]
 struct Member {
-    card: Card,
+    agent: Agent,
     /// Set while it is being tried.
     responds_by: Option<Boot>,
 }
@@ -68,12 +67,12 @@ pub struct Retry {
 }
 
 impl Retry {
-    pub fn new(now: Boot, cards: &[&Card], keep_trying: Option<Duration>) -> Retry {
+    pub fn new(now: Boot, agents: &[&Agent], keep_trying: Option<Duration>) -> Retry {
         let group = |outage: outage::Outage<'_>| Group {
             members: outage
-                .cards
+                .agents
                 .into_iter()
-                .map(|card| Member { card: card.clone(), responds_by: None })
+                .map(|agent| Member { agent: agent.clone(), responds_by: None })
                 .collect(),
             gate: Gate::ClosedUntil(now),
             failures: 0,
@@ -81,7 +80,7 @@ impl Retry {
         Retry {
             began: now,
             keeps_trying_until: keep_trying.map(|span| now + span),
-            groups: outage::group(cards.iter().copied()).into_iter().map(group).collect(),
+            groups: outage::group(agents.iter().copied()).into_iter().map(group).collect(),
             actions: VecDeque::new(),
         }
     }
@@ -92,26 +91,24 @@ impl Retry {
 
     /// The agents that it has not done with.
     pub fn agent_keys(&self) -> impl Iterator<Item = AgentKey> {
-        self.groups.iter().flat_map(|group| &group.members).map(|member| member.card.agent_key())
+        self.groups.iter().flat_map(|group| &group.members).map(|member| member.agent.key())
     }
 
     /// Follows the agents that wait for their turn. Whether the user has been at one is for its producer to say.
-    pub fn handle_cards(&mut self, cards: &[Card]) {
+    pub fn handle_agents(&mut self, agents: &[Agent]) {
         for group in &mut self.groups {
             group.members.retain_mut(|member| {
-                let known = &member.card;
-                let is_it = |card: &&Card| {
-                    card.agent_key() == known.agent_key() && card.back.channel == known.back.channel
-                };
-                let card = cards.iter().find(is_it).filter(|card| card.back.position >= known.back.position);
-                let fate = match card.filter(|_| member.responds_by.is_none()) {
-                    Some(card) if is_put_off(card) && !is_put_off(known) => RetryResult::Touched,
-                    Some(card) if card.run != known.run && card.back.pending == Some(Pending::Finish) => {
+                let known = &member.agent;
+                let is_it = |agent: &&Agent| agent.key() == known.key() && agent.channel == known.channel;
+                let agent = agents.iter().find(is_it).filter(|agent| agent.position >= known.position);
+                let fate = match agent.filter(|_| member.responds_by.is_none()) {
+                    Some(agent) if is_put_off(agent) && !is_put_off(known) => RetryResult::Touched,
+                    Some(agent) if agent.run != known.run && agent.pending() == Some(Pending::Finish) => {
                         RetryResult::CarriesOn
                     }
                     // A wake-up or another's try has failed too, and the next try is for that run.
-                    Some(card) if card.run != known.run && card.was_cut_short() => {
-                        member.card = card.clone();
+                    Some(agent) if agent.run != known.run && agent.was_cut_short() => {
+                        member.agent = agent.clone();
                         return true;
                     }
                     _ => return true,
@@ -130,7 +127,7 @@ impl Retry {
             Outcome::Reply(Reply::Responding) => {
                 if let Some((group, place)) = find(&mut self.groups, agent_key)
                     && group.gate == Gate::OneHasGone
-                    && group.members[place].card.cause.is_some_and(Cause::comes_before_an_answer)
+                    && group.members[place].agent.cause().is_some_and(Cause::comes_before_an_answer)
                 {
                     group.gate = Gate::Open;
                 }
@@ -188,8 +185,8 @@ impl Retry {
         if has_time == Some(true) && !is_hopeless {
             group.gate = Gate::ClosedUntil(now.boot + pause);
             member.responds_by = None;
-            member.card.back.position = position;
-            member.card.cause = cause;
+            member.agent.position = position;
+            member.agent.item = Some(Item { pending: Pending::Failure(cause), is_read: false });
             self.actions.push_back(tell(&member, RetryResult::FailedForNow { cause, next_try_in: pause }));
             // Its failure may be its own, so another goes first next time.
             return group.members.push(member);
@@ -229,11 +226,11 @@ impl Retry {
             for member in group.members.iter_mut().filter(|member| member.responds_by.is_none()).take(count) {
                 member.responds_by = Some(now.boot + RESPONDS_WITHIN);
                 let untouched_for = self.keeps_trying_until.map(|_| now.boot.since(self.began));
-                let position = member.card.back.position;
-                match member.card.ask(Request::Retry { position, untouched_for }) {
-                    Ok(_) if position == 0 => refused.push((member.card.agent_key(), NO_RECORD.to_owned())),
+                let position = member.agent.position;
+                match member.agent.ask(Request::Retry { position, untouched_for }) {
+                    Ok(_) if position == 0 => refused.push((member.agent.key(), NO_RECORD.to_owned())),
                     Ok(order) => self.actions.push_back(Action::Order(order)),
-                    Err(why) => refused.push((member.card.agent_key(), why.to_string())),
+                    Err(why) => refused.push((member.agent.key(), why.to_string())),
                 }
             }
         }
@@ -243,13 +240,13 @@ impl Retry {
     }
 }
 
-fn is_put_off(card: &Card) -> bool {
-    card.is_dismissed() || card.snoozed_until.is_some()
+fn is_put_off(agent: &Agent) -> bool {
+    agent.is_dismissed() || agent.snoozed_until().is_some()
 }
 
 fn find<'a>(groups: &'a mut [Group], agent_key: &AgentKey) -> Option<(&'a mut Group, usize)> {
     groups.iter_mut().find_map(|group| {
-        let place = group.members.iter().position(|member| member.card.agent_key() == *agent_key)?;
+        let place = group.members.iter().position(|member| member.agent.key() == *agent_key)?;
         Some((group, place))
     })
 }
@@ -261,5 +258,5 @@ fn leave_the_rest_alone(group: &mut Group, actions: &mut VecDeque<Action>) {
 }
 
 fn tell(member: &Member, fate: RetryResult) -> Action {
-    Action::Tell(Report { agent: member.card.described(), fate })
+    Action::Tell(Report { agent: member.agent.described(), fate })
 }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use crate::time::{Wall, Zone};
-use crate::token::cell;
+use crate::time::{Wall, Zone, age_text};
 use crate::wire::cause::Cause;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +49,7 @@ impl Report {
             RetryResult::CarriesOn => format!("{agent} carries on"),
             RetryResult::FailedForNow { cause, next_try_in } => {
                 let pause =
-                    cell::age(*next_try_in).unwrap_or_else(|| format!("{:.0}s", next_try_in.as_secs_f64()));
+                    age_text(*next_try_in).unwrap_or_else(|| format!("{:.0}s", next_try_in.as_secs_f64()));
                 format!("{}; the next try is in {pause}", failed(cause))
             }
             RetryResult::FailedAgain { cause, retry_at, is_out_of_time } => {

@@ -22,7 +22,7 @@ pub struct Background<'a> {
 }
 
 /// What one read of a pane says about it, given what was known before.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Assessment {
     pub session: Option<SessionHash>,
     pub fresh: FreshTokens,

@@ -69,12 +69,13 @@ pub struct Row {
 }
 
 impl Row {
-    /// Puts the state's word into `words`. A delegate's own name, and the count, stay.
-    pub fn reword(&mut self, words: Words) {
-        if let Some(count) = self.label.strip_prefix(self.state.word())
-            && (count.is_empty() || count.starts_with(' '))
-        {
-            self.label = format!("{}{count}", words.of(self.state));
+    /// The label with its state's word in `words`. A delegate's own name, and the count, stay.
+    pub fn label_in(&self, words: Words) -> String {
+        match self.label.strip_prefix(self.state.word()) {
+            Some(count) if count.is_empty() || count.starts_with(' ') => {
+                format!("{}{count}", words.of(self.state))
+            }
+            _ => self.label.clone(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::agent::card::AgentKey;
+use crate::agent::AgentKey;
 use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
 use crate::board::{Board, Exit, Looks, Purpose, Size};

@@ -3,7 +3,7 @@
 use std::io::{self, Stdin, Write};
 use std::time::Duration;
 
-use crate::agent::card::AgentKey;
+use crate::agent::AgentKey;
 use crate::agent::request::AgentRequest;
 use crate::fleet::protocol::{FromRemote, MAX_LINE_BYTES, ToRemote};
 use crate::fleet::teller::{AgentDiffer, BEAT_EVERY, HEARD_WITHIN};

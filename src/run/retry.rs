@@ -1,6 +1,6 @@
 //! The loop of `retry`. It sleeps until a Pi replies, an agent changes or the next try is due.
 
-use crate::agent::card::AgentKey;
+use crate::agent::AgentKey;
 use crate::agent::survey::Survey;
 use crate::fleet::FleetEvent;
 use crate::host::env::Env;
@@ -37,7 +37,7 @@ pub fn run(
         let now = clock::now();
         for news in fleet.advance(&ready, now) {
             match news {
-                FleetEvent::Cards { cards, .. } => retry.handle_cards(&cards),
+                FleetEvent::Agents { agents, .. } => retry.handle_agents(&agents),
                 FleetEvent::Outcome(agent_key, outcome) => retry.handle_outcome(now, &agent_key, outcome),
                 // A retry goes straight to its Pi.
                 FleetEvent::Absent(_) | FleetEvent::Gone(_) => {}

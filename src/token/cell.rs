@@ -1,7 +1,5 @@
 //! The daemon's tokens: the states, and the names that it may write and sweep.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 pub const ADDED: &str = "gentle_changes_added";
@@ -143,19 +141,4 @@ pub fn owned(name: &str) -> Option<&'static str> {
 pub fn is_visible(name: &str) -> bool {
     [ADDED, DELETED, BEHIND, AGE, PLACE].contains(&name)
         || State::ALL.iter().any(|state| state.family().title == name)
-}
-
-/// How long it is until [`age`] writes something else.
-pub fn age_changes_in(span: Duration) -> Duration {
-    let step_secs = if span.as_secs() < 3600 { 60 } else { 3600 };
-    Duration::from_secs((span.as_secs() / step_secs + 1) * step_secs) - span
-}
-
-/// Writes an age in whole minutes, or in whole hours from the first hour. Under a minute there is none.
-pub fn age(span: Duration) -> Option<String> {
-    match span.as_secs() / 60 {
-        0 => None,
-        minutes @ 1..60 => Some(format!("{minutes}m")),
-        minutes => Some(format!("{}h", minutes / 60)),
-    }
 }

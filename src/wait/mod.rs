@@ -9,11 +9,10 @@ mod state;
 
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
 use crate::agent::changes::WatchFilter;
 use crate::agent::survey::Survey;
+use crate::agent::{Agent, Need};
 use crate::channel::Address;
-use crate::inbox::Need;
 use crate::stored::record::RunId;
 use crate::time::{Boot, Now, earliest, take_due};
 pub use crate::wait::cursor::Wanted;
@@ -21,7 +20,7 @@ use crate::wait::cursor::{Progress, RunCursor};
 pub use crate::wait::options::{Remark, Report, SitsThrough, Verdict, WaitOptions};
 pub use crate::wait::state::WaitState;
 use crate::wire::cause::Cause;
-use crate::wire::herdr::{NativeStatus, Pane, PaneId, Place};
+use crate::wire::herdr::{NativeStatus, Pane, PaneId};
 
 /// No id travels with Herdr's paste, and Herdr answers before Pi has seen it. So for this long, and then until
 /// Pi has answered a knock, an ending or a question may be from before what the caller has just sent.
@@ -84,7 +83,7 @@ pub struct Wait {
 
 impl Wait {
     pub fn new(now: Boot, agent: Agent, options: WaitOptions) -> Result<Wait, UnknownRun> {
-        let cursor = agent.standing.record.as_ref().and_then(|record| RunCursor::new(record, options.wanted));
+        let cursor = agent.local.record.as_ref().and_then(|record| RunCursor::new(record, options.wanted));
         match (options.wanted, cursor) {
             (Wanted::After(run), None) => Err(UnknownRun(run)),
             _ => Ok(Wait::for_prompt(now, agent, options)),
@@ -118,10 +117,8 @@ impl Wait {
     }
 
     pub fn filter(&self) -> WatchFilter {
-        match &self.agent.standing.record {
-            Some(record) if self.agent.standing.has_writer => {
-                WatchFilter::Sessions(vec![record.header.session])
-            }
+        match &self.agent.local.record {
+            Some(record) if self.agent.local.has_writer => WatchFilter::Sessions(vec![record.header.session]),
             _ => WatchFilter::Everything,
         }
     }
@@ -134,11 +131,11 @@ impl Wait {
     /// Call when only our files have been read again. What Herdr last said may be long out of date, which
     /// matters unless a producer still keeps the record.
     pub fn handle_files(&mut self, now: Now, survey: &Survey) {
-        let agent = survey.agent(&self.agent.pane, now.wall);
-        if agent.standing.has_writer {
+        let agent = survey.agent_at(&self.agent.place(), now.wall);
+        if let Some(agent) = agent.filter(|agent| agent.local.has_writer) {
             self.see(now.boot, agent);
         } else {
-            self.agent.standing.has_writer = false;
+            self.agent.local.has_writer = false;
             self.look_at = Some(now.boot);
         }
     }
@@ -147,12 +144,12 @@ impl Wait {
     pub fn handle_survey(&mut self, now: Now, survey: &Survey, is_stopped: impl FnOnce(&PaneId) -> bool) {
         let was_silent = self.silent_since.take().is_some();
         let pane = self.find(&survey.herdr.panes);
-        if was_silent || pane.is_some_and(|pane| pane.terminal_id != self.agent.pane.terminal_id) {
+        if was_silent || pane.is_some_and(|pane| pane.terminal_id != self.agent.local.terminal) {
             self.herdr_settles_at = now.boot + HERDR_SETTLES_WITHIN;
         }
         let Some(pane) = pane else { return self.enter(now.boot, WaitState::Gone) };
         let agent = survey.agent(pane, now.wall);
-        if pane.agent.is_none() && !agent.standing.has_writer && is_stopped(&pane.pane_id) {
+        if pane.agent.is_none() && !agent.local.has_writer && is_stopped(&pane.pane_id) {
             // No event tells when a stopped process is killed.
             self.state = WaitState::Working;
             self.look_at = Some(now.boot + HERDR_SETTLES_WITHIN);
@@ -175,7 +172,7 @@ impl Wait {
 
     /// Whether an event's record of a pane is worth a new survey. Most only renew a token.
     pub fn is_news(&self, survey: &Survey, pane: &Pane, now: Now) -> bool {
-        pane.pane_id == self.agent.pane.pane_id && survey.is_outdated_by(pane, now.wall)
+        pane.pane_id == self.agent.pane_id && survey.is_outdated_by(pane, now.wall)
     }
 
     pub fn poll(&mut self, now: Boot) -> Option<Action> {
@@ -187,7 +184,7 @@ impl Wait {
         }
         if self.knocks_at().is_some_and(|at| at <= now) {
             let awaits_a_prompt = self.cursor.as_ref().is_some_and(RunCursor::awaits_a_prompt);
-            if let Some(address) = self.agent.standing.channel.filter(|_| awaits_a_prompt) {
+            if let Some(address) = self.agent.channel.filter(|_| awaits_a_prompt) {
                 self.earlier_input = EarlierInput::Knocking;
                 self.look_at = self.believed_at();
                 return Some(Action::Knock(address));
@@ -198,7 +195,7 @@ impl Wait {
         if !take_due(&mut self.look_at, now) {
             return None;
         }
-        if self.agent.standing.has_writer
+        if self.agent.local.has_writer
             && self.state != WaitState::Gone
             && self.believed_at().is_some_and(|at| at <= now)
         {
@@ -228,20 +225,20 @@ impl Wait {
     }
 
     pub fn report(&self, verdict: Verdict) -> Report {
-        let pane_id = Some(self.agent.pane.pane_id.clone());
+        let pane_id = Some(self.agent.pane_id.clone());
         let cause = self.cause.filter(|_| verdict == Verdict::Reached(WaitState::Failed));
         Report { outcome: verdict.word(), pane_id, name: self.agent.name.clone(), run: self.run, cause }
     }
 
     /// A pane that has moved and got a new terminal unseen still has its session.
     fn find<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
-        let session = self.agent.pane.session();
-        let by_session = || panes.iter().find(|pane| session.is_some() && pane.session() == session);
-        Place::of(&self.agent.pane).find(panes).or_else(by_session)
+        let session = self.agent.local.assessment.session;
+        let by_session = || panes.iter().find(|pane| session.is_some() && pane.session_hash() == session);
+        self.agent.place().find(panes).or_else(by_session)
     }
 
     fn see(&mut self, now: Boot, agent: Agent) {
-        let sessions = self.agent.pane.session().zip(agent.pane.session());
+        let sessions = self.agent.local.assessment.session.zip(agent.local.assessment.session);
         if self.seen_working && sessions.is_some_and(|(followed, bound)| followed != bound) {
             return self.enter(now, WaitState::Gone);
         }
@@ -252,9 +249,9 @@ impl Wait {
     }
 
     fn judge_agent(&mut self, now: Boot) {
-        let standing = &self.agent.standing;
-        self.has_producer |= standing.assessment.fresh.any_fresh() || standing.record.is_some();
-        let state = if standing.record.is_some() { self.by_record() } else { Some(self.by_tokens()) };
+        let local = &self.agent.local;
+        self.has_producer |= local.assessment.fresh.any_fresh() || local.record.is_some();
+        let state = if local.record.is_some() { self.by_record() } else { Some(self.by_tokens()) };
         let Some(state) = state else {
             self.next = Some(Action::End(Verdict::Unknown));
             return;
@@ -265,7 +262,7 @@ impl Wait {
 
     /// `None` if the record no longer has the run.
     fn by_record(&mut self) -> Option<WaitState> {
-        let record = self.agent.standing.record.clone()?;
+        let record = self.agent.local.record.clone()?;
         if self.cursor.as_ref().is_none_or(|cursor| cursor.record != record.header.id) {
             self.cursor = RunCursor::new(&record, self.options.wanted)
                 .or_else(|| RunCursor::new(&record, Wanted::Unended));
@@ -283,15 +280,13 @@ impl Wait {
             matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. })
                 || matches!(self.options.wanted, Wanted::Message(_));
         self.seen_working |= self.run.is_some() && self.is_certain;
-        let is_there = self.agent.standing.has_writer || self.agent.pane.agent.is_some();
+        let is_there = self.agent.local.has_writer || self.agent.kind.is_some();
         Some(match progress {
             Progress::Forgotten => return None,
             Progress::UserLeft => WaitState::Gone,
             Progress::Ended { outcome, is_certain: true, .. } => WaitState::after(outcome),
             _ if record.latest().question.is_some() => WaitState::Ask,
-            _ if !self.agent.standing.has_writer && self.agent.need() == Some(Need::Question) => {
-                WaitState::Ask
-            }
+            _ if !self.agent.local.has_writer && self.agent.need() == Some(Need::Question) => WaitState::Ask,
             Progress::Ended { outcome, .. } => WaitState::after(outcome),
             Progress::Open(_) | Progress::InBackground => WaitState::Working,
             _ if !is_there => WaitState::Gone,
@@ -306,10 +301,10 @@ impl Wait {
         self.run = None;
         self.cause = self.agent.cause();
         // In the tab that is on screen, Herdr goes from `working` to `idle` with no `done` between.
-        let herdr_says_idle = self.agent.pane.agent_status == NativeStatus::Idle;
+        let herdr_says_idle = self.agent.local.assessment.native == NativeStatus::Idle;
         let may_be_the_run_before =
             matches!(self.options.wanted, Wanted::After(_) | Wanted::Unended) && !self.seen_working;
-        match WaitState::by_tokens(&self.agent.standing) {
+        match WaitState::by_tokens(&self.agent) {
             WaitState::Done | WaitState::Failed if may_be_the_run_before => WaitState::Idle,
             WaitState::Idle if herdr_says_idle && self.seen_working && !self.has_producer => WaitState::Done,
             state => state,
@@ -325,7 +320,7 @@ impl Wait {
         let is_knock_due = !self.is_certain && self.knocks_at().is_some_and(|at| at <= now);
         if !is_knock_due && take_due(&mut self.look_at, now) {
             self.conclude();
-        } else if state != WaitState::Ask && self.agent.standing.record.is_none() && !self.has_producer {
+        } else if state != WaitState::Ask && self.agent.local.record.is_none() && !self.has_producer {
             self.told_question = None;
         }
     }
@@ -336,7 +331,7 @@ impl Wait {
         let is_wanted = |state| self.options.until.contains(&state);
         let is_patient = self.options.sits_through != SitsThrough::Nothing;
         let after_input = if self.is_certain { since } else { self.began + INPUT_IS_SEEN_WITHIN };
-        let has_record = self.agent.standing.record.is_some();
+        let has_record = self.agent.local.record.is_some();
         let after_settling = |at: Boot| if has_record { at } else { at.max(self.herdr_settles_at) };
         let may_take_its_time =
             is_wanted(WaitState::Working) || matches!(self.options.wanted, Wanted::After(_));
@@ -375,12 +370,12 @@ impl Wait {
 
     /// Herdr's own `blocked` has no id. With a producer it only lags behind a question that had one.
     fn question(&self) -> Option<String> {
-        let standing = &self.agent.standing;
-        let recorded = standing
+        let recorded = self
+            .agent
             .latest()
             .and_then(|latest| latest.question.as_ref())
             .map(|question| question.id.as_str());
-        match recorded.or(standing.assessment.fresh.ask.as_ref().map(|id| id.as_str())) {
+        match recorded.or(self.agent.local.assessment.fresh.ask.as_ref().map(|id| id.as_str())) {
             Some(id) => Some(id.to_owned()),
             None if self.has_producer => self.told_question.clone(),
             None => Some(String::new()),

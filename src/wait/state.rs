@@ -1,6 +1,7 @@
 //! The states that `wait` tells apart, and the words for them.
 
-use crate::inbox::{Pending, Rank, Standing};
+use crate::agent::Agent;
+use crate::inbox::Pending;
 use crate::stored::record::RunOutcome;
 use crate::token::cell::State;
 
@@ -24,15 +25,15 @@ impl WaitState {
         [Self::Working, Self::Ask, Self::Done, Self::Failed, Self::Idle, Self::Interrupted, Self::Gone];
 
     /// For an agent with no record. That the user has read a finish or dismissed a failure does not undo it.
-    pub fn by_tokens(standing: &Standing) -> WaitState {
-        let assessment = &standing.assessment;
-        match standing.item.map(|item| item.pending) {
+    pub fn by_tokens(agent: &Agent) -> WaitState {
+        let assessment = &agent.local.assessment;
+        match agent.pending() {
             _ if assessment.fresh.ask.is_some() || assessment.state == Some(State::Ask) => Self::Ask,
             Some(Pending::Failure(_)) => Self::Failed,
-            _ if matches!(standing.rank, Rank::Quiet | Rank::Working) => Self::Working,
+            _ if agent.is_working() => Self::Working,
             Some(Pending::Interruption) => Self::Interrupted,
             Some(Pending::Finish) => Self::Done,
-            None if standing.state.is_none() => Self::Gone,
+            None if agent.state.is_none() => Self::Gone,
             None => Self::Idle,
         }
     }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::time::{Wall, span_text};
+
 /// Herdr's limit for the name of a session.
 const MAX_WORD_CHARS: usize = 64;
 const MAX_HOST_CHARS: usize = 255;
@@ -143,4 +145,23 @@ impl Location {
 pub struct SavedMachine {
     pub label: String,
     pub target: Host,
+}
+
+/// A server whose agents cannot be shown. Scripts read it, so a field may be added but never renamed or removed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Absence {
+    pub server: Option<ServerName>,
+    pub why: String,
+    pub last_heard: Option<Wall>,
+}
+
+impl Absence {
+    /// Such as `box: no answer; last heard 3m ago`.
+    pub fn line(&self, now: Wall) -> String {
+        let Some(server) = &self.server else { return self.why.clone() };
+        let heard = self
+            .last_heard
+            .map_or("never heard".to_owned(), |at| format!("last heard {} ago", span_text(now.since(at))));
+        format!("{server}: {}; {heard}", self.why)
+    }
 }

@@ -1,9 +1,8 @@
 //! The order in which agents need the user, and a round of `next`.
 
-use gentle_status::agent::card::Card;
 use gentle_status::agent::round::{Round, Step};
 use gentle_status::output::json::AgentsJson;
-use gentle_status::output::trace::{Sidebar, Trace};
+use gentle_status::output::trace::Sidebar;
 use rig::facts::*;
 use serde_json::{Value, json};
 
@@ -32,7 +31,7 @@ fn next(sim: &mut Sim, round: &mut Round) -> String {
     let survey = sim.survey();
     match round.next(&survey.agents(sim.now.wall), &survey.herdr.panes) {
         Step::Go(agent) => {
-            sim.herdr.answer("pane.focus", &json!({ "pane_id": agent.pane.pane_id }), 0).unwrap();
+            sim.herdr.answer("pane.focus", &json!({ "pane_id": agent.pane_id }), 0).unwrap();
             // The user stays for long enough to have read a finish.
             sim.pass_secs(6);
             agent.workspace.clone()
@@ -63,7 +62,7 @@ fn a_finish_that_herdr_marks_unseen_counts_after_done_has_lapsed_and_keeps_its_a
     sim.play([turn(), settle()]).pass_secs(3600);
     let agents = sim.survey().agents(sim.now.wall);
     assert_eq!(
-        (sim.row().as_str(), agents[0].label(), agents[0].age_text(sim.now.wall).as_str()),
+        (sim.row().as_str(), agents[0].label.as_str(), agents[0].age_text(sim.now.wall).as_str()),
         ("idle", "done", "1h")
     );
     assert_eq!([(); 2].map(|()| next(&mut sim, &mut Round::default())), ["project", "NothingWaiting"]);
@@ -106,25 +105,22 @@ fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
     let mut sim = Sim::new();
     add(&mut sim, "api", vec![turn(), edit("api", "a", 4, 1), asking(true)]);
     let agent = sim.survey().agents(sim.now.wall).remove(0);
-    let since = agent.standing.since.unwrap();
+    let since = agent.since.unwrap();
     let expected = json!({ "agents": [{
         "pane_id": "w2:p1", "workspace_id": "w2", "workspace": "api", "agent": "pi", "display": "ask",
         "label": "ask", "needs": "question", "since": since, "age_ms": sim.now.wall.0 - since.0,
         "roles": [], "added": 4, "deleted": 1, "behind": 0, "focused": false,
-        "name": null, "tab": "1", "cwd": agent.pane.cwd, "branch": null, "summary": null, "activity": "model",
+        "name": null, "tab": "1", "cwd": agent.cwd, "branch": null, "summary": null, "activity": "model",
         "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": 0,
-        "delegates": [], "retry_at": null, "server": null, "snoozed_until": null, "run": agent.run().unwrap(),
+        "delegates": [], "retry_at": null, "server": null, "snoozed_until": null, "run": agent.run.unwrap(),
     }] });
-    assert_eq!(json!(AgentsJson { agents: vec![Card::of(&agent, sim.now.wall)] }), expected);
+    assert_eq!(json!(AgentsJson::of(&[agent], None, sim.now.wall)), expected);
 }
 
 #[test]
 fn a_trace_says_why_a_word_is_not_drawn() {
     let mut sim = Sim::open();
-    let why_not = |sim: &mut Sim, sidebar| {
-        let agent = sim.survey().agents(sim.now.wall).remove(0);
-        json!(Trace::new(&agent, sidebar, Default::default(), &Default::default(), sim.now.wall))["not_drawn_because"].take()
-    };
+    let why_not = |sim: &mut Sim, sidebar| sim.trace(0, sidebar)["not_drawn_because"].take();
     sim.play([turn()]).pass_secs(1);
     assert_eq!(why_not(&mut sim, Sidebar::Running), Value::Null);
     sim.kill_daemon();

@@ -1,14 +1,15 @@
 //! The board's screens and keys.
 
-use gentle_status::agent::card::AgentKey;
+use gentle_status::agent::AgentKey;
 use gentle_status::agent::survey::Survey;
 use gentle_status::board::draw::DrawnLines;
 use gentle_status::board::keys::{Key, KeyDecoder};
 use gentle_status::board::{Board, Exit, Looks, Size};
-use gentle_status::fleet::{Absence, FleetEvent};
+use gentle_status::fleet::FleetEvent;
 use gentle_status::style::Palette;
 use gentle_status::time::{Boot, Zone};
 use gentle_status::wire::herdr::PaneId;
+use gentle_status::wire::server::Absence;
 use rig::facts::*;
 use unicode_width::UnicodeWidthStr;
 
@@ -43,7 +44,7 @@ pub fn press(sim: &Sim, board: &mut Board, bytes: &str) -> Option<Exit> {
 pub fn show(board: &mut Board, survey: &Survey, sim: &Sim) {
     board.handle_event(
         sim.now,
-        FleetEvent::Cards { server: None, cards: survey.cards(sim.now.wall), daemon_is_running: true },
+        FleetEvent::Agents { server: None, agents: survey.agents(sim.now.wall), daemon_is_running: true },
     );
 }
 

@@ -66,7 +66,7 @@ fn an_answer_is_shown_from_its_top_and_scrolls_and_the_list_has_its_first_line()
     assert!(console.shown(&sim).contains("│ line 60"));
     console.press(&mut sim, "\x1b[D");
     assert!(!console.shown(&sim).contains("│ line 60") && console.shown(&sim).contains("│ line 40"));
-    assert_eq!(json!(sim.survey().cards(sim.now.wall))[1]["summary"], Value::Null);
+    assert_eq!(sim.survey().agents(sim.now.wall)[1].summary, None);
 }
 
 #[test]

@@ -1,12 +1,11 @@
 //! What the board says of why an agent needs the user: its detail, its silence and its screen.
 
-use gentle_status::agent::changes::unannounced_change_in;
 use gentle_status::agent::request::Outcome;
 use gentle_status::agent::round::{Round, Step};
 use gentle_status::agent::survey::Survey;
 use gentle_status::board::keys::{Key, KeyDecoder};
 use gentle_status::board::{Board, Purpose};
-use gentle_status::output::told::Told;
+use gentle_status::output::json::{AgentJson, LastPrinted};
 use gentle_status::text::ShortText;
 use gentle_status::time::{Boot, Now, Wall};
 use rig::facts::*;
@@ -24,7 +23,7 @@ fn board_of(sim: &mut Sim) -> Board {
 }
 
 fn first_json(survey: &Survey, sim: &Sim) -> Value {
-    json!(survey.cards(sim.now.wall)[0])
+    json!(AgentJson::of(&survey.agents(sim.now.wall)[0], sim.now.wall))
 }
 
 /// Whose screen the board wants read at this time.
@@ -114,9 +113,9 @@ fn an_agent_quiet_for_ten_minutes_is_marked_and_comes_last_in_next() {
 fn a_watcher_knows_when_an_agent_will_go_quiet() {
     let mut sim = Sim::after([turn(), exec("a", "bash")]);
     let survey = sim.pass_secs(590).survey();
-    assert!(!survey.cards(sim.now.wall)[0].back.is_quiet);
-    let quiet_in = unannounced_change_in(&survey.agents(sim.now.wall), sim.now.wall).unwrap();
-    assert!(quiet_in.as_secs() <= 10 && survey.cards(sim.now.wall + quiet_in)[0].back.is_quiet);
+    assert!(!survey.agents(sim.now.wall)[0].is_quiet());
+    let quiet_in = survey.agents(sim.now.wall)[0].local.changes_at.unwrap().since(sim.now.wall);
+    assert!(quiet_in.as_secs() <= 10 && survey.agents(sim.now.wall + quiet_in)[0].is_quiet());
 }
 
 #[test]
@@ -212,8 +211,8 @@ fn a_paste_only_filters_and_one_without_an_end_gives_the_keyboard_back() {
 #[test]
 fn a_watcher_is_told_of_a_new_tool_and_of_silence_but_not_of_time_passing() {
     let mut sim = Sim::after([turn()]);
-    let mut told = Told::default();
-    let mut has_news = |sim: &mut Sim| told.update(&sim.survey().cards(sim.now.wall));
+    let mut told = LastPrinted::default();
+    let mut has_news = |sim: &mut Sim| told.update(&sim.survey().agents(sim.now.wall), None);
     assert!(has_news(sim.pass_secs(2)));
     assert!(!has_news(sim.play([bare("alive")]).pass_secs(120)));
     assert!(has_news(sim.play([exec("a", "bash")]).pass_secs(2)));

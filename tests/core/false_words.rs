@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::sim::{Fate, Sender, Sim};
 
 fn on_the_board(sim: &mut Sim) -> String {
-    sim.survey().agents(sim.now.wall)[0].label().to_owned()
+    sim.survey().agents(sim.now.wall)[0].label.to_owned()
 }
 
 #[test]

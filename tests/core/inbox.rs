@@ -1,9 +1,9 @@
 //! What waits for the user, and what takes it out of the inbox.
 
-use gentle_status::agent::agent::Agent;
-use gentle_status::inbox::NotMarked;
+use gentle_status::agent::Agent;
+use gentle_status::agent::request::NotMarked;
 use gentle_status::output::log_table;
-use gentle_status::output::trace::{Sidebar, Trace};
+use gentle_status::output::trace::Sidebar;
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ fn agent(sim: &mut Sim) -> Option<Agent> {
 /// The first agent's state and need, as the board's JSON has them.
 fn board(sim: &mut Sim) -> String {
     let Some(agent) = agent(sim) else { return String::new() };
-    format!("{} {}", agent.state_key().unwrap(), json!(agent.need()).as_str().unwrap_or("-"))
+    format!("{} {}", json!(agent.state).as_str().unwrap(), json!(agent.need()).as_str().unwrap_or("-"))
 }
 
 fn dismiss(sim: &mut Sim) {
@@ -64,13 +64,7 @@ fn a_finish_in_the_selected_pane_leaves_the_row_but_waits_for_a_key() {
     assert_eq!((sim.row().as_str(), board(&mut sim).as_str()), ("idle", "done finish"));
     assert_eq!(board(sim.pass_secs(3600)), "done finish");
 
-    let trace = json!(Trace::new(
-        &agent(&mut sim).unwrap(),
-        Sidebar::Running,
-        Default::default(),
-        &Default::default(),
-        sim.now.wall
-    ));
+    let trace = sim.trace(0, Sidebar::Running);
     assert_eq!((&trace["display"], &trace["board"]), (&json!("idle"), &json!("done")));
     assert!(trace["board_differs_because"].as_str().unwrap().contains("press a key"));
 
@@ -541,5 +535,5 @@ fn an_extensions_abort_just_after_an_arrow_key_is_a_failure() {
     let abort =
         json!({ "type": "abort", "timing": { "key_ms": 100, "stop_key_ms": 5001, "prompt_ms": 5000 } });
     let mut sim = Sim::after([turn(), key(), abort, reply("aborted"), settled_as_aborted()]);
-    assert_eq!(json!(sim.pass_secs(5).survey().cards(sim.now.wall))[0]["cause"], "stopped");
+    assert_eq!(json!(sim.pass_secs(5).survey().agents(sim.now.wall)[0].cause()), "stopped");
 }

@@ -49,8 +49,8 @@ impl Watcher {
 
     /// Gives the bytes that this took.
     fn follow(&mut self, sim: &mut Sim) -> usize {
-        let (server, cards) = (ServerName::parse("default"), sim.survey().cards(sim.now.wall));
-        let told = self.teller.tell(FleetEvent::Cards { server, cards, daemon_is_running: true });
+        let (server, agents) = (ServerName::parse("default"), sim.survey().agents(sim.now.wall));
+        let told = self.teller.tell(FleetEvent::Agents { server, agents, daemon_is_running: true });
         told.map_or(0, |told| self.tell(&told))
     }
 
@@ -83,13 +83,13 @@ impl Watcher {
     }
 
     fn shown(&self) -> String {
-        let cards = self
+        let agents = self
             .overview
-            .cards()
+            .agents()
             .into_iter()
-            .map(|card| format!("{}/{}={}", card.server.unwrap(), card.workspace, card.label));
+            .map(|agent| format!("{}/{}={}", agent.server.unwrap(), agent.workspace, agent.label));
         let absences = self.overview.absences().into_iter().map(|absence| absence.line(self.now.wall));
-        cards.chain(absences).collect::<Vec<_>>().join(" ")
+        agents.chain(absences).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -105,7 +105,7 @@ fn only_a_change_travels_and_ages_are_right_whatever_the_other_clock_says() {
     let mut sim = two_agents();
     let mut watcher = Watcher::greeted(&mut sim);
     assert_eq!(watcher.shown(), "box/api=blocked box/web=done");
-    assert_eq!(watcher.overview.cards()[0].clone().aged(watcher.now.wall).age_ms, Some(4000));
+    assert_eq!(watcher.now.wall.since(watcher.overview.agents()[0].since.unwrap()), Duration::from_secs(4));
     assert_eq!(watcher.follow(sim.pass_secs(120)), 0);
     sim.tell(1, asking(true));
     let bytes = watcher.follow(sim.pass_secs(1));
@@ -117,17 +117,17 @@ fn only_a_change_travels_and_ages_are_right_whatever_the_other_clock_says() {
 fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_repeated() {
     let mut sim = two_agents();
     let mut watcher = Watcher::greeted(&mut sim);
-    let card = watcher.overview.cards().remove(1);
+    let agent = watcher.overview.agents().remove(1);
     let send = || {
         RequestKind::Ask(
-            card.back.channel.unwrap(),
+            agent.channel.unwrap(),
             Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false },
         )
     };
-    watcher.link.submit(0, SessionName::default(), card.pane_id.clone(), send());
+    watcher.link.submit(0, SessionName::default(), agent.pane_id.clone(), send());
     assert_eq!(watcher.pass_secs(9).shown(), "box/api=blocked box/web=done");
     assert_eq!(watcher.pass_secs(1).shown(), "box: no answer; last heard <1m ago");
-    watcher.link.submit(1, SessionName::default(), card.pane_id.clone(), send());
+    watcher.link.submit(1, SessionName::default(), agent.pane_id.clone(), send());
     let out_of_reach = Outcome::Failed("its machine is out of reach".to_owned());
     assert_eq!(watcher.pass_secs(0).outcomes, [Outcome::refusal(Refusal::CutOff), out_of_reach]);
 
@@ -169,9 +169,9 @@ fn a_first_answer_takes_the_selection_only_until_the_user_has_pressed_a_key() {
     let mut board = Board::default();
     let arrive = |board: &mut Board, sim: &mut Sim, server: &str| {
         let server = ServerName::parse(server);
-        let mut cards = sim.survey().cards(sim.now.wall);
-        cards.iter_mut().for_each(|card| card.server = server.clone());
-        board.handle_event(sim.now, FleetEvent::Cards { server, cards, daemon_is_running: true });
+        let mut agents = sim.survey().agents(sim.now.wall);
+        agents.iter_mut().for_each(|agent| agent.server = server.clone());
+        board.handle_event(sim.now, FleetEvent::Agents { server, agents, daemon_is_running: true });
         screen(sim, board, (80, 24)).lines().find(|line| line.starts_with('▸')).unwrap().to_owned()
     };
     arrive(&mut board, &mut sim, "c");

@@ -1,8 +1,8 @@
 //! When the user is called, with what words, and what a snooze does.
 
-use gentle_status::inbox::NotMarked;
+use gentle_status::agent::request::NotMarked;
 use gentle_status::output::summary;
-use gentle_status::output::trace::{Sidebar, Trace};
+use gentle_status::output::trace::Sidebar;
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
 use serde_json::json;
@@ -23,7 +23,7 @@ fn heard(sim: &mut Sim) -> String {
 }
 
 fn counted(sim: &mut Sim) -> String {
-    summary::Tally::of(summary::count(&sim.survey().cards(sim.now.wall))).line().unwrap_or_default()
+    summary::Tally::of(summary::count(&sim.survey().agents(sim.now.wall))).line().unwrap_or_default()
 }
 
 #[test]
@@ -90,9 +90,7 @@ fn an_interruption_and_a_silence_are_announced_and_under_done_kept_the_row_says_
     sim.dismiss(killed).unwrap();
     assert_eq!(heard(sim.pass_secs(900)), "silent has gone quiet");
     assert_eq!(sim.pis[silent].rows.last().unwrap(), "quiet");
-    let agent = sim.agent(silent);
-    let trace =
-        json!(Trace::new(&agent, Sidebar::Running, DoneLasts::Kept, &Default::default(), sim.now.wall));
+    let trace = sim.trace(silent, Sidebar::Running);
     assert_eq!((&trace["drawn"], &trace["not_drawn_because"]), (&json!("quiet"), &json!(null)));
 }
 
@@ -124,7 +122,7 @@ fn a_snooze_hides_a_question_until_its_time_and_the_row_stays_true() {
         (heard(sim.pass_secs(3590)), counted(&mut sim), sim.row()),
         (String::new(), String::new(), "ask".to_owned())
     );
-    assert!(!sim.agent(pi).standing.calls());
+    assert!(!sim.agent(pi).calls());
     assert_eq!(
         (heard(sim.pass_secs(20)), counted(&mut sim)),
         ("api has a question".to_owned(), "1 ask".to_owned())

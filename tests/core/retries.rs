@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gentle_status::agent::card::AgentKey;
+use gentle_status::agent::AgentKey;
 use gentle_status::agent::request::{Outcome, RequestKind};
 use gentle_status::producer::Caller;
 use gentle_status::retry::{self, Action, Retry};
@@ -22,8 +22,8 @@ struct Command {
 
 impl Command {
     fn all(sim: &mut Sim, keep_trying_s: Option<u64>) -> Command {
-        let cards = sim.survey().cards(sim.now.wall);
-        let (chosen, _) = retry::choose_all(&cards, false);
+        let agents = sim.survey().agents(sim.now.wall);
+        let (chosen, _) = retry::choose_all(&agents, false);
         let retry = Retry::new(sim.now.boot, &chosen, keep_trying_s.map(Duration::from_secs));
         let mut command = Command { retry, calls: Vec::new(), said: Vec::new(), has_failed: false };
         command.pass_secs(sim, 1);
@@ -32,7 +32,7 @@ impl Command {
 
     fn pass_secs(&mut self, sim: &mut Sim, seconds: u64) {
         for _ in 0..seconds * 10 {
-            self.retry.handle_cards(&sim.survey().cards(sim.now.wall));
+            self.retry.handle_agents(&sim.survey().agents(sim.now.wall));
             for (pi, caller, agent_key) in &self.calls {
                 for reply in sim.take_replies(*pi, *caller) {
                     self.retry.handle_outcome(sim.now, agent_key, Outcome::Reply(reply));
@@ -213,13 +213,13 @@ fn an_agent_whose_tokens_lag_behind_its_failure_is_not_taken_for_dismissed() {
     let panes_at_work = sim.survey().herdr;
     sim.tell_all(pi, limited("provider", None));
     let mut survey = sim.pass_secs(1).survey();
-    let cards = survey.cards(sim.now.wall);
+    let agents = survey.agents(sim.now.wall);
     survey.herdr = panes_at_work;
-    let lagging = survey.cards(sim.now.wall);
+    let lagging = survey.agents(sim.now.wall);
     assert_eq!(retry::choose_all(&lagging, false).0.len(), 1);
 
-    let mut retry = Retry::new(sim.now.boot, &[&cards[0]], Some(Duration::from_secs(60)));
-    retry.handle_cards(&lagging);
+    let mut retry = Retry::new(sim.now.boot, &[&agents[0]], Some(Duration::from_secs(60)));
+    retry.handle_agents(&lagging);
     assert!(matches!(retry.poll(sim.now), Some(Action::Order(_))));
 }
 
@@ -229,9 +229,9 @@ fn a_dismissed_failure_is_passed_over_while_its_session_is_compacted() {
     add_limited(&mut sim, "a", "provider", None);
     sim.pass_secs(1).dismiss(0).unwrap();
     sim.pass_secs(3).tell(0, json!({ "type": "compact_start", "reason": "manual" }));
-    let cards = sim.pass_secs(1).survey().cards(sim.now.wall);
-    assert!(cards[0].back.is_working);
-    let (chosen, skipped) = retry::choose_all(&cards, false);
+    let agents = sim.pass_secs(1).survey().agents(sim.now.wall);
+    assert!(agents[0].is_working());
+    let (chosen, skipped) = retry::choose_all(&agents, false);
     assert_eq!((chosen.len(), skipped[0].why), (0, "it was dismissed"));
 }
 
@@ -269,17 +269,17 @@ fn all_skips_and_lists_what_a_retry_would_not_mend_or_the_user_has_put_away() {
     sim.crash(interrupted);
     sim.relaunch(interrupted, start("interrupted", "startup"));
     add_limited(&mut sim, "limited", "a", Some(90));
-    let cards = sim.pass_secs(5).survey().cards(sim.now.wall);
+    let agents = sim.pass_secs(5).survey().agents(sim.now.wall);
     let names = |takes_interruptions| {
-        let (chosen, skipped) = retry::choose_all(&cards, takes_interruptions);
-        let chosen: Vec<&str> = chosen.iter().map(|card| card.called()).collect();
+        let (chosen, skipped) = retry::choose_all(&agents, takes_interruptions);
+        let chosen: Vec<&str> = chosen.iter().map(|agent| agent.called()).collect();
         (chosen.join(" "), skipped.len())
     };
     assert_eq!(
         (names(false), names(true)),
         (("limited".to_owned(), 5), ("interrupted limited".to_owned(), 4))
     );
-    let limited = json!(cards.iter().find(|card| card.called() == "limited"));
+    let limited = json!(agents.iter().find(|agent| agent.called() == "limited"));
     assert_eq!(limited["retry_at"].as_u64(), limited["since"].as_u64().map(|since| since + 90_000));
 }
 

@@ -89,10 +89,10 @@ fn a_wait_after_a_prompt_tells_of_the_prompted_run_as_soon_as_it_ends() {
     let instant_failure = [entered(), prompt_taken(), vec![failed_with(401), settle()]].concat();
     let script = [at(0, pasted()), at(3, instant_failure)].concat();
     let mut sim = finished();
-    let before = sim.agent(0).run();
+    let before = sim.agent(0).run;
     let waiter = waiter_through(&mut sim, WaitOptions::default(), telling(&script));
     assert_eq!((waiter.result().as_str(), waiter.herdr_reads), ("failed 1 at 0.3", 0));
-    assert!(waiter.report().run != before && waiter.report().run == sim.agent(0).run());
+    assert!(waiter.report().run != before && waiter.report().run == sim.agent(0).run);
 }
 
 #[test]
@@ -122,10 +122,10 @@ fn a_prompt_that_begins_no_run_reads_idle_and_a_draft_is_no_prompt() {
 fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
     let mut sim = finished();
     let after = |run| WaitOptions { wanted: Wanted::After(run), ..WaitOptions::default() };
-    let first = sim.agent(0).run().unwrap();
+    let first = sim.agent(0).run.unwrap();
     let script = [(300, turn()), (301, failed_with(401)), (301, settle())];
     assert_eq!(wait(&mut sim, after(first), &script), "failed 1 at 30.1");
-    let second = sim.agent(0).run().unwrap();
+    let second = sim.agent(0).run.unwrap();
     sim.play([turn(), settle(), turn()]);
     assert_eq!(wait(&mut sim, after(first), &[]), "failed 1 at 0.0");
     assert_eq!(wait(&mut sim, after(second), &[]), "done 0 at 0.0");
@@ -135,9 +135,9 @@ fn after_a_run_tells_of_the_first_later_one_whenever_that_comes() {
 #[test]
 fn one_id_spans_a_runs_wake_ups() {
     let mut sim = Sim::after([turn(), message("t", WORKER, "running"), settle()]);
-    let run = sim.agent(0).run();
+    let run = sim.agent(0).run;
     sim.play([vec![message("t", WORKER, "completed")], woken(), vec![settle()]].concat());
-    assert_eq!((sim.row().as_str(), sim.agent(0).run()), ("done", run));
+    assert_eq!((sim.row().as_str(), sim.agent(0).run), ("done", run));
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn a_minute_with_no_answer_from_herdr_reads_gone() {
 #[test]
 fn the_summary_counts_those_that_need_the_user_and_is_silent_about_the_rest() {
     let mut sim = Sim::new();
-    let line = |sim: &mut Sim| summary::Tally::of(summary::count(&sim.survey().cards(sim.now.wall))).line();
+    let line = |sim: &mut Sim| summary::Tally::of(summary::count(&sim.survey().agents(sim.now.wall))).line();
     add(&mut sim, "busy", vec![turn()]);
     add(&mut sim, "idle", vec![]);
     assert_eq!(line(&mut sim), None);
@@ -277,7 +277,7 @@ fn send_and_delegate(sim: &mut Sim) -> u64 {
 }
 
 fn answer_to(sim: &mut Sim, message: u64) -> Option<u64> {
-    Some(sim.pass_secs(10).agent(0).standing.record?.answer_to(message)??.0)
+    Some(sim.pass_secs(10).agent(0).local.record?.answer_to(message)??.0)
 }
 
 #[test]

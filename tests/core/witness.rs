@@ -6,7 +6,7 @@ mod known;
 mod steps;
 
 use fastrand::Rng;
-use gentle_status::inbox::Need;
+use gentle_status::agent::Need;
 use rig::facts::start;
 use rig::model::release::Release;
 

@@ -1,6 +1,6 @@
 //! Checks of each Pi pane: that a producer follows it, and that its tokens have room.
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::channel::Refusal;
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::channel;
@@ -76,11 +76,11 @@ fn check_producer(env: &Env, report: &mut Report, pane: &Pane, guests: &[GuestNo
 
 /// Gentle Shell's launcher names every loose extension when it takes over from another copy of Gentle Shell.
 fn check_rivals(env: &Env, report: &mut Report, agent: &Agent) {
-    let rivals = agent.detail.as_ref().and_then(|detail| detail.rivals).unwrap_or_default();
+    let rivals = agent.local.rivals.unwrap_or_default();
     let mut warn = |whose: &str, file: &str| {
         let message = format!(
             "the Pi in {} was started with -e for {whose}, as `gentle-shell` can do, so that runs beside ours",
-            agent.pane.pane_id
+            agent.pane_id
         );
         report.warn(
             Check::Publisher,
@@ -97,9 +97,9 @@ fn check_rivals(env: &Env, report: &mut Report, agent: &Agent) {
 }
 
 fn check_release(env: &Env, report: &mut Report, agent: &Agent) {
-    let knocked = agent.standing.channel.map(|address| channel::knock(&env.herdr, address));
+    let knocked = agent.channel.map(|address| channel::knock(&env.herdr, address));
     if knocked == Some(Err(Refusal::NotUnderstood)) {
-        let id = &agent.pane.pane_id;
+        let id = &agent.pane_id;
         let message =
             format!("the Pi in {id} runs another release of our extension, and takes no prompts or keys");
         report.warn(Check::Producer, message, format!("type /reload in {id}"));

@@ -100,7 +100,7 @@ fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
     let mut log = Log::new(&records, &changes, &agents);
     if let Some(target) = target {
         match target::find(env, &survey, &target, now) {
-            Ok(agent) => log.keep_pane(&agent.pane.pane_id),
+            Ok(agent) => log.keep_pane(&agent.pane_id),
             Err(TargetError::NotFound(_)) => log.keep_logged_as(&target).map_err(CommandError::new)?,
             Err(ambiguous) => return Err(CommandError::new(ambiguous)),
         }

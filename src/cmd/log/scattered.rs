@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::cmd::cli::{Args, EVERYWHERE, Flag};
 use crate::cmd::remote;
-use crate::fleet::Absence;
 use crate::fleet::ssh::{self, UNREADABLE};
 use crate::host::env::Env;
 use crate::host::error::CommandError;
@@ -17,7 +16,7 @@ use crate::host::state::machines;
 use crate::output::log_table::Row;
 use crate::sys::clock;
 use crate::wire::from_json_text;
-use crate::wire::server::{Location, Machine, ServerName, SessionName};
+use crate::wire::server::{Absence, Location, Machine, ServerName, SessionName};
 
 /// The machine that asks needs the rest of its own time for the login.
 const SESSIONS_ANSWER_WITHIN: Duration = Duration::from_secs(3);

@@ -243,8 +243,8 @@ fn wait_for_outcome(
     let mut waiting = Waiting::new(env, survey, vec![((), wait)]);
     waiting.look_every = times.interval;
     let ((), wait, verdict) = waiting.next_to_end(|wait, notice| {
-        tell(&Noticed { notice, pane_id: wait.agent().pane.pane_id.clone() }, options)
+        tell(&Noticed { notice, pane_id: wait.agent().pane_id.clone() }, options)
     })?;
-    let pane_id = wait.agent().pane.pane_id.clone();
+    let pane_id = wait.agent().pane_id.clone();
     Ok(Ended { outcome: SessionOutcome::of(verdict), pane_id, seen_working: wait.seen_working() })
 }

@@ -23,7 +23,7 @@ pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<TakenBy>
             Err(failure) => return Some(Err(failure.to_string())),
         };
         let listed = survey.herdr.panes.iter().find(|listed| listed.pane_id == *pane);
-        let address = listed.and_then(|listed| survey.agent(listed, clock::now().wall).standing.channel);
+        let address = listed.and_then(|listed| survey.agent(listed, clock::now().wall).channel);
         let Some(address) = address else { return type_it(env, pane, prompt) };
         match channel::send_prompt(&env.herdr, address, prompt.clone(), Some(gives_up_at), || ()) {
             Ok(taken) => Some(Ok(Some(taken))),

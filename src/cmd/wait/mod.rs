@@ -133,7 +133,7 @@ fn begin(
 ) -> Result<Option<Wait>, CommandError> {
     let now = clock::now();
     match target::find(env, survey, target, now.wall) {
-        Ok(agent) if agent.standing.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane.pane_id) => {
+        Ok(agent) if agent.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane_id) => {
             let wait = Wait::new(now.boot, agent, options.clone());
             wait.map(Some).map_err(|UnknownRun(run)| unknown_run(&run.to_string()))
         }

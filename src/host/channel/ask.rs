@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
-use crate::agent::card::Card;
+use crate::agent::Agent;
 use crate::channel::{Address, Prompt, Reading, Refusal, Reply, Request, Scope, TakenBy};
 use crate::host::channel::call::ChannelCall;
 use crate::host::env::Env;
@@ -11,7 +10,6 @@ use crate::host::herdr::Herdr;
 use crate::host::herdr::survey::survey;
 use crate::sys::{clock, poll};
 use crate::time::Boot;
-use crate::wire::herdr::Place;
 
 /// A free Pi has the prompt by then, so even a timeout of zero sends it.
 const HANDED_OVER_WITHIN: Duration = Duration::from_secs(3);
@@ -27,19 +25,18 @@ pub fn reach<T>(
     ends_at: Option<Boot>,
     ask: impl Fn(Address) -> Result<T, Refusal>,
 ) -> Result<T, Refusal> {
-    let may_be_reloading = agent.standing.record.is_some() || agent.standing.assessment.fresh.any_fresh();
+    let may_be_reloading = agent.local.record.is_some() || agent.local.assessment.fresh.any_fresh();
     let mut agent = agent.clone();
     let mut refusal = Refusal::NoChannel;
     let attempt = || {
-        refusal = match Card::of(&agent, clock::now().wall).address().and_then(&ask) {
-            Err(why @ (Refusal::NoChannel | Refusal::Gone)) if may_be_reloading && agent.pane.is_pi() => why,
+        refusal = match agent.address().and_then(&ask) {
+            Err(why @ (Refusal::NoChannel | Refusal::Gone)) if may_be_reloading && agent.is_pi() => why,
             outcome => return Some(outcome),
         };
-        let survey = survey(env).ok()?;
-        let Some(pane) = Place::of(&agent.pane).find(&survey.herdr.panes) else {
-            return Some(Err(Refusal::Gone));
-        };
-        agent = survey.agent(pane, clock::now().wall);
+        match survey(env).ok()?.agent_at(&agent.place(), clock::now().wall) {
+            Some(later) => agent = later,
+            None => return Some(Err(Refusal::Gone)),
+        }
         None
     };
     let limit = ends_at.map_or(RELOADS_WITHIN, |at| at.since(clock::boot()).min(RELOADS_WITHIN));

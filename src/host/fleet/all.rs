@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::agent::request::{AgentRequest, Outcome};
 use crate::agent::survey::Survey;
-use crate::fleet::{Absence, FleetEvent, Overview, ssh};
+use crate::fleet::{FleetEvent, Overview, ssh};
 use crate::host::env::Env;
 use crate::host::fleet::local::LocalServer;
 use crate::host::fleet::remote::Remote;
@@ -14,7 +14,7 @@ use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller, Ready};
 use crate::time::{Due, Now};
 use crate::wire::herdr::HerdrError;
-use crate::wire::server::{Location, Machine, ServerName};
+use crate::wire::server::{Absence, Location, Machine, ServerName};
 
 /// How long a command that prints once waits for the slowest server.
 pub const ONE_LOOK_TAKES: Duration = Duration::from_secs(5);
@@ -40,8 +40,8 @@ impl<Tag: Clone> Fleet<Tag> {
             untold: Vec::new(),
         };
         if let Some(own) = own {
-            let cards = own.cards(clock::now().wall);
-            fleet.untold.push(FleetEvent::Cards { server: None, cards, daemon_is_running: true });
+            let agents = own.agents(clock::now().wall);
+            fleet.untold.push(FleetEvent::Agents { server: None, agents, daemon_is_running: true });
             fleet.desks.push(LocalServer::new(env, None, Some(own)));
         }
         fleet

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
-use crate::agent::card::Card;
-use crate::agent::changes::{WatchFilter, unannounced_change_in};
+use crate::agent::Agent;
+use crate::agent::changes::WatchFilter;
 use crate::agent::request::{AgentRequest, Outcome, RequestKind};
 use crate::agent::survey::Survey;
 use crate::channel::{Keystroke, Refusal};
-use crate::fleet::{Absence, FleetEvent};
+use crate::fleet::FleetEvent;
 use crate::host::channel::ChannelCall;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
@@ -19,7 +18,7 @@ use crate::stored::record::Extent;
 use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::{Boot, Due, Now, Wall, take_due};
 use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
-use crate::wire::server::ServerName;
+use crate::wire::server::{Absence, ServerName};
 
 /// A Herdr that hangs announces nothing, and unlike the user's own it does so unseen.
 const LOOK_AT_ANOTHER_EVERY: Duration = Duration::from_secs(20);
@@ -151,15 +150,15 @@ impl<Tag: Clone> LocalServer<Tag> {
     }
 
     fn deal(&mut self, now: Now) -> FleetEvent<Tag> {
-        let agents = self.feed.survey.agents(now.wall);
-        self.deal_at = unannounced_change_in(&agents, now.wall).map(|wait| now.boot + wait);
-        let cards = agents
-            .iter()
-            .map(|agent| Card { server: self.server.clone(), ..Card::of(agent, now.wall) })
-            .collect();
-        FleetEvent::Cards {
+        let mut agents = self.feed.survey.agents(now.wall);
+        self.deal_at =
+            agents.iter().filter_map(|agent| agent.local.changes_at).min().map(|at| now.boot_at(at));
+        for agent in &mut agents {
+            agent.server.clone_from(&self.server);
+        }
+        FleetEvent::Agents {
             server: self.server.clone(),
-            cards,
+            agents,
             daemon_is_running: self.feed.daemon_is_running,
         }
     }

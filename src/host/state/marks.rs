@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
+use crate::agent::request::NotMarked;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::state::{self, RECORDS, StateDir, refresh};
-use crate::inbox::NotMarked;
 use crate::stored::mark::{self, Mark, Subject};
 use crate::stored::record::RecordId;
 use crate::stored::versioned;
@@ -36,19 +36,19 @@ pub fn remove(state: &StateDir, subject: &Subject) -> io::Result<()> {
 }
 
 pub fn dismiss(state: &StateDir, agent: &Agent) -> CommandResult {
-    put(state, agent, "dismiss", agent.standing.dismissed())
+    put(state, agent, "dismiss", agent.dismissal())
 }
 
 pub fn mark_unread(state: &StateDir, agent: &Agent) -> CommandResult {
-    if agent.standing.is_snoozed {
+    if agent.is_snoozed {
         return snooze(state, agent, clock::now().wall);
     }
-    put(state, agent, "mark", agent.standing.marked_unread())
+    put(state, agent, "mark", agent.unread_mark())
 }
 
 pub fn snooze(state: &StateDir, agent: &Agent, until: Wall) -> CommandResult {
     remove_old_snoozes(state);
-    put(state, agent, "snooze", agent.standing.snoozed(until))
+    put(state, agent, "snooze", agent.snooze_mark(until))
 }
 
 /// Every reader reads them all. One is kept for a day past its end, so that this can be announced.
@@ -65,7 +65,7 @@ fn remove_old_snoozes(state: &StateDir) {
 }
 
 fn put(state: &StateDir, agent: &Agent, verb: &str, mark: Result<Mark, NotMarked>) -> CommandResult {
-    let pane = &agent.pane.pane_id;
+    let pane = &agent.pane_id;
     let mark = mark.map_err(|why| CommandError::new(format!("cannot {verb} {pane}: {why}")))?;
     store(state, &mark, Durability::Synced)?;
     // If the daemon cannot be told, its next poll finds the mark.

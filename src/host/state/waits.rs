@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::agent::agent::Agent;
+use crate::agent::Agent;
 use crate::agent::survey::Survey;
 use crate::agent::target::Target;
 use crate::host::env::Env;
@@ -31,7 +31,7 @@ impl Drop for DeclaredWait {
 /// Refuses a wait for `agent` that would keep it from ever finishing. The wait is declared before the others are
 /// read, so of two that begin at once at least one sees the other.
 pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait, CommandError> {
-    let (Some(waiter), Some(target)) = (agent_that_runs_us(env, survey), agent.standing.channel) else {
+    let (Some(waiter), Some(target)) = (agent_that_runs_us(env, survey), agent.channel) else {
         return Ok(DeclaredWait(None));
     };
     if waiter == target.record {
@@ -58,7 +58,7 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
 /// The agent of our pane, if it is at work and we descend from its Pi, which is its producer's parent.
 fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
     let own = target::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
-    let address = own.standing.channel.filter(|_| own.is_working())?;
+    let address = own.channel.filter(|_| own.is_working())?;
     let producer = lock::holder(&records::path(&env.state, address.session, address.record))?;
     process::descends_from(process::status(producer)?.parent).then_some(address.record)
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use gentle_status::agent::agent::Agent;
+use gentle_status::agent::Agent;
+use gentle_status::agent::request::NotMarked;
 use gentle_status::agent::survey::Survey;
 use gentle_status::daemon::Notices;
-use gentle_status::inbox::NotMarked;
 use gentle_status::notice;
 use gentle_status::output::log::Log;
+use gentle_status::output::trace::{Sidebar, Trace};
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::settings::Notifier;
 use gentle_status::time::Zone;
@@ -38,20 +39,26 @@ impl Sim {
         survey.agent(pane.unwrap(), self.now.wall)
     }
 
+    pub fn trace(&mut self, pi: usize, sidebar: Sidebar) -> Value {
+        let (agent, survey) = (self.agent(pi), self.survey());
+        let pane = agent.place().find(&survey.herdr.panes).unwrap();
+        json!(Trace::new(&agent, pane, sidebar, survey.preferences.words, &Default::default(), self.now.wall))
+    }
+
     pub fn dismiss(&mut self, pi: usize) -> Result<(), NotMarked> {
-        let mark = self.agent(pi).standing.dismissed()?;
+        let mark = self.agent(pi).dismissal()?;
         self.mark(pi, mark);
         Ok(())
     }
 
     pub fn mark_unread(&mut self, pi: usize) -> Result<(), NotMarked> {
-        let mark = self.agent(pi).standing.marked_unread()?;
+        let mark = self.agent(pi).unread_mark()?;
         self.mark(pi, mark);
         Ok(())
     }
 
     pub fn snooze(&mut self, pi: usize, seconds: u64) -> Result<(), NotMarked> {
-        let mark = self.agent(pi).standing.snoozed(self.now.wall + Duration::from_secs(seconds))?;
+        let mark = self.agent(pi).snooze_mark(self.now.wall + Duration::from_secs(seconds))?;
         self.mark(pi, mark);
         Ok(())
     }
@@ -71,10 +78,10 @@ impl Sim {
         if self.is_disk_full {
             return;
         }
-        let cards = self.survey().cards(self.now.wall);
+        let agents = self.survey().agents(self.now.wall);
         notice::follow_clock(&mut self.announced, self.now, super::disk::boot());
         let due = notice::take_due(
-            &cards,
+            &agents,
             &mut self.announced,
             &self.settings,
             self.now.wall,
@@ -85,7 +92,7 @@ impl Sim {
             notice::note_outcome(
                 &due,
                 has_gone_out,
-                &cards,
+                &agents,
                 &mut self.announced,
                 &self.settings,
                 self.now.wall,

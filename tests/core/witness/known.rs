@@ -1,6 +1,6 @@
 //! What a user who saw everything knows of one Pi. Nothing here looks at the product.
 
-use gentle_status::inbox::Need;
+use gentle_status::agent::Need;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Left {

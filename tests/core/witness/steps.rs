@@ -1,6 +1,6 @@
 //! All that can happen in a day. Each step tells the product what its hosts would, and the user what is so.
 
-use gentle_status::inbox::Need;
+use gentle_status::agent::Need;
 use gentle_status::wait::WaitOptions;
 use rig::facts::*;
 use serde_json::{Value, json};
