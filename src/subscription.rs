@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use crate::time::{Boot, Due, backoff};
+use crate::time::{Backoff, Boot, Due};
 
-const FIRST_WAIT: Duration = Duration::from_secs(1);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const PAUSES: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
 
 /// A server that accepts and then drops the stream must not reset the backoff.
 const HEALTHY_AFTER: Duration = Duration::from_secs(5);
@@ -26,12 +25,12 @@ enum Phase {
 #[derive(Debug)]
 pub struct Subscription {
     phase: Phase,
-    failures: u32,
+    pauses: Backoff,
 }
 
 impl Default for Subscription {
     fn default() -> Subscription {
-        Subscription { phase: Phase::Down { until: Due::Now }, failures: 0 }
+        Subscription { phase: Phase::Down { until: Due::Now }, pauses: PAUSES }
     }
 }
 
@@ -62,10 +61,9 @@ impl Subscription {
 
     pub fn lost(&mut self, now: Boot) {
         if matches!(self.phase, Phase::Up { since, .. } if now.since(since) >= HEALTHY_AFTER) {
-            self.failures = 0;
+            self.pauses.reset();
         }
-        self.phase = Phase::Down { until: Due::At(now + backoff(FIRST_WAIT, self.failures, LONGEST_WAIT)) };
-        self.failures = self.failures.saturating_add(1);
+        self.phase = Phase::Down { until: Due::At(now + self.pauses.next_pause()) };
     }
 
     /// Herdr answers again, so there is no reason to sit the wait out.

@@ -231,9 +231,38 @@ pub fn take_due(timer: &mut Option<Boot>, now: Boot) -> bool {
     is_due
 }
 
-/// `first` doubled once for each failure so far, up to `cap`.
-pub fn backoff(first: Duration, failures: u32, cap: Duration) -> Duration {
-    first.saturating_mul(2u32.saturating_pow(failures)).min(cap)
+/// Pauses that double after each failure, up to a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backoff {
+    first: Duration,
+    longest: Duration,
+    failures: u32,
+}
+
+impl Backoff {
+    pub const fn new(first: Duration, longest: Duration) -> Backoff {
+        Backoff { first, longest, failures: 0 }
+    }
+
+    /// For a caller whose count is stored, or serves something else too.
+    pub fn pause_after(self, failures: u32) -> Duration {
+        self.first.saturating_mul(2u32.saturating_pow(failures)).min(self.longest)
+    }
+
+    /// Counts a failure, and gives the pause that follows it.
+    pub fn next_pause(&mut self) -> Duration {
+        let pause = self.pause_after(self.failures);
+        self.failures = self.failures.saturating_add(1);
+        pause
+    }
+
+    pub fn failures(self) -> u32 {
+        self.failures
+    }
+
+    pub fn reset(&mut self) {
+        self.failures = 0;
+    }
 }
 
 /// How far someone moved the wall clock.

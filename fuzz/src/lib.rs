@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gentle_status::agent::Agent;
-use gentle_status::agent::request::{Outcome, RequestKind};
+use gentle_status::agent::request::{Outcome, RequestKind, ServerRequest};
 use gentle_status::agent::survey::Survey;
 use gentle_status::board::keys::KeyDecoder;
 use gentle_status::board::{Board, Looks, Size};
@@ -14,6 +14,7 @@ use gentle_status::edit::config::{Config, MachineCell};
 use gentle_status::edit::settings::Settings;
 use gentle_status::fleet::FleetEvent;
 use gentle_status::fleet::link::{self, Link};
+use gentle_status::fleet::ssh::Ssh;
 use gentle_status::host::processes::Program;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
@@ -453,23 +454,24 @@ pub fn channel_lines(input: &[u8]) {
 /// gets at most one last outcome.
 pub fn link_lines(input: &[u8]) {
     let machine = Machine { name: MachineName::parse("box").unwrap(), host: Host::parse("box").unwrap() };
-    let mut link: Link<usize> = Link::new(machine, None);
+    let mut link: Link<usize> = Link::watching(machine, None);
     let mut ended = BTreeSet::new();
-    link.poll(NOW);
+    link.poll(NOW.boot);
     for (number, line) in lines(input).enumerate() {
-        link.handle_line(NOW, Some(line));
-        link.submit(number, SessionName::default(), PaneId::parse("w1:p1").unwrap(), RequestKind::ReadScreen);
-        while let Some(action) = link.poll(NOW) {
+        link.handle_line(NOW, Ssh::Login, Some(line));
+        let request = ServerRequest::Agent(PaneId::parse("w1:p1").unwrap(), RequestKind::ReadScreen);
+        link.submit(NOW.boot, number, SessionName::default(), request);
+        while let Some(action) = link.poll(NOW.boot) {
             match action {
-                link::Action::Tell(FleetEvent::Agents { server, agents, .. }) => {
+                link::Action::Emit(FleetEvent::Agents { server, agents, .. }) => {
                     assert_eq!(server.as_ref().unwrap().as_str().split(':').next(), Some("box"));
                     assert!(agents.iter().all(|agent| agent.server == server));
                     check_board(agents, &Outcome::Failed(String::from_utf8_lossy(line).into_owned()));
                 }
-                link::Action::Tell(FleetEvent::Outcome(order, outcome)) => {
+                link::Action::Emit(FleetEvent::Outcome(order, outcome)) => {
                     assert!(!outcome.is_last() || ended.insert(order))
                 }
-                link::Action::Tell(FleetEvent::Absent(absence)) => {
+                link::Action::Emit(FleetEvent::Absent(absence)) => {
                     assert!(!absence.line(NOW.wall).contains(char::is_control))
                 }
                 _ => {}

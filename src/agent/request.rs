@@ -1,4 +1,4 @@
-//! What the board and `retry` can have done to an agent, and what comes of it.
+//! What can be asked of a server, here or across a link, and what comes of it.
 
 use std::fmt;
 use std::time::Duration;
@@ -11,11 +11,30 @@ use crate::stored::mark::{Mark, Subject};
 use crate::stored::record::RunId;
 use crate::time::Wall;
 use crate::wire::fact::IdHash;
+use crate::wire::herdr::PaneId;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerRequest {
+    Agent(PaneId, RequestKind),
+    Command(CommandLine),
+}
+
+/// One of our own commands. It travels as data, so no shell and no process list sees it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CommandLine {
+    /// Such as `send`.
+    pub word: String,
+    pub args: Vec<String>,
+    /// What is left of its `--timeout`.
+    pub timeout: Option<Duration>,
+    pub input: String,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentRequest {
     pub agent_key: AgentKey,
-    pub task: RequestKind,
+    pub kind: RequestKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +52,7 @@ pub enum RequestKind {
     Ask(Address, Request),
 }
 
-/// An order has one outcome, except that a request has one for each reply.
+/// A request has any number of outcomes, of which exactly one [`is_last`](Outcome::is_last).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -41,6 +60,15 @@ pub enum Outcome {
     Screen(String),
     Reply(Reply),
     Failed(String),
+    /// Whole lines from a command's standard output, and from its standard error.
+    Printed(String),
+    Complained(String),
+    Exited(u8),
+    /// The way to its server has failed. With `has_begun`, it may have been carried out.
+    Lost {
+        why: String,
+        has_begun: bool,
+    },
 }
 
 impl RequestKind {
@@ -59,14 +87,6 @@ impl RequestKind {
         }
         Ok(())
     }
-
-    /// What to say of it when the way to its server is cut before its last outcome.
-    pub fn cut_off(&self) -> Outcome {
-        match self {
-            RequestKind::Ask(_, request) if request.has_an_effect() => Outcome::refusal(Refusal::CutOff),
-            _ => Outcome::Failed("the link to its machine was cut".to_owned()),
-        }
-    }
 }
 
 impl Outcome {
@@ -75,13 +95,27 @@ impl Outcome {
     }
 
     pub fn is_last(&self) -> bool {
-        !matches!(self, Outcome::Reply(reply) if !reply.is_last())
+        match self {
+            Outcome::Reply(reply) => reply.is_last(),
+            Outcome::Printed(_) | Outcome::Complained(_) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether a request that has failed may have been carried out all the same.
+    pub fn is_in_doubt(&self) -> bool {
+        match self {
+            Outcome::Reply(Reply::Refused { why }) => why.may_have_arrived(),
+            Outcome::Lost { has_begun, .. } => *has_begun,
+            _ => false,
+        }
     }
 
     /// Why the order was not carried out, if it was not.
     pub fn complaint(&self) -> Option<String> {
         match self {
             Outcome::Failed(why) => Some(why.clone()),
+            Outcome::Lost { why, .. } => Some(format!("its machine is out of reach ({why})")),
             Outcome::Reply(Reply::Refused { why }) => Some(why.to_string()),
             _ => None,
         }
@@ -89,8 +123,8 @@ impl Outcome {
 }
 
 impl Agent {
-    pub fn order(&self, task: RequestKind) -> AgentRequest {
-        AgentRequest { agent_key: self.key(), task }
+    pub fn order(&self, kind: RequestKind) -> AgentRequest {
+        AgentRequest { agent_key: self.key(), kind }
     }
 
     pub fn address(&self) -> Result<Address, Refusal> {

@@ -83,9 +83,7 @@ impl Outgoing {
         } else if let Some(Sending { agent_key, called, line, .. }) = self.sending.remove(&number)
             && let Some(why) = outcome.complaint()
         {
-            let is_in_doubt =
-                matches!(outcome, Outcome::Reply(Reply::Refused { why }) if why.may_have_arrived());
-            let verdict = if is_in_doubt { "May not have reached" } else { "Not sent to" };
+            let verdict = if outcome.is_in_doubt() { "May not have reached" } else { "Not sent to" };
             self.put_back(
                 agent_key,
                 line,
@@ -120,13 +118,13 @@ impl Outgoing {
         for retry in &mut self.retries {
             while let Some(action) = retry.poll(now) {
                 match action {
-                    retry::Action::Order(order) => orders.push(order),
-                    retry::Action::Tell(report) if report.fate == RetryResult::LeftAlone => {
+                    retry::Action::Request(order) => orders.push(order),
+                    retry::Action::Tell(report) if report.result == RetryResult::LeftAlone => {
                         if let Some(setback) = &mut self.setback {
                             setback.left_alone += 1;
                         }
                     }
-                    retry::Action::Tell(report) if report.fate.is_failure() => {
+                    retry::Action::Tell(report) if report.result.is_failure() => {
                         self.setback.get_or_insert(Setback { first_failure: report, left_alone: 0 });
                     }
                     retry::Action::Tell(_) => {}

@@ -7,19 +7,16 @@ use crate::agent::{Agent, AgentKey};
 use crate::board::dialog::DialogView;
 use crate::channel::{Address, Dialog, DialogId, Reply, Request};
 use crate::stored::timeline::AgentState;
-use crate::time::{Boot, Due, Paced, Wall, backoff};
+use crate::time::{Backoff, Boot, Due, Paced, Wall};
 
 /// A held arrow key reads no more often than this.
 const MIN_READ_GAP: Duration = Duration::from_millis(80);
 
-/// Herdr announces no output, so a screen that has just changed is read again after this long.
-const READ_AGAIN_AFTER: Duration = Duration::from_millis(500);
+/// Herdr announces no output, so a screen is read again, and less often with each read that finds nothing new.
+const PAUSES: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(4));
 
-/// The wait doubles with each read that finds nothing new, up to this.
-const LONGEST_WAIT: Duration = Duration::from_secs(4);
-
-/// The same two while keys are passed on, when the user is waiting to see what each has done.
-const LIVE_READ_AGAIN_AFTER: Duration = Duration::from_millis(2);
+/// The same while keys are passed on, when the user is waiting to see what each has done.
+const LIVE_PAUSES: Backoff = Backoff::new(Duration::from_millis(2), LIVE_LONGEST_WAIT);
 const LIVE_LONGEST_WAIT: Duration = Duration::from_millis(250);
 
 /// The screen of an agent at rest is left alone after this many reads that found nothing new.
@@ -146,7 +143,7 @@ impl ScreenWatch {
             if let Some(address) = subject.asks_at {
                 let order = AgentRequest {
                     agent_key: subject.agent_key.clone(),
-                    task: RequestKind::Ask(address, Request::Dialog),
+                    kind: RequestKind::Ask(address, Request::Dialog),
                 };
                 self.reads.begin(now, (subject, Stage::AskingForDialog));
                 return Some(order);
@@ -156,7 +153,7 @@ impl ScreenWatch {
         let (subject, stage) = self.reads.in_flight.as_mut()?;
         let Stage::LacksDialog(shown) = stage else { return None };
         *stage = Stage::ReadingScreen(shown.clone());
-        Some(AgentRequest { agent_key: subject.agent_key.clone(), task: RequestKind::ReadScreen })
+        Some(AgentRequest { agent_key: subject.agent_key.clone(), kind: RequestKind::ReadScreen })
     }
 
     pub fn deadline(&self) -> Option<Boot> {
@@ -183,11 +180,7 @@ impl ScreenWatch {
             (Stage::ReadingScreen(shown), Outcome::Screen(screen)) => self.show(shown, screen, false),
             _ => {}
         }
-        let wait = if self.is_live {
-            backoff(LIVE_READ_AGAIN_AFTER, self.unchanged, LIVE_LONGEST_WAIT)
-        } else {
-            backoff(READ_AGAIN_AFTER, self.unchanged, LONGEST_WAIT)
-        };
+        let wait = if self.is_live { LIVE_PAUSES } else { PAUSES }.pause_after(self.unchanged);
         if self.reads.wanted.is_none() && (subject.may_change || self.unchanged < SETTLED_AFTER) {
             self.reads.wanted = Some(Due::At(now + wait));
         }

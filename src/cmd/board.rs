@@ -8,15 +8,15 @@ use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
 use crate::fleet::{FleetEvent, Overview};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
+use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
 use crate::host::state::round;
 use crate::host::{local_time, settings};
 use crate::output::json::{AgentsJson, LastPrinted};
-use crate::run::board_watch;
 use crate::stored::settings::BoardReach;
 use crate::sys::clock;
+use crate::sys::poll::Interest;
 use crate::wire::herdr::{PaneId, Request};
 
 pub const COMMAND: Command = Command {
@@ -80,14 +80,17 @@ fn open_popup(env: &Env, reach: Option<BoardReach>) -> CommandResult {
 
 fn fleet<Tag: Clone>(env: &Env, reach: BoardReach) -> Result<Fleet<Tag>, CommandError> {
     Ok(match reach {
-        BoardReach::Here => Fleet::new(env, Some(survey(env).map_err(CommandError::new)?)),
-        BoardReach::Everywhere => Fleet::everywhere(env, &settings::read(env)?.machines),
+        BoardReach::Here => Fleet::here(env, survey(env).map_err(CommandError::new)?)?,
+        BoardReach::Everywhere => Fleet::new(env, &settings::read(env)?.machines)?
+            .and_own_server()
+            .and_other_sessions()
+            .and_machines(),
     })
 }
 
 fn look(env: &Env, reach: BoardReach) -> Result<Overview, CommandError> {
     if reach == BoardReach::Everywhere {
-        return Ok(gather(fleet(env, reach)?, ONE_LOOK_TAKES)?);
+        return Ok(fleet(env, reach)?.look_once(ONE_LOOK_TAKES)?);
     }
     let agents = survey(env).map_err(CommandError::new)?.agents(clock::now().wall);
     let mut overview = Overview::default();
@@ -112,9 +115,24 @@ fn print_table(env: &Env, reach: BoardReach) -> CommandResult {
     overview.absences().iter().try_for_each(|absence| say(&absence.line(now)))
 }
 
+/// Goes on until standard output has no reader.
 fn watch(env: &Env, reach: BoardReach) -> CommandResult {
-    let mut printed = LastPrinted::default();
-    board_watch::run(fleet(env, reach)?, |overview| {
+    let mut fleet: Fleet<()> = fleet(env, reach)?;
+    let stdout = io::stdout();
+    let (mut overview, mut printed) = (Overview::default(), LastPrinted::default());
+    loop {
+        let mut interest = Interest::default();
+        interest.hangup(&stdout);
+        let (ready, events) = fleet.wait(interest)?;
+        if ready.has(&stdout) {
+            return Ok(());
+        }
+        if events.is_empty() {
+            continue;
+        }
+        for event in events {
+            overview.take(event);
+        }
         let (agents, absences) = (overview.agents(), overview.absences());
         let absent = (reach == BoardReach::Everywhere).then_some(&absences[..]);
         if let (None, Some(absence)) = (absent, absences.first()) {
@@ -122,8 +140,7 @@ fn watch(env: &Env, reach: BoardReach) -> CommandResult {
         } else if printed.update(&agents, absent) {
             say_json(&AgentsJson::of(&agents, absent, clock::now().wall))?;
         }
-        Ok(())
-    })
+    }
 }
 
 fn show(env: &Env, reach: BoardReach) -> CommandResult {

@@ -7,6 +7,7 @@ use crate::agent::request::NotMarked;
 use crate::agent::target::Target;
 use crate::cmd::cli::{Args, Command, DURATION, Flag, FlagChoice, Group, Name, Positional, TARGET};
 use crate::cmd::out::{say, say_and_remark};
+use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
@@ -23,7 +24,7 @@ pub const DISMISS: Command = Command {
 Takes the failure, interruption or finish of TARGET (an agent's name, or a pane
 id such as w1:p1) out of the inbox. A question stays until it is answered.",
     parameters: &[&TARGET, &WHICH],
-    run: dismiss,
+    run: |env, args| remote::or_here(env, args, dismiss),
 };
 
 pub const UNREAD: Command = Command {
@@ -34,7 +35,7 @@ pub const UNREAD: Command = Command {
 Puts TARGET (an agent's name, or a pane id such as w1:p1) back in the inbox, so
 that the board and `next` bring you to it again.",
     parameters: &[&TARGET],
-    run: |env, args| unread(env, &args.positional(&TARGET)?),
+    run: |env, args| remote::or_here(env, args, unread),
 };
 
 pub const SNOOZE: Command = Command {
@@ -45,7 +46,7 @@ pub const SNOOZE: Command = Command {
 Takes TARGET out of `next`, `summary` and the notices for DURATION, such as 30m,
 or until something new happens there. Its row stays as it is. 0 wakes it.",
     parameters: &[&TARGET, &SPAN],
-    run: |env, args| snooze(env, &args.positional(&TARGET)?, args.positional(&SPAN)?),
+    run: |env, args| remote::or_here(env, args, snooze),
 };
 
 const SPAN: Positional<Duration> = Positional { name: "span", value: DURATION };
@@ -121,14 +122,15 @@ fn dismiss_all(env: &Env) -> CommandResult {
     say(&lines.join("\n"))
 }
 
-fn unread(env: &Env, target: &Target) -> CommandResult {
-    let (_, agent) = &find_agent(env, target)?;
+fn unread(env: &Env, args: &Args) -> CommandResult {
+    let (_, agent) = &find_agent(env, &args.positional(&TARGET)?)?;
     marks::mark_unread(&env.state, agent)?;
     say(&format!("marked {} unread", agent.described()))
 }
 
-fn snooze(env: &Env, target: &Target, span: Duration) -> CommandResult {
-    let (_, agent) = &find_agent(env, target)?;
+fn snooze(env: &Env, args: &Args) -> CommandResult {
+    let (target, span) = (args.positional(&TARGET)?, args.positional(&SPAN)?);
+    let (_, agent) = &find_agent(env, &target)?;
     let now = clock::now().wall;
     marks::snooze(&env.state, agent, now + span)?;
     if span.is_zero() {

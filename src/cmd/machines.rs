@@ -4,12 +4,12 @@ use std::ffi::OsStr;
 
 use serde_json::json;
 
-use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, Positional, Value, ValueOption};
+use crate::cmd::cli::{Args, Command, Flag, Format, Group, Handler, Name, Positional, Value, ValueOption};
 use crate::cmd::out::{say, say_json};
 use crate::fleet::Overview;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
+use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
 use crate::host::install::plugin::run_herdr;
 use crate::host::settings;
 use crate::stored::settings::MAX_MACHINES;
@@ -28,9 +28,7 @@ name. HOST is what you would give to ssh, which must get in without asking.",
     run: |env, args| args.positional(&VERB)?(env, args),
 };
 
-type Verb = fn(&Env, &Args) -> CommandResult;
-
-const VERB: Positional<Verb> =
+const VERB: Positional<Handler> =
     Positional { name: "verb", value: Value::OneOf(&[("add", add), ("remove", remove), ("list", list)]) };
 const HOST: Positional<Host> = Positional {
     name: "host",
@@ -112,7 +110,7 @@ fn list(env: &Env, args: &Args) -> CommandResult {
 }
 
 fn report(env: &Env, args: &Args, machines: &[Machine], offered: &[SavedMachine]) -> CommandResult {
-    let overview = gather(Fleet::new(env, None).with_machines(machines), ONE_LOOK_TAKES)?;
+    let overview = Fleet::new(env, machines)?.and_machines().look_once(ONE_LOOK_TAKES)?;
     if args.format() == Format::Json {
         let offered: Vec<&Host> = offered.iter().map(|saved| &saved.target).collect();
         return say_json(&json!({ "machines": machines, "absent": overview.absences(), "offered": offered }));

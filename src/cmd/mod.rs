@@ -1,7 +1,7 @@
 //! The command table, and a file for each command. Only this layer prints.
 //!
-//! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. A command
-//! may use `cli`, `out`, `prompt` and `elsewhere`, but never another command.
+//! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. With
+//! `remote::or_here`, it takes a target on another machine too. No command uses another.
 
 mod askpass;
 mod board;
@@ -39,9 +39,10 @@ mod whois;
 
 use std::process::ExitCode;
 
-use crate::cmd::cli::{Args, Command, Invocation, Name};
+use crate::cmd::cli::{Args, Command, Invocation};
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
+use crate::host::fleet::command::{ARGS_ON_STDIN, read_own_args};
 
 /// Every command, in the order in which the help lists them.
 const COMMANDS: &[Command] = &[
@@ -102,20 +103,14 @@ fn run() -> CommandResult {
     if Env::is_sshs_askpass() {
         return askpass::refuse();
     }
-    match cli::parse(COMMANDS, lexopt::Parser::from_env())? {
+    let parser = match std::env::args_os().nth(2) {
+        Some(second) if second == ARGS_ON_STDIN => lexopt::Parser::from_args(read_own_args()?),
+        _ => lexopt::Parser::from_env(),
+    };
+    match cli::parse(COMMANDS, parser)? {
         Invocation::Help(text) => out::say(&text),
-        Invocation::Run(command, args) => {
-            run_command(command, &args).inspect_err(|failed| out::say_failure_as_json(args.format(), failed))
-        }
+        Invocation::Run(command, args) => Env::read()
+            .and_then(|env| (command.run)(&env, &args))
+            .inspect_err(|failed| out::say_failure_as_json(args.format(), failed)),
     }
-}
-
-fn run_command(command: &Command, args: &Args) -> CommandResult {
-    let env = Env::read()?;
-    if let (Name::Word(word), [only]) = (command.name, &args.targets()[..])
-        && let Some(target) = remote::locate(&env, only)?
-    {
-        return remote::run(word, args, &target);
-    }
-    (command.run)(&env, args)
 }

@@ -7,7 +7,7 @@ use crate::cmd::cli::{Command, DURATION, Group, Name, ValueOption};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::fleet::{Fleet, gather};
+use crate::host::fleet::Fleet;
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::state::{marks, round};
 use crate::sys::clock;
@@ -62,7 +62,7 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
 /// A key should answer at once, so a session that is slow is passed over.
 fn nobody_here(env: &Env, nobody: &str) -> Result<String, CommandError> {
     const SESSIONS_ANSWER_WITHIN: Duration = Duration::from_millis(500);
-    let others = gather(Fleet::new(env, None).with_other_sessions(&[]), SESSIONS_ANSWER_WITHIN)?.agents();
+    let others = Fleet::new(env, &[])?.and_other_sessions().look_once(SESSIONS_ANSWER_WITHIN)?.agents();
     let mut waiting = others.iter().filter(|agent| agent.waits_for().is_some());
     Ok(match waiting.next().and_then(|agent| Some((agent.called(), agent.server.as_ref()?))) {
         Some((name, session)) => {

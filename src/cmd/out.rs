@@ -2,16 +2,12 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use crate::cmd::cli::Format;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::text::{harmless, steers_terminal};
 use crate::wire::herdr::{Reply, Request, parse_version};
-
-static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 pub fn report(failed: CommandError) -> ExitCode {
     if !failed.message.is_empty() {
@@ -22,7 +18,7 @@ pub fn report(failed: CommandError) -> ExitCode {
 
 /// With `--json` every ending of a good command line prints some, also one that its command has no form for.
 pub fn say_failure_as_json(format: Format, failed: &CommandError) {
-    if format == Format::Json && failed.code == 1 && !HAS_PRINTED.load(Relaxed) {
+    if format == Format::Json && failed.code == 1 && !failed.is_in_json {
         // The failure goes to standard error in any case.
         let _ = say_json(&serde_json::json!({ "error": failed.message }));
     }
@@ -100,7 +96,6 @@ fn write_json(json: serde_json::Result<String>) -> CommandResult {
 
 /// A reader that has had enough, such as `head`, is no failure.
 fn write(text: &str) -> CommandResult {
-    HAS_PRINTED.store(true, Relaxed);
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(CommandError::new(format!("cannot print: {error}")))

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::channel::ChangedFile;
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
 use crate::cmd::out::{CUT_ANSWER, complain, say_answer, say_json};
+use crate::cmd::remote;
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -20,7 +21,7 @@ pub const COMMAND: Command = Command {
 Prints the last answer of the agent with the name or pane id TARGET, and with
 --json the files that its session has changed. Exits 1 if it has given none.",
     parameters: &[&TARGET, &Flag::JSON],
-    run: result,
+    run: |env, args| remote::or_here(env, args, result),
 };
 
 /// Scripts read it, so a field may be added but never renamed or removed.
@@ -60,6 +61,8 @@ fn result(env: &Env, args: &Args) -> CommandResult {
     }
     match reading.answer {
         Some(_) => Ok(()),
-        None => Err(CommandError::new(format!("{} has given no answer yet", agent.described()))),
+        None => {
+            Err(CommandError::new(format!("{} has given no answer yet", agent.described())).already_in_json())
+        }
     }
 }

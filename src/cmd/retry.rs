@@ -2,17 +2,21 @@
 
 use std::time::Duration;
 
-use crate::agent::Agent;
 use crate::agent::survey::Survey;
+use crate::agent::{Agent, AgentKey};
 use crate::cmd::cli::{Args, Command, DURATION, Flag, Group, Name, OPTIONAL_TARGET, ValueOption};
 use crate::cmd::out::say;
+use crate::cmd::remote;
+use crate::fleet::FleetEvent;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
+use crate::host::fleet::Fleet;
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target::find_agent;
 use crate::host::local_time;
-use crate::retry::{self, Retry, Skipped};
+use crate::retry::{self, Action, Retry, Skipped};
 use crate::sys::clock;
+use crate::sys::poll::Interest;
 
 pub const COMMAND: Command = Command {
     name: Name::Word("retry"),
@@ -23,7 +27,7 @@ Tells TARGET, or with --all every failed agent, to carry on. One agent of each
 outage goes first. If that fails, the others are left alone and the exit code
 is 1.",
     parameters: &[&OPTIONAL_TARGET, &ALL, &INTERRUPTED, &KEEP_TRYING],
-    run: retry,
+    run: |env, args| remote::or_here(env, args, retry),
 };
 
 const ALL: Flag = Flag::new("all", "Retry every failed agent, in place of TARGET");
@@ -59,11 +63,33 @@ fn retry(env: &Env, args: &Args) -> CommandResult {
 }
 
 fn go_through(env: &Env, survey: Survey, agents: &[&Agent], keep_trying: Option<Duration>) -> CommandResult {
-    let mut has_failed = false;
+    let mut retry = Retry::new(clock::boot(), agents, keep_trying);
+    let mut fleet: Fleet<AgentKey> = Fleet::here(env, survey)?;
     let zone = local_time::zone();
-    crate::run::retry::run(env, survey, Retry::new(clock::boot(), agents, keep_trying), |report| {
-        has_failed |= report.fate.is_failure();
-        say(&report.line(clock::now().wall, zone))
-    })?;
-    if has_failed { Err(CommandError::silently()) } else { Ok(()) }
+    let mut has_failed = false;
+    loop {
+        let now = clock::now();
+        while let Some(action) = retry.poll(now) {
+            match action {
+                Action::Request(request) => fleet.submit(now, request.agent_key.clone(), request),
+                Action::Tell(report) => {
+                    has_failed |= report.result.is_failure();
+                    say(&report.line(now.wall, zone))?;
+                }
+            }
+        }
+        if retry.is_over() {
+            return if has_failed { Err(CommandError::silently()) } else { Ok(()) };
+        }
+        let mut interest = Interest::default();
+        interest.until(retry.deadline());
+        for event in fleet.wait(interest)?.1 {
+            match event {
+                FleetEvent::Agents { agents, .. } => retry.handle_agents(&agents),
+                FleetEvent::Outcome(key, outcome) => retry.handle_outcome(clock::now(), &key, outcome),
+                // A retry goes straight to its Pi.
+                FleetEvent::Absent(_) | FleetEvent::Gone(_) => {}
+            }
+        }
+    }
 }

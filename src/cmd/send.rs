@@ -10,10 +10,10 @@ use crate::agent::survey::Survey;
 use crate::agent::{Agent, Need};
 use crate::channel::{Prompt, Reading, Refusal, TakenBy};
 use crate::cmd::cli::{
-    Args, Command, Flag, Format, Group, Name, Positional, SECONDS, TARGET, Value, ValueOption,
+    self, Args, Command, Flag, Format, Group, Name, Positional, TARGET, Value, ValueOption,
 };
 use crate::cmd::out::{CUT_ANSWER, complain, say, say_answer, say_json};
-use crate::cmd::prompt;
+use crate::cmd::{prompt, remote};
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -36,7 +36,7 @@ Gives TEXT, or with `-` standard input, to the agent with the name or pane id
 TARGET, and returns once a run has taken it. A busy agent gets it when it has
 finished. It is never sent twice. Put `--` before a text that begins with a dash.",
     parameters: &[&TARGET, &TEXT, &WAIT, &PRINT, &TYPE, &TIMEOUT, &Flag::JSON],
-    run: send,
+    run: |env, args| remote::or_here_unless_lost(env, args, send, conclude_lost),
 };
 
 const TEXT: Positional<String> = Positional {
@@ -50,11 +50,8 @@ const TEXT: Positional<String> = Positional {
 const WAIT: Flag = Flag::new("wait", "End as `wait` does, with the work for this prompt");
 const PRINT: Flag = Flag::new("print", "Wait, and print this prompt's answer");
 const TYPE: Flag = Flag::new("type", "Have Herdr type it, which works for any kind of agent");
-const TIMEOUT: ValueOption<Duration> = ValueOption {
-    name: "timeout",
-    value: SECONDS,
-    help: "Give up after this long; a held prompt is dropped",
-};
+const TIMEOUT: ValueOption<Duration> =
+    ValueOption { help: "Give up after this long; a held prompt is dropped", ..cli::TIMEOUT };
 
 const NOT_SENT: &str = "not-sent";
 
@@ -236,6 +233,11 @@ impl Sending<'_> {
     }
 }
 
+fn conclude_lost(args: &Args, error: String, may_have_arrived: bool) -> CommandResult {
+    let outcome = if may_have_arrived { Verdict::Unknown.word() } else { NOT_SENT };
+    conclude(args, Report::of_nobody(outcome), Err(error))
+}
+
 fn conclude(args: &Args, report: Report, answer: Answer) -> CommandResult {
     match (args.format(), &answer) {
         (Format::Json, _) => {
@@ -246,8 +248,8 @@ fn conclude(args: &Args, report: Report, answer: Answer) -> CommandResult {
             })?;
         }
         (Format::Text, Ok(Some(answer))) => say_answer(answer)?,
-        (Format::Text, Ok(None)) => say(report.outcome)?,
+        (Format::Text, Ok(None)) => say(&report.outcome)?,
         (Format::Text, Err(_)) => {}
     }
-    answer.map(drop).map_err(CommandError::new)
+    answer.map(drop).map_err(|error| CommandError::new(error).already_in_json())
 }

@@ -8,7 +8,7 @@ use crate::cmd::out::say;
 use crate::fleet::ssh::GREETS_WITHIN;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::fleet::{Fleet, ONE_LOOK_TAKES, gather};
+use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
 use crate::host::herdr::survey::survey_without_labels;
 use crate::host::state::machines;
 use crate::host::{daemon_control, settings};
@@ -60,7 +60,12 @@ fn print_everywhere(env: &Env) -> CommandResult {
             .stderr(Stdio::null());
         asker.spawn()?;
     }
-    let local = gather(Fleet::of_this_machine(env, &all), ANSWERS_WITHIN)?;
+    let mut fleet = Fleet::new(env, &all)?.and_other_sessions();
+    // A session that is stopped has no agents, so the count lacks nothing.
+    if env.herdr.is_listening() {
+        fleet = fleet.and_own_server();
+    }
+    let local = fleet.look_once(ANSWERS_WITHIN)?;
     let mut tally = Tally::of(count(&local.agents()));
     for absence in local.absences() {
         tally.add_missing(absence.server.as_ref().map_or("here", ServerName::as_str));
@@ -86,6 +91,6 @@ fn ask_machines(env: &Env) -> CommandResult {
     process::leave_session()?;
     let Some(_turn) = machines::take_turn(&env.state) else { return Ok(()) };
     let due = due(env, &settings::read(env)?.machines);
-    gather(Fleet::new(env, None).with_machines(&due), SETTLES_WITHIN)?;
+    Fleet::new(env, &due)?.and_machines().look_once(SETTLES_WITHIN)?;
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! `trace`: why one row reads as it does.
 
-use crate::agent::target::Target;
-use crate::cmd::cli::{Command, Flag, Group, Name, TARGET};
+use crate::cmd::cli::{Args, Command, Flag, Group, Name, TARGET};
 use crate::cmd::out::say_indented_json;
+use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
@@ -20,12 +20,13 @@ Prints, as JSON, why the row of TARGET (an agent's name, or a pane id such as
 w1:p1) reads as it does, and anything that Pi reported which does not count.
 Changes nothing.",
     parameters: &[&TARGET, &JSON],
-    run: |env, args| trace(env, &args.positional(&TARGET)?),
+    run: |env, args| remote::or_here(env, args, trace),
 };
 
 const JSON: Flag = Flag::new("json", "The output is JSON with or without this");
 
-fn trace(env: &Env, target: &Target) -> CommandResult {
+fn trace(env: &Env, args: &Args) -> CommandResult {
+    let target = &args.positional(&TARGET)?;
     let survey = match survey(env) {
         Ok(survey) => survey,
         Err(cause) => return fail(&TraceFailure::no_survey(target, &cause)),

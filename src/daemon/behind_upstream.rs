@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::daemon::action::{Action, Actions};
-use crate::time::{Boot, backoff};
+use crate::time::{Backoff, Boot};
 use crate::wire::git::{self, Checkout};
 
 const MAX_FOLDERS: usize = 1024;
@@ -215,7 +215,8 @@ impl Folder {
     }
 
     fn back_off(&mut self, now: Boot, every: Duration) -> Option<u64> {
-        self.step = Step::Waiting { until: now + backoff(every, self.failures, DISTRUST_AFTER) };
+        self.step =
+            Step::Waiting { until: now + Backoff::new(every, DISTRUST_AFTER).pause_after(self.failures) };
         self.checkout = None;
         self.failures = self.failures.saturating_add(1);
         self.set_behind(0)

@@ -77,21 +77,33 @@ impl Env {
     }
 
     pub fn read() -> Result<Env, CommandError> {
+        Env::with_folders(|name| std::env::var_os(name))
+    }
+
+    /// With the folders of a process that the user's own shell has started. A command that `ssh` runs does not
+    /// have the variables that only their profile sets.
+    pub fn with_folders_of(pid: u32) -> Option<Env> {
+        if process::variable(pid, "HOME")? != var("HOME")? {
+            return None;
+        }
+        Env::with_folders(|name| process::variable(pid, name)).ok()
+    }
+
+    fn with_folders(variable: impl Fn(&str) -> Option<OsString>) -> Result<Env, CommandError> {
+        let folder = |name| std::path::absolute(variable(name)?).ok();
         let home =
             path("HOME").or_else(std::env::home_dir).ok_or_else(|| CommandError::new("HOME is not set"))?;
-        let herdr_folder = path("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("herdr");
+        let herdr_folder = folder("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("herdr");
         let socket = path("HERDR_SOCKET_PATH").unwrap_or_else(|| match text("HERDR_SESSION") {
             Some(name) if name != "default" => herdr_folder.join("sessions").join(name).join(SOCKET_NAME),
             _ => herdr_folder.join(SOCKET_NAME),
         });
         let plugins =
-            path("XDG_STATE_HOME").unwrap_or_else(|| home.join(".local/state")).join("herdr/plugins");
-        let root = match path("GENTLE_STATUS_STATE_DIR") {
+            folder("XDG_STATE_HOME").unwrap_or_else(|| home.join(".local/state")).join("herdr/plugins");
+        let root = match folder("GENTLE_STATUS_STATE_DIR") {
             Some(root) => root,
             // Set but empty, the variable switches off the search for a folder in use.
-            None if std::env::var_os("GENTLE_STATUS_STATE_DIR").is_some() => {
-                StateDir::original_root(&plugins)
-            }
+            None if variable("GENTLE_STATUS_STATE_DIR").is_some() => StateDir::original_root(&plugins),
             None => StateDir::default_root(&plugins),
         };
         Ok(Env {
@@ -142,8 +154,12 @@ impl Env {
         self.all_servers().into_iter().find(|server| server.session_name().as_ref() == Some(name))
     }
 
+    pub fn config_home(&self) -> PathBuf {
+        self.herdr_folder.with_file_name("")
+    }
+
     pub fn settings_file(&self) -> PathBuf {
-        self.herdr_folder.with_file_name(PLUGIN_ID).join("settings.json")
+        self.config_home().join(PLUGIN_ID).join("settings.json")
     }
 
     pub fn plugin_registry(&self) -> PathBuf {

@@ -15,15 +15,21 @@ pub struct CommandError {
     /// Empty when the command has said all there is to say.
     pub message: String,
     pub prefix: &'static str,
+    /// With `--json`, the command has printed its own JSON for this ending.
+    pub is_in_json: bool,
 }
 
 impl CommandError {
     pub fn new(message: impl Display) -> CommandError {
-        CommandError { code: 1, message: message.to_string(), prefix: "gentle-status: " }
+        CommandError { code: 1, message: message.to_string(), prefix: "gentle-status: ", is_in_json: false }
     }
 
     pub fn silently() -> CommandError {
-        CommandError::new("")
+        CommandError::new("").already_in_json()
+    }
+
+    pub fn already_in_json(self) -> CommandError {
+        CommandError { is_in_json: true, ..self }
     }
 
     pub fn file(verb: &str, path: &Path, cause: impl Display) -> CommandError {

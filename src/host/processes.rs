@@ -14,7 +14,7 @@ pub fn holds_stopped_pi(herdr: &Herdr, pane: &PaneId) -> bool {
 
 /// Herdr cannot tell Ctrl+Z from an exit; the process table can.
 pub fn has_living_pi(shell_pid: u32) -> bool {
-    process::all().any(|status| is_living_pi(&status, shell_pid))
+    process::all().filter_map(process::status).any(|status| is_living_pi(&status, shell_pid))
 }
 
 /// Whether `process` shows that the Pi on the terminal of `shell_pid` is only stopped, or has been

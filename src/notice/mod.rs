@@ -10,7 +10,7 @@ pub use crate::notice::wording::Notice;
 use crate::stored::detail::QUIET_AFTER;
 use crate::stored::notices::{Announced, AnnouncedItem, Unsent};
 use crate::stored::settings::Settings;
-use crate::time::{ClockWatch, Now, Wall, Zone, backoff};
+use crate::time::{Backoff, ClockWatch, Now, Wall, Zone};
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::MAX_PANES;
 
@@ -24,9 +24,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(8 * 3600);
 const AGE_IS_KNOWN_WITHIN: Duration = Duration::from_secs(1);
 /// A sender that has said nothing for this long has been killed. It gives its notifier half of that.
 const SENT_WITHIN: Duration = Duration::from_secs(60);
-/// The pause after a notice that has not gone out doubles from the first of these to the second.
-const FIRST_RETRY: Duration = Duration::from_secs(5);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// The pauses after a notice that has not gone out.
+const RETRIES: Backoff = Backoff::new(Duration::from_secs(5), LONGEST_RETRY);
 /// The time of a key is rounded up by less than this. One that is further ahead is from before the clock was set.
 const KEY_IS_AHEAD_BY: Duration = Duration::from_secs(2);
 
@@ -119,7 +119,7 @@ pub fn note_outcome(
     for item in announced.items.iter_mut().filter(|item| notice.need_ids.contains(&item.need_id)) {
         item.unsent = item.unsent.filter(|_| !has_gone_out).map(|Unsent { failures, .. }| Unsent {
             failures: failures.saturating_add(1),
-            again_at: now + backoff(FIRST_RETRY, failures, LONGEST_RETRY),
+            again_at: now + RETRIES.pause_after(failures),
         });
     }
     let own = next_at(&calls(agents, announced, settings, now));
@@ -138,7 +138,7 @@ fn calls<'a>(agents: &'a [Agent], announced: &Announced, settings: &Settings, no
             (None, None) => unread_since(agent, now) + settings.notify_after()?,
             (None, Some(earlier)) if matches!(agent.need(), Some(Need::Question | Need::Failure)) => {
                 let pause = settings.remind()?;
-                earlier.at + backoff(pause, earlier.reminders, LONGEST_PAUSE.max(pause))
+                earlier.at + Backoff::new(pause, LONGEST_PAUSE.max(pause)).pause_after(earlier.reminders)
             }
             (None, Some(_)) => return None,
         };

@@ -8,12 +8,11 @@ use crate::producer::action::RecordWrite;
 use crate::producer::session::Session;
 use crate::stored::record::{Event, Failure, FirstFailure, Header, Record, RecordId, RunOutcome, Writer};
 use crate::text::ShortText;
-use crate::time::{Boot, Moment, Now, backoff};
+use crate::time::{Backoff, Boot, Moment, Now};
 use crate::token::SessionHash;
 use crate::wire::herdr::{PaneId, Place};
 
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const RETRIES: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(30));
 
 /// The record that a new producer is to carry on.
 #[derive(Clone, Debug)]
@@ -66,7 +65,7 @@ pub struct Recorder {
     record: Record,
     /// The last entry that the file has. `None` while the whole file must be written.
     saved: Option<u64>,
-    failures: u32,
+    retries: Backoff,
     retry_at: Option<Boot>,
     has_unsaved_change: bool,
     concerns_daemon: bool,
@@ -92,7 +91,7 @@ impl Recorder {
             concerns_daemon: record.latest().position > 0,
             record,
             saved: None,
-            failures: 0,
+            retries: RETRIES,
             retry_at: None,
             has_unsaved_change: true,
             marks: 0,
@@ -202,8 +201,7 @@ impl Recorder {
     /// A failed append may have left half a line, so the next try writes everything.
     pub fn handle_failure(&mut self, now: Boot) {
         self.saved = None;
-        self.retry_at = Some(now + backoff(FIRST_RETRY, self.failures, LONGEST_RETRY));
-        self.failures = self.failures.saturating_add(1);
+        self.retry_at = Some(now + self.retries.next_pause());
         self.concerns_daemon = true;
     }
 
@@ -217,7 +215,7 @@ impl Recorder {
         }
         self.has_unsaved_change = false;
         if self.retry_at.take().is_none() {
-            self.failures = 0;
+            self.retries.reset();
         }
         let Header { session, id, .. } = self.record.header;
         Some(match self.saved.replace(self.record.latest().position) {

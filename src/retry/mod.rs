@@ -13,11 +13,10 @@ use crate::channel::{Refusal, Reply, Request};
 use crate::inbox::{Item, Pending};
 pub use crate::retry::choice::{Skipped, choose_all, why_not};
 pub use crate::retry::report::{Report, RetryResult};
-use crate::time::{Boot, Now, Wall, backoff, earliest};
+use crate::time::{Backoff, Boot, Now, Wall, earliest};
 use crate::wire::cause::Cause;
 
-const FIRST_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+const PAUSES: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(300));
 /// A provider that says "now" is still not asked in a tight loop.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// Pi's own tries, each with its time limit, are over by then.
@@ -29,7 +28,7 @@ const NO_RECORD: &str = "its record could not be written; `send` still reaches i
 #[derive(Debug)]
 pub enum Action {
     /// Answer with [`Retry::handle_outcome`].
-    Order(AgentRequest),
+    Request(AgentRequest),
     Tell(Report),
 }
 
@@ -101,7 +100,7 @@ impl Retry {
                 let known = &member.agent;
                 let is_it = |agent: &&Agent| agent.key() == known.key() && agent.channel == known.channel;
                 let agent = agents.iter().find(is_it).filter(|agent| agent.position >= known.position);
-                let fate = match agent.filter(|_| member.responds_by.is_none()) {
+                let result = match agent.filter(|_| member.responds_by.is_none()) {
                     Some(agent) if is_put_off(agent) && !is_put_off(known) => RetryResult::Touched,
                     Some(agent) if agent.run != known.run && agent.pending() == Some(Pending::Finish) => {
                         RetryResult::CarriesOn
@@ -113,14 +112,14 @@ impl Retry {
                     }
                     _ => return true,
                 };
-                self.actions.push_back(tell(member, fate));
+                self.actions.push_back(tell(member, result));
                 false
             });
         }
     }
 
     pub fn handle_outcome(&mut self, now: Now, agent_key: &AgentKey, outcome: Outcome) {
-        let fate = match outcome {
+        let result = match outcome {
             Outcome::Reply(Reply::FailedAgain { position, cause, retry_at }) => {
                 return self.handle_failure(now, agent_key, position, cause, retry_at);
             }
@@ -143,9 +142,9 @@ impl Retry {
         let Some((group, place)) = find(&mut self.groups, agent_key) else { return };
         if group.gate == Gate::OneHasGone {
             group.gate =
-                if fate == RetryResult::CarriesOn { Gate::Open } else { Gate::ClosedUntil(now.boot) };
+                if result == RetryResult::CarriesOn { Gate::Open } else { Gate::ClosedUntil(now.boot) };
         }
-        self.actions.push_back(tell(&group.members.remove(place), fate));
+        self.actions.push_back(tell(&group.members.remove(place), result));
     }
 
     pub fn poll(&mut self, now: Now) -> Option<Action> {
@@ -176,7 +175,7 @@ impl Retry {
         let Some((group, place)) = find(&mut self.groups, agent_key) else { return };
         let pause = match retry_at {
             Some(at) => at.since(now.wall).max(SHORTEST_PAUSE),
-            None => backoff(FIRST_PAUSE, group.failures, LONGEST_PAUSE),
+            None => PAUSES.pause_after(group.failures),
         };
         group.failures += u32::from(group.gate == Gate::OneHasGone);
         let is_hopeless = choice::is_hopeless(cause);
@@ -229,7 +228,7 @@ impl Retry {
                 let position = member.agent.position;
                 match member.agent.ask(Request::Retry { position, untouched_for }) {
                     Ok(_) if position == 0 => refused.push((member.agent.key(), NO_RECORD.to_owned())),
-                    Ok(order) => self.actions.push_back(Action::Order(order)),
+                    Ok(order) => self.actions.push_back(Action::Request(order)),
                     Err(why) => refused.push((member.agent.key(), why.to_string())),
                 }
             }
@@ -257,6 +256,6 @@ fn leave_the_rest_alone(group: &mut Group, actions: &mut VecDeque<Action>) {
     }
 }
 
-fn tell(member: &Member, fate: RetryResult) -> Action {
-    Action::Tell(Report { agent: member.agent.described(), fate })
+fn tell(member: &Member, result: RetryResult) -> Action {
+    Action::Tell(Report { agent: member.agent.described(), result })
 }

@@ -8,7 +8,7 @@ use crate::wire::cause::Cause;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
     pub agent: String,
-    pub fate: RetryResult,
+    pub result: RetryResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Report {
             Some(cause) => format!("{agent} failed again: {cause}"),
             None => format!("{agent} failed again"),
         };
-        match &self.fate {
+        match &self.result {
             RetryResult::CarriesOn => format!("{agent} carries on"),
             RetryResult::FailedForNow { cause, next_try_in } => {
                 let pause =

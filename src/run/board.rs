@@ -7,7 +7,7 @@ use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
 use crate::board::{Board, Exit, Looks, Purpose, Size};
 use crate::host::fleet::Fleet;
-use crate::sys::poll::{Interest, Poller, Ready};
+use crate::sys::poll::{Interest, Ready};
 use crate::sys::signals::{Cue, SignalPipe};
 use crate::sys::terminal::{self, FullScreen};
 use crate::sys::{clock, stdio};
@@ -48,15 +48,19 @@ impl BoardLoop {
     fn run(mut self) -> io::Result<Exit> {
         let screen = FullScreen::enter()?;
         screen.ask_for_mouse_and_pastes()?;
-        let mut poller = Poller::new()?;
         loop {
             let now = clock::now();
-            self.fleet.start_requests(now);
             self.submit_requests(now);
             self.draw(&screen, now.wall)?;
             // What is to be read depends on what has been drawn.
             self.submit_requests(now);
-            let ready = poller.wait(self.interest(now))?;
+            let mut interest = Interest::default();
+            interest.readable(&self.stdin);
+            self.quit.interest(&mut interest);
+            self.resized.interest(&mut interest);
+            interest.until(self.board.deadline(now));
+            interest.until(self.keys.deadline());
+            let (ready, events) = self.fleet.wait(interest)?;
 
             let now = clock::now();
             match self.read_keys(&ready, now) {
@@ -74,21 +78,10 @@ impl BoardLoop {
             if self.resized.raised(&ready) {
                 self.drawn.forget();
             }
-            for news in self.fleet.advance(&ready, now) {
-                self.board.handle_event(now, news);
+            for event in events {
+                self.board.handle_event(now, event);
             }
         }
-    }
-
-    fn interest(&self, now: Now) -> Interest<'_> {
-        let mut interest = Interest::default();
-        interest.readable(&self.stdin);
-        self.quit.interest(&mut interest);
-        self.resized.interest(&mut interest);
-        self.fleet.interest(&mut interest);
-        interest.until(self.board.deadline(now));
-        interest.until(self.keys.deadline());
-        interest
     }
 
     fn submit_requests(&mut self, now: Now) {

@@ -1,9 +1,7 @@
 //! The loops. Each moves bytes between the outside world and a core.
 
 pub mod board;
-pub mod board_watch;
 pub mod daemon;
 pub mod link;
 pub mod producer;
-pub mod retry;
 pub mod wait;

@@ -60,6 +60,15 @@ impl Lines {
         overflowed.then_some(Err(TooLong))
     }
 
+    pub fn unread_bytes(&self) -> usize {
+        self.buffer.len() - self.start
+    }
+
+    /// For a source that is not read line by line.
+    pub fn take_all(&mut self) -> Vec<u8> {
+        std::mem::replace(self, Lines::new(self.max_bytes)).buffer
+    }
+
     /// For a source of one line, which can be large: hands the buffer over rather than a copy.
     pub fn take_only_line(&mut self) -> Option<Result<Vec<u8>, TooLong>> {
         let length = self.next_line()?.map(<[u8]>::len);

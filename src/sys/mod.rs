@@ -8,7 +8,6 @@ pub mod file;
 pub mod lines;
 pub mod lock;
 pub mod mounts;
-pub mod peer;
 pub mod poll;
 pub mod process;
 mod process_status;

@@ -1,7 +1,8 @@
 //! Other processes, through `/proc` and signals.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -38,10 +39,17 @@ pub fn descends_from(ancestor: u32) -> bool {
         .any(|pid| pid == ancestor)
 }
 
-/// Every process that we can see.
-pub fn all() -> impl Iterator<Item = ProcessStatus> {
+/// The ids of all processes that we can see.
+pub fn all() -> impl Iterator<Item = u32> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| status(entry.file_name().to_str()?.parse().ok()?))
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// A variable as the process had it at its start.
+pub fn variable(pid: u32, name: &str) -> Option<OsString> {
+    let entries = procfs::parse_cmdline(&read(pid, "environ")?);
+    let value = entries.iter().find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    Some(OsStr::from_bytes(value).to_owned())
 }
 
 fn read(pid: u32, name: &str) -> Option<Vec<u8>> {
@@ -77,6 +85,12 @@ pub fn signal(pid: u32, signal: Signal) -> io::Result<()> {
         Signal::Continue => rustix::process::Signal::CONT,
     };
     Ok(kill_process(pid, signal)?)
+}
+
+/// Fails if the parent, whose id is given, has died already.
+pub fn die_with_parent(parent: u32) -> io::Result<()> {
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    if std::os::unix::process::parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
 }
 
 pub fn leave_session() -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
-use signal_hook::consts::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 
 use crate::sys::poll::{Interest, Ready};
 
@@ -18,7 +18,6 @@ pub enum Cue {
     /// It runs again after having been stopped.
     Continued,
     Resized,
-    ChildEnded,
 }
 
 /// Becomes readable when a signal has come.
@@ -31,7 +30,6 @@ impl SignalPipe {
             Cue::EndOrQuit => &[SIGTERM, SIGINT, SIGHUP, SIGQUIT],
             Cue::Continued => &[SIGCONT],
             Cue::Resized => &[SIGWINCH],
-            Cue::ChildEnded => &[SIGCHLD],
         };
         let (reader, writer) = UnixStream::pair()?;
         reader.set_nonblocking(true)?;

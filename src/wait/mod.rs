@@ -227,7 +227,13 @@ impl Wait {
     pub fn report(&self, verdict: Verdict) -> Report {
         let pane_id = Some(self.agent.pane_id.clone());
         let cause = self.cause.filter(|_| verdict == Verdict::Reached(WaitState::Failed));
-        Report { outcome: verdict.word(), pane_id, name: self.agent.name.clone(), run: self.run, cause }
+        Report {
+            outcome: verdict.word().to_owned(),
+            pane_id,
+            name: self.agent.name.clone(),
+            run: self.run,
+            cause,
+        }
     }
 
     /// A pane that has moved and got a new terminal unseen still has its session.

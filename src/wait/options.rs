@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::stored::record::RunId;
 use crate::text::ShortText;
@@ -83,9 +83,9 @@ impl Verdict {
 }
 
 /// What `wait --json` prints. Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
-    pub outcome: &'static str,
+    pub outcome: String,
     /// The pane's latest id. It is `None` if there was no such agent.
     pub pane_id: Option<PaneId>,
     pub name: Option<ShortText>,
@@ -95,7 +95,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn of_nobody(outcome: &'static str) -> Report {
-        Report { outcome, pane_id: None, name: None, run: None, cause: None }
+    pub fn of_nobody(outcome: &str) -> Report {
+        Report { outcome: outcome.to_owned(), pane_id: None, name: None, run: None, cause: None }
     }
 }

@@ -60,12 +60,15 @@ impl WaitState {
         }
     }
 
-    /// Reads words with commas between them. A failure also goes by its word on the row and its key in JSON.
-    pub fn parse_list(typed: &str) -> Option<Vec<WaitState>> {
-        let parse = |word: &str| match word.trim() {
+    /// A failure also goes by its word on the row and its key in JSON.
+    pub fn parse(word: &str) -> Option<WaitState> {
+        match word.trim() {
             "blocked" | "error" => Some(Self::Failed),
             word => Self::ALL.into_iter().find(|state| state.word() == word),
-        };
-        typed.split(',').map(parse).collect()
+        }
+    }
+
+    pub fn parse_list(typed: &str) -> Option<Vec<WaitState>> {
+        typed.split(',').map(WaitState::parse).collect()
     }
 }

@@ -140,7 +140,7 @@ fn a_dismissal_that_arrives_after_the_next_finish_is_refused() {
     add_finished(&mut sim, "api", "Done.");
     let mut console = Console::open(&mut sim, (96, 26));
     crate::board::press(&sim, &mut console.board, "\x18");
-    let mut tasks = console.board.poll(sim.now).into_iter().map(|(_, order)| order.task);
+    let mut tasks = console.board.poll(sim.now).into_iter().map(|(_, order)| order.kind);
     let dismissal = tasks.find(|task| matches!(task, RequestKind::Dismiss(_))).unwrap();
     assert_eq!(dismissal.check(&sim.agent(0)), Ok(()));
     sim.play(prompt()).play([reply("stop"), settle()]);

@@ -62,7 +62,7 @@ impl Console {
             let marked = |marked: Result<(), _>| {
                 marked.map_or_else(|why| Outcome::Failed(format!("{why}")), |()| Outcome::Done)
             };
-            let outcome = match order.task {
+            let outcome = match order.kind {
                 ref task if task.check(&sim.agent(pi)).is_err() => task.check(&sim.agent(pi)).unwrap_err(),
                 RequestKind::Dismiss(_) => marked(sim.dismiss(pi)),
                 RequestKind::MarkUnread(_) => marked(sim.mark_unread(pi)),

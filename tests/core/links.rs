@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use gentle_status::agent::request::{Outcome, RequestKind};
+use gentle_status::agent::request::{Outcome, RequestKind, ServerRequest};
 use gentle_status::board::Board;
-use gentle_status::channel::{Prompt, Refusal, Request};
+use gentle_status::channel::{Prompt, Request};
 use gentle_status::fleet::link::{Action, Link};
-use gentle_status::fleet::protocol::FromRemote;
-use gentle_status::fleet::teller::AgentDiffer;
-use gentle_status::fleet::{FleetEvent, Overview, ssh};
+use gentle_status::fleet::protocol::{AgentDiffer, FromRemote, Heartbeat};
+use gentle_status::fleet::ssh::Ssh;
+use gentle_status::fleet::{FleetEvent, Overview};
 use gentle_status::output::summary::Tally;
 use gentle_status::time::{Now, Wall};
 use gentle_status::wire::server::{Host, Machine, MachineName, ServerName, SessionName};
@@ -25,7 +25,7 @@ fn machine(name: &str) -> Machine {
 
 struct Watcher {
     link: Link<u8>,
-    teller: AgentDiffer,
+    differ: AgentDiffer,
     now: Now,
     overview: Overview,
     logins: usize,
@@ -36,9 +36,9 @@ impl Watcher {
     /// Its clock is an hour ahead of the machine's.
     fn greeted(sim: &mut Sim) -> Watcher {
         let now = Now { wall: Wall(sim.now.wall.0 + 3_600_000), ..sim.now };
-        let (teller, overview) = Default::default();
-        let link = Link::new(machine("box"), None);
-        let mut watcher = Watcher { link, teller, now, overview, logins: 0, outcomes: Vec::new() };
+        let (differ, overview) = Default::default();
+        let link = Link::watching(machine("box"), None);
+        let mut watcher = Watcher { link, differ, now, overview, logins: 0, outcomes: Vec::new() };
         watcher.pass_secs(0);
         watcher.hear("Welcome to \x1b[1mbox");
         watcher.tell(&FromRemote::Hello { now: sim.now.wall, protocol: gentle_status::wire::fact::PROTOCOL });
@@ -50,7 +50,7 @@ impl Watcher {
     /// Gives the bytes that this took.
     fn follow(&mut self, sim: &mut Sim) -> usize {
         let (server, agents) = (ServerName::parse("default"), sim.survey().agents(sim.now.wall));
-        let told = self.teller.tell(FleetEvent::Agents { server, agents, daemon_is_running: true });
+        let told = self.differ.message_for(FleetEvent::Agents { server, agents, daemon_is_running: true });
         told.map_or(0, |told| self.tell(&told))
     }
 
@@ -61,7 +61,8 @@ impl Watcher {
     }
 
     fn hear(&mut self, line: &str) {
-        self.link.handle_line(self.now, Some(line.as_bytes()));
+        self.link.handle_bytes(self.now.boot, Ssh::Login);
+        self.link.handle_line(self.now, Ssh::Login, Some(line.as_bytes()));
         self.pass_secs(0);
     }
 
@@ -69,13 +70,13 @@ impl Watcher {
         for step in 0..=seconds {
             let span = Duration::from_secs(step.min(1));
             self.now = Now { boot: self.now.boot + span, wall: self.now.wall + span };
-            while let Some(action) = self.link.poll(self.now) {
+            while let Some(action) = self.link.poll(self.now.boot) {
                 match action {
-                    Action::Connect => self.logins += 1,
-                    Action::Tell(news) => {
+                    Action::Start(Ssh::Login) => self.logins += 1,
+                    Action::Emit(news) => {
                         self.outcomes.extend(self.overview.take(news).map(|(_, outcome)| outcome))
                     }
-                    Action::Write(_) | Action::Disconnect | Action::Remember => {}
+                    _ => {}
                 }
             }
         }
@@ -119,17 +120,15 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
     let mut watcher = Watcher::greeted(&mut sim);
     let agent = watcher.overview.agents().remove(1);
     let send = || {
-        RequestKind::Ask(
-            agent.channel.unwrap(),
-            Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false },
-        )
+        let prompt = Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false };
+        ServerRequest::Agent(agent.pane_id.clone(), RequestKind::Ask(agent.channel.unwrap(), prompt))
     };
-    watcher.link.submit(0, SessionName::default(), agent.pane_id.clone(), send());
+    watcher.link.submit(watcher.now.boot, 0, SessionName::default(), send());
     assert_eq!(watcher.pass_secs(9).shown(), "box/api=blocked box/web=done");
     assert_eq!(watcher.pass_secs(1).shown(), "box: no answer; last heard <1m ago");
-    watcher.link.submit(1, SessionName::default(), agent.pane_id.clone(), send());
-    let out_of_reach = Outcome::Failed("its machine is out of reach".to_owned());
-    assert_eq!(watcher.pass_secs(0).outcomes, [Outcome::refusal(Refusal::CutOff), out_of_reach]);
+    watcher.link.submit(watcher.now.boot, 1, SessionName::default(), send());
+    let lost = |has_begun| Outcome::Lost { why: "no answer".to_owned(), has_begun };
+    assert_eq!(watcher.pass_secs(0).outcomes, [lost(true), lost(false)]);
 
     let mut tally = Tally::default();
     tally.add_machine("box", &watcher.link.cached_counts(watcher.now.wall), watcher.now.wall);
@@ -140,14 +139,17 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
 #[test]
 fn a_machine_that_refuses_the_login_is_not_hammered() {
     let mut watcher = Watcher::greeted(&mut Sim::new());
-    let mut complaints = ssh::Complaints::default();
-    complaints.add("me@box: Permission denied (publickey,password).".to_owned());
-    watcher.link.handle_end(watcher.now, &complaints.explain(Some(255)));
+    watcher.link.handle_exit(watcher.now.boot, Ssh::Login, Some(255));
+    watcher
+        .pass_secs(1)
+        .link
+        .handle_complaint(Ssh::Login, "me@box: Permission denied (publickey).".to_owned());
+    watcher.link.handle_exit(watcher.now.boot, Ssh::Login, Some(255));
     assert_eq!(
         watcher.pass_secs(299).shown(),
-        "box: it asks for a password, or refuses your key; last heard 4m ago"
+        "box: it asks for a password, or refuses your key; last heard 5m ago"
     );
-    assert_eq!((watcher.logins, watcher.pass_secs(1).logins), (1, 2));
+    assert_eq!((watcher.logins, watcher.pass_secs(1).logins), (2, 3));
 }
 
 #[test]
@@ -207,4 +209,25 @@ fn the_count_lacks_a_machine_whose_herdr_is_not_running() {
     let mut tally = Tally::default();
     tally.add_machine("box", &watcher.link.cached_counts(watcher.now.wall), watcher.now.wall);
     assert_eq!(tally.line().unwrap(), "box ?");
+}
+
+#[test]
+fn a_machine_whose_agent_cannot_be_read_says_so_and_shows_no_earlier_word() {
+    let mut sim = two_agents();
+    let mut watcher = Watcher::greeted(&mut sim);
+    let mut agent = json!(sim.survey().agents(sim.now.wall)[0]);
+    agent["rank"] = json!("unheard of");
+    let changes = json!({ "session": "default", "panes": ["w2:p1", "w3:p1"], "changed": [agent] });
+    watcher.hear(&json!({ "agents": changes }).to_string());
+    assert_eq!(watcher.shown(), "box: it sends what cannot be read; last heard <1m ago");
+}
+
+#[test]
+fn the_far_end_stops_before_the_near_end_gives_up_whenever_the_line_falls_silent() {
+    let start = Sim::new().now.boot;
+    let at = |ms| start + Duration::from_millis(ms);
+    // At worst the far end has just had a beat, and the near end was about to get one.
+    let (near, far) = (Heartbeat::at_near_end(at(0)), Heartbeat::at_far_end(at(3000)));
+    assert!((3000..20_000).all(|ms| far.is_silent(at(ms)) || !near.is_silent(at(ms))));
+    assert!(!far.is_silent(at(9000)) && near.is_silent(at(10_000)));
 }

@@ -41,11 +41,11 @@ impl Command {
             while let Some(action) = self.retry.poll(sim.now) {
                 match action {
                     Action::Tell(report) => {
-                        self.has_failed |= report.fate.is_failure();
+                        self.has_failed |= report.result.is_failure();
                         self.said.push(report.line(sim.now.wall, Zone::parse("+0000")));
                     }
-                    Action::Order(order) => {
-                        let RequestKind::Ask(address, request) = order.task else { panic!("{order:?}") };
+                    Action::Request(order) => {
+                        let RequestKind::Ask(address, request) = order.kind else { panic!("{order:?}") };
                         let pi = (0..sim.pis.len())
                             .find(|pi| sim.pane(*pi).id == order.agent_key.pane.as_str())
                             .unwrap();
@@ -220,7 +220,7 @@ fn an_agent_whose_tokens_lag_behind_its_failure_is_not_taken_for_dismissed() {
 
     let mut retry = Retry::new(sim.now.boot, &[&agents[0]], Some(Duration::from_secs(60)));
     retry.handle_agents(&lagging);
-    assert!(matches!(retry.poll(sim.now), Some(Action::Order(_))));
+    assert!(matches!(retry.poll(sim.now), Some(Action::Request(_))));
 }
 
 #[test]

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use rig::facts::*;
+use rig::procs::Proc;
 use rig::ssh::{LOGIN, Line, USUAL_LOGIN};
-use rig::world::{Running, World, wait_for, wait_until};
-use serde_json::json;
+use rig::world::{Ran, Running, World, wait_for, wait_until};
+use serde_json::{Value, json};
 
 use crate::board::open_board;
 use crate::inbox::pi_that;
@@ -94,7 +95,7 @@ fn a_link_that_is_cut_or_hangs_says_so_hides_no_other_and_comes_back() {
     line.cut();
     read_until(&mut watch, "null/api=orchestrating box: ");
     let waited = waiting.ended();
-    assert!(waited.code == 1 && waited.err.contains("box: "), "{waited:?}");
+    assert!(waited.code == 1 && waited.out == "unknown\n" && waited.err.contains("box: "), "{waited:?}");
     wait_for((0, 0), || (far.running("wait").len(), far.running("link").len()));
     assert_eq!(near.gentle(&["summary", "--everywhere"]).ok(), "box ?\n");
     line.mend();
@@ -185,6 +186,133 @@ fn a_prompt_that_is_held_there_is_dropped_when_the_line_falls_silent_and_not_bef
     asked.say("Done.");
     far.gentle(&["send", &pi.id, "next"]).ok();
     assert!(!model.asked().body.contains("\"late"));
+}
+
+#[test]
+fn a_cut_link_leaves_every_outcome_unknown_and_no_prompt_in_the_far_process_list() {
+    let near = installed();
+    let (far, model) = with_pi_that_never_retries();
+    let (pi, other) = (open_pi(&far), pi_that(&far, "api", vec![turn()], "gentle"));
+    let line = add(&near, "box", &far);
+    pi.enter("work");
+    let _asked = model.asked();
+    let [target, second] = [&pi, &other].map(|pane| format!("box/{}", pane.id));
+    let sending = near.spawn(&["send", &target, "the secret plan", "--json"]);
+    let waiting = near.spawn(&["wait", &target, &second, "--until", "gone"]);
+    wait_for((1, 1), || (far.running("send").len(), far.running("wait").len()));
+    assert_eq!(far.running("send")[0].list("cmdline"), ["gentle-status", "send", "--args-on-stdin"]);
+    line.cut();
+    let outcome = |ran: Ran| (ran.code, serde_json::from_str::<Value>(&ran.out).unwrap()["outcome"].take());
+    assert_eq!(outcome(sending.ended()), (1, json!("unknown")));
+    let waited = waiting.ended();
+    assert_eq!((waited.code, waited.out), (1, format!("{target} unknown\n{second} unknown\n")));
+    assert_eq!(outcome(near.gentle(&["send", &target, "more", "--json"])), (1, json!("not-sent")));
+}
+
+#[test]
+fn a_prompt_that_is_held_in_another_session_goes_with_a_sender_that_is_killed() {
+    let (world, model) = with_pi_that_never_retries();
+    let pi = open_pi(&world);
+    pi.enter("work");
+    let asked = model.asked();
+    let other = world.named_session("other");
+    let sending = other.spawn(&["send", &format!("default/{}", pi.id), "late"]);
+    let is_relayed = |process: &Proc| process.list("cmdline").contains(&"--args-on-stdin".to_owned());
+    wait_for(true, || world.processes().iter().any(is_relayed));
+    drop(sending);
+    wait_for(0, || world.running("send").len());
+    asked.say("Done.");
+    world.gentle(&["send", &pi.id, "next"]).ok();
+    assert!(!model.asked().body.contains("\"late"));
+}
+
+#[test]
+fn a_timeout_ends_a_command_whose_far_end_hangs_and_a_login_scripts_job_delays_none() {
+    let (near, far) = (installed(), installed());
+    let pi = pi_that(&far, "api", vec![turn(), reply("stop"), settle()], "done");
+    add(&near, "box", &far);
+    let wait = || near.gentle(&["wait", &format!("box/{}", pi.id), "--timeout", "2"]);
+    far.script(LOGIN, &format!("sleep 600 &\n{USUAL_LOGIN}"));
+    assert_eq!(wait().ok(), "done\n");
+    // It beats, so only the timeout can end this.
+    let hello = r#"echo '{"gentle_link":{"now":0,"protocol":2}}'"#;
+    far.script(LOGIN, &format!("{hello}; while echo '\"beat\"'; do sleep 1; done"));
+    let waited = wait();
+    assert!(waited.out == "unknown\n" && waited.err.contains("box: no answer"), "{waited:?}");
+}
+
+#[test]
+fn a_master_connection_is_used_while_it_works_and_passed_by_once_it_is_stale() {
+    let (near, far) = (installed(), installed());
+    let pi = pi_that(&far, "api", vec![turn(), asking(true)], "ask");
+    let line = add(&near, "box", &far);
+    near.write(
+        "ssh/config",
+        format!("ControlPath {}\n{}", near.path("master").display(), near.read("ssh/config")),
+    );
+    let mut master = near.command(near.path("bin/ssh")).args(["-M", "-N", "box"]).spawn().unwrap();
+    wait_for(true, || near.path("master").exists());
+    let logins = line.logins.load(SeqCst);
+    assert_eq!((everywhere(&near).as_str(), line.logins.load(SeqCst)), ("box/api=ask", logins));
+
+    line.hang_open_connections();
+    assert_eq!(everywhere(&near), "box/api=ask");
+    assert_eq!(near.gentle(&["wait", &format!("box/{}", pi.id), "--until", "ask"]).ok(), "ask\n");
+    far.write("ssh/authorized", "");
+    assert!(everywhere(&near).contains("no answer through ssh's master connection"));
+    master.kill().unwrap();
+    master.wait().unwrap();
+}
+
+#[test]
+fn a_server_that_names_an_address_to_sign_in_at_has_it_shown() {
+    let (near, far) = (installed(), empty());
+    add(&near, "box", &far);
+    let invitation = "To authenticate, visit: https://login.invalid/a/1f2e3d";
+    let banner = far.write("ssh/banner", format!("{invitation}\n"));
+    far.write("ssh/sshd_config", far.read("ssh/sshd_config") + &format!("Banner {}\n", banner.display()));
+    far.script(LOGIN, "exec cat >/dev/null");
+    assert_eq!(everywhere(&near), format!("box: it says: {invitation}"));
+}
+
+#[test]
+fn folders_that_only_the_far_machines_profile_names_are_found() {
+    for login in ["unset XDG_STATE_HOME", "unset XDG_STATE_HOME; export XDG_CONFIG_HOME=~/other"] {
+        let (near, far) = (installed(), empty());
+        far.set("XDG_STATE_HOME", far.path("state"));
+        let far = set_up(far);
+        let pi = pi_that(&far, "api", vec![turn(), failed_with(429), settle()], "blocked");
+        add(&near, "box", &far);
+        far.script(LOGIN, &format!("{login}\n{USUAL_LOGIN}"));
+        assert_eq!(near.gentle(&["board", "--everywhere", "--json"]).json()["agents"][0]["cause"], "429");
+        assert!(near.gentle(&["wait", &format!("box/{}", pi.id), "--json"]).out.contains("429"));
+    }
+}
+
+#[test]
+fn the_log_of_a_machine_whose_clock_is_slow_is_put_on_ours() {
+    let (near, far) = (installed(), installed());
+    let _there = pi_that(&far, "api", vec![turn(), asking(true)], "ask");
+    add(&near, "box", &far);
+    let asked_at = |world: &World, args: &[&str]| {
+        let log = world.gentle(args).json();
+        log["changes"].as_array().unwrap().last().unwrap()["at"].as_i64().unwrap()
+    };
+    // Only the greeting is changed, so all else seems to have happened five minutes later than that clock says.
+    let slow = r#"read -r _; read -r _; echo "{\"gentle_link\":{\"now\":$(($(date +%s) - 300))000,\"protocol\":2}}"; cat"#;
+    far.script(LOGIN, &format!("sh -c \"$SSH_ORIGINAL_COMMAND\" | {{ {slow}; }}"));
+    let shift = asked_at(&near, &["log", "--everywhere", "--json"]) - asked_at(&far, &["log", "--json"]);
+    assert!((300_000..310_000).contains(&shift), "{shift}");
+}
+
+#[test]
+fn a_summary_has_no_doubt_about_a_session_that_is_stopped() {
+    let world = installed();
+    let work = world.named_session("work");
+    work.start_herdr().pane("shell");
+    let _asks = pi_that(&work, "api", vec![turn(), asking(true)], "ask");
+    world.stop_herdr();
+    assert_eq!(world.gentle(&["summary", "--everywhere"]).ok(), "1 ask\n");
 }
 
 #[test]

@@ -2,12 +2,25 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
+use std::time::Duration;
 
+use crate::agent::request::CommandLine;
 use crate::cmd::cli::parameter::{Count, Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
 use crate::host::error::CommandError;
 
 /// The name of every positional argument that is an agent, so that it can be one on another server.
 pub const TARGET_NAME: &str = "target";
+
+/// A command that takes this gives it its own help. When it runs on another server, the deadline is kept here too.
+pub const TIMEOUT: ValueOption<Duration> = ValueOption {
+    name: "timeout",
+    value: Value::Free {
+        placeholder: "SECONDS",
+        expected: "a number of seconds, such as 90 or 0.5",
+        parse: |typed| Duration::try_from_secs_f64(typed.to_str()?.parse().ok()?).ok(),
+    },
+    help: "",
+};
 
 /// The words of a command line, sorted by their form and not yet checked.
 #[derive(Default)]
@@ -118,14 +131,23 @@ impl Args {
         Err(self.usage_error(format!("--{name} must be {expected}, not '{typed}'")))
     }
 
-    /// The same command line without the command's word, and with other targets.
-    pub fn with_targets(&self, targets: &[&str]) -> Vec<String> {
+    /// The same command with other targets, for another server to run.
+    pub fn with_targets(&self, targets: &[&str]) -> Result<CommandLine, CommandError> {
         let flags = self.flags.iter().map(|flag| format!("--{flag}"));
-        let options = self.options.iter().map(|(name, value)| format!("--{name}={value}"));
-        let others = self.positionals.iter().filter(|(name, _)| *name != TARGET_NAME);
-        let others = others.map(|(_, typed)| typed.to_string_lossy().into_owned());
-        let operands = ["--"].iter().chain(targets).map(|word| (*word).to_owned()).chain(others);
-        flags.chain(options).chain(operands).collect()
+        let options = self.options.iter().filter(|(name, _)| name != TIMEOUT.name);
+        let options = options.map(|(name, value)| format!("--{name}={value}"));
+        let others =
+            self.positionals.iter().filter(|(name, _)| *name != TARGET_NAME).map(|(_, typed)| {
+                typed.to_str().ok_or_else(|| self.usage_error("expected arguments in UTF-8"))
+            });
+        let others = others.collect::<Result<Vec<&str>, _>>()?;
+        let operands = ["--"].iter().chain(targets).chain(&others).map(|word| (*word).to_owned());
+        Ok(CommandLine {
+            word: self.help_topic.rsplit(' ').next().unwrap_or_default().to_owned(),
+            args: flags.chain(options).chain(operands).collect(),
+            timeout: self.option(&TIMEOUT)?,
+            input: String::new(),
+        })
     }
 
     /// As they were typed.

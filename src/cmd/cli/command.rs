@@ -7,6 +7,8 @@ use crate::host::error::CommandResult;
 
 pub const PROGRAM: &str = "gentle-status";
 
+pub type Handler = fn(&Env, &Args) -> CommandResult;
+
 /// One line of the command table. The parser and the help know nothing else of a command.
 pub struct Command {
     pub name: Name,
@@ -16,7 +18,7 @@ pub struct Command {
     /// The text of its own page, wrapped at 80 columns.
     pub about: &'static str,
     pub parameters: &'static [&'static dyn Parameter],
-    pub run: fn(&Env, &Args) -> CommandResult,
+    pub run: Handler,
 }
 
 /// How a command is chosen on the command line.

@@ -18,12 +18,6 @@ const fn target(placeholder: &'static str) -> Positional<Target> {
     }
 }
 
-pub const SECONDS: Value<Duration> = Value::Free {
-    placeholder: "SECONDS",
-    expected: "a number of seconds, such as 90 or 0.5",
-    parse: |typed| Duration::try_from_secs_f64(typed.to_str()?.parse().ok()?).ok(),
-};
-
 pub const DURATION: Value<Duration> = Value::Free {
     placeholder: "DURATION",
     expected: "a time such as 30s, 10m, 1h30m or 2d",

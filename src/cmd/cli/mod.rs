@@ -11,8 +11,11 @@ mod parse;
 
 pub use args::{Args, Format};
 pub use command::{Command, Group, Name, PROGRAM};
-pub use common::{DURATION, EVERYWHERE, OPTIONAL_TARGET, SECONDS, TARGET};
+pub use common::{DURATION, EVERYWHERE, OPTIONAL_TARGET, TARGET};
 pub use completions::{COMMAND_PLACEHOLDER, Shell, completions};
 pub use help::{overview, page};
 pub use parameter::{Count, Flag, FlagChoice, Positional, Repeated, Value, ValueOption};
 pub use parse::{Invocation, find, parse};
+
+pub use crate::cmd::cli::args::TIMEOUT;
+pub use crate::cmd::cli::command::Handler;

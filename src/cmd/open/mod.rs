@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::agent::survey::Survey;
 use crate::channel::{Prompt, TakenBy};
 use crate::cmd::cli::{
-    Args, Command, Count, Flag, FlagChoice, Format, Group, Name, Positional, Repeated, SECONDS, Value,
+    self, Args, Command, Count, Flag, FlagChoice, Format, Group, Name, Positional, Repeated, Value,
     ValueOption,
 };
 use crate::cmd::open::panel::{check_pane_is_in, find_folder, open_panel};
@@ -102,7 +102,7 @@ const UNTIL: FlagChoice<Until> = FlagChoice(&[
     (Flag::new("follow", "As --wait, but print each question and outlast a late start"), Until::Ended),
 ]);
 const TIMEOUT: ValueOption<Duration> =
-    ValueOption { name: "timeout", value: SECONDS, help: "Wait for the outcome, for at most this long" };
+    ValueOption { help: "Wait for the outcome, for at most this long", ..cli::TIMEOUT };
 const JSON: Flag = Flag::new("json", "Print lines of JSON: one when it has opened, one for the outcome");
 
 fn options(args: &Args) -> Result<Options, CommandError> {

@@ -1,10 +1,10 @@
-//! One Herdr server as the board and `retry` see it: cards come out, and orders go in. It never blocks.
+//! One Herdr server of this machine, as a fleet follows it: agents come out, and requests go in. It never blocks.
 
 use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::agent::changes::WatchFilter;
-use crate::agent::request::{AgentRequest, Outcome, RequestKind};
+use crate::agent::request::{Outcome, RequestKind};
 use crate::agent::survey::Survey;
 use crate::channel::{Keystroke, Refusal};
 use crate::fleet::FleetEvent;
@@ -23,7 +23,6 @@ use crate::wire::server::{Absence, ServerName};
 /// A Herdr that hangs announces nothing, and unlike the user's own it does so unseen.
 const LOOK_AT_ANOTHER_EVERY: Duration = Duration::from_secs(20);
 
-/// An order on its way.
 enum PendingRequest {
     Over(Outcome),
     Herdr(Call),
@@ -32,24 +31,23 @@ enum PendingRequest {
     Channel(ChannelCall),
 }
 
-/// On each turn, call [`start_requests`](Self::start_requests), wait on its [`interest`](Self::interest), and
-/// then call [`advance`](Self::advance). Each order has a tag, which comes back with its outcomes.
 pub struct LocalServer<Tag> {
     env: Env,
-    pub server: Option<ServerName>,
+    /// `None` for the one that the command was run for.
+    pub name: Option<ServerName>,
     feed: SurveyFeed,
     /// When Herdr last answered, and why it has not since.
     heard_at: Option<Wall>,
-    pub trouble: Option<HerdrError>,
-    /// When the cards change although nothing announces it, as when an agent goes quiet.
-    deal_at: Option<Boot>,
+    trouble: Option<HerdrError>,
+    /// When the agents change although nothing announces it, as when an agent goes quiet.
+    report_at: Option<Boot>,
     look_at: Option<Boot>,
-    errands: Vec<(Tag, PendingRequest)>,
+    requests: Vec<(Tag, PendingRequest)>,
 }
 
 impl<Tag: Clone> LocalServer<Tag> {
     /// With no `first`, nothing is told until Herdr has been read.
-    pub fn new(env: &Env, server: Option<ServerName>, first: Option<Survey>) -> LocalServer<Tag> {
+    pub fn new(env: &Env, name: Option<ServerName>, first: Option<Survey>) -> LocalServer<Tag> {
         let heard_at = first.as_ref().and_then(|survey| survey.read_at);
         let mut feed = SurveyFeed::new(env, first.unwrap_or_default(), Extent::LastRun);
         if heard_at.is_none() {
@@ -57,13 +55,13 @@ impl<Tag: Clone> LocalServer<Tag> {
         }
         LocalServer {
             env: env.clone(),
-            server,
+            name,
             feed,
             heard_at,
             trouble: None,
-            deal_at: None,
+            report_at: None,
             look_at: None,
-            errands: Vec::new(),
+            requests: Vec::new(),
         }
     }
 
@@ -71,30 +69,31 @@ impl<Tag: Clone> LocalServer<Tag> {
         self.heard_at.is_some() || self.trouble.is_some()
     }
 
-    pub fn has_errands(&self) -> bool {
-        !self.errands.is_empty()
+    /// A session other than the command's own is forgotten once it has stopped.
+    pub fn has_ended(&self) -> bool {
+        self.name.is_some()
+            && self.trouble.as_ref().is_some_and(HerdrError::is_unreachable)
+            && self.requests.is_empty()
     }
 
-    pub fn submit(&mut self, now: Wall, tag: Tag, AgentRequest { agent_key, task }: AgentRequest) {
+    pub fn submit(&mut self, now: Wall, tag: Tag, pane: PaneId, kind: RequestKind) {
         let herdr = &self.env.herdr;
-        let errand = match task {
-            RequestKind::Dismiss(_) => self.mark(now, &agent_key.pane, &task, marks::dismiss),
-            RequestKind::MarkUnread(_) => self.mark(now, &agent_key.pane, &task, marks::mark_unread),
+        let request = match kind {
+            RequestKind::Dismiss(_) => self.mark(now, &pane, &kind, marks::dismiss),
+            RequestKind::MarkUnread(_) => self.mark(now, &pane, &kind, marks::mark_unread),
             RequestKind::Snooze(_, span) => {
-                self.mark(now, &agent_key.pane, &task, |state, agent| marks::snooze(state, agent, now + span))
+                self.mark(now, &pane, &kind, |state, agent| marks::snooze(state, agent, now + span))
             }
-            RequestKind::ReadScreen => PendingRequest::Herdr(herdr.call(Request::ReadScreen(agent_key.pane))),
-            RequestKind::TypeKey(key) => {
-                PendingRequest::BeforeKey(herdr.call(Request::GetPane(agent_key.pane)), key)
-            }
+            RequestKind::ReadScreen => PendingRequest::Herdr(herdr.call(Request::ReadScreen(pane))),
+            RequestKind::TypeKey(key) => PendingRequest::BeforeKey(herdr.call(Request::GetPane(pane)), key),
             RequestKind::Ask(address, request) => {
                 PendingRequest::Channel(ChannelCall::start(herdr, address, request))
             }
         };
-        self.errands.push((tag, errand));
+        self.requests.push((tag, request));
     }
 
-    pub fn start_requests(&mut self, now: Boot) {
+    pub fn start_reads(&mut self, now: Boot) {
         if take_due(&mut self.look_at, now) {
             self.feed.read_again(now);
         }
@@ -103,10 +102,10 @@ impl<Tag: Clone> LocalServer<Tag> {
 
     pub fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
         self.feed.interest(interest);
-        interest.until(self.deal_at);
+        interest.until(self.report_at);
         interest.until(self.look_at);
-        for (_, errand) in &self.errands {
-            match errand {
+        for (_, request) in &self.requests {
+            match request {
                 PendingRequest::Over(_) => interest.until(Some(Due::Now.deadline())),
                 PendingRequest::Herdr(call) | PendingRequest::BeforeKey(call, _) => call.interest(interest),
                 PendingRequest::Channel(call) => call.interest(interest),
@@ -114,61 +113,56 @@ impl<Tag: Clone> LocalServer<Tag> {
         }
     }
 
-    pub fn advance(&mut self, ready: &Ready, now: Now) -> Vec<FleetEvent<Tag>> {
-        let mut news = Vec::new();
-        for (tag, mut errand) in std::mem::take(&mut self.errands) {
-            let outcome = errand.advance(&self.env, ready, now.boot);
+    pub fn advance(&mut self, ready: &Ready, now: Now, events: &mut Vec<FleetEvent<Tag>>) {
+        for (tag, mut request) in std::mem::take(&mut self.requests) {
+            let outcome = request.advance(&self.env, ready, now.boot);
             if !outcome.as_ref().is_some_and(Outcome::is_last) {
-                self.errands.push((tag.clone(), errand));
+                self.requests.push((tag.clone(), request));
             }
-            news.extend(outcome.map(|outcome| FleetEvent::Outcome(tag, outcome)));
+            events.extend(outcome.map(|outcome| FleetEvent::Outcome(tag, outcome)));
         }
-        let is_due = take_due(&mut self.deal_at, now.boot);
+        let is_due = take_due(&mut self.report_at, now.boot);
         let is_believed = self.heard_at.is_some() && self.trouble.is_none();
         let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
         match self.feed.advance(ready, now.boot, &WatchFilter::Everything, matters) {
             Some(Update::Failed(cause)) if self.trouble.as_ref() != Some(&cause) => {
-                let absence = Absence {
-                    server: self.server.clone(),
-                    why: cause.to_string(),
-                    last_heard: self.heard_at,
-                };
-                news.push(FleetEvent::Absent(absence));
+                let absence =
+                    Absence { server: self.name.clone(), why: cause.to_string(), last_heard: self.heard_at };
+                events.push(FleetEvent::Absent(absence));
                 self.trouble = Some(cause);
             }
             Some(Update::All) => {
                 self.trouble = None;
                 self.heard_at = Some(now.wall);
-                self.look_at = self.server.is_some().then_some(now.boot + LOOK_AT_ANOTHER_EVERY);
-                news.push(self.deal(now));
+                self.look_at = self.name.is_some().then_some(now.boot + LOOK_AT_ANOTHER_EVERY);
+                events.push(self.report_agents(now));
             }
-            Some(Update::Files) if is_believed => news.push(self.deal(now)),
-            None if is_due && is_believed => news.push(self.deal(now)),
+            Some(Update::Files) if is_believed => events.push(self.report_agents(now)),
+            None if is_due && is_believed => events.push(self.report_agents(now)),
             _ => {}
         }
-        news
     }
 
-    fn deal(&mut self, now: Now) -> FleetEvent<Tag> {
+    fn report_agents(&mut self, now: Now) -> FleetEvent<Tag> {
         let mut agents = self.feed.survey.agents(now.wall);
-        self.deal_at =
+        self.report_at =
             agents.iter().filter_map(|agent| agent.local.changes_at).min().map(|at| now.boot_at(at));
         for agent in &mut agents {
-            agent.server.clone_from(&self.server);
+            agent.server.clone_from(&self.name);
         }
         FleetEvent::Agents {
-            server: self.server.clone(),
+            server: self.name.clone(),
             agents,
             daemon_is_running: self.feed.daemon_is_running,
         }
     }
 
-    /// The feed hears of the stored mark as it does of any other, and so the cards change.
+    /// The feed hears of the stored mark as it does of any other, and so the agents change.
     fn mark(
         &self,
         now: Wall,
         pane: &PaneId,
-        task: &RequestKind,
+        kind: &RequestKind,
         store: impl Fn(&StateDir, &Agent) -> CommandResult,
     ) -> PendingRequest {
         let survey = &self.feed.survey;
@@ -177,7 +171,7 @@ impl<Tag: Clone> LocalServer<Tag> {
         };
         let agent = survey.agent(pane, now);
         let store = |()| store(&self.env.state, &agent).map_err(|error| Outcome::Failed(error.message));
-        PendingRequest::Over(task.check(&agent).and_then(store).err().unwrap_or(Outcome::Done))
+        PendingRequest::Over(kind.check(&agent).and_then(store).err().unwrap_or(Outcome::Done))
     }
 }
 

@@ -101,6 +101,11 @@ impl Herdr {
         !self.ask(Request::Ping).is_err_and(|failure| failure.is_unreachable())
     }
 
+    /// As [`is_running`](Self::is_running), for a caller that cannot wait for a Herdr that hangs.
+    pub fn is_listening(&self) -> bool {
+        !self.subscribe().is_err_and(|failure| failure.is_unreachable())
+    }
+
     pub fn subscribe(&self) -> Result<Events, HerdrError> {
         let connection =
             Connection::open(&self.socket, subscribe_line(), MAX_EVENT_BYTES, Afterwards::StayOpen);

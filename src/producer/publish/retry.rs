@@ -2,26 +2,30 @@
 
 use std::time::Duration;
 
-use crate::time::{Boot, backoff};
+use crate::time::{Backoff, Boot};
 
-const FIRST_WAIT: Duration = Duration::from_millis(100);
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const PAUSES: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(10));
 
 /// About a minute and a half of trying. After that only a beat or a change tries again.
 const MAX_FAILURES: u32 = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Wait {
-    #[default]
     Over,
     Until(Boot),
     GaveUp,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct RetryTimer {
-    failures: u32,
+    pauses: Backoff,
     wait: Wait,
+}
+
+impl Default for RetryTimer {
+    fn default() -> RetryTimer {
+        RetryTimer { pauses: PAUSES, wait: Wait::Over }
+    }
 }
 
 impl RetryTimer {
@@ -40,11 +44,10 @@ impl RetryTimer {
     }
 
     pub fn failed(&mut self, now: Boot) {
-        let wait = backoff(FIRST_WAIT, self.failures, LONGEST_WAIT);
+        let wait = self.pauses.next_pause();
         // Producers that fail together must not come back together, and their microseconds differ.
         let next = now + (wait - wait * (now.0 % 64) as u32 / 256);
-        self.failures = self.failures.saturating_add(1);
-        self.wait = if self.failures < MAX_FAILURES { Wait::Until(next) } else { Wait::GaveUp };
+        self.wait = if self.pauses.failures() < MAX_FAILURES { Wait::Until(next) } else { Wait::GaveUp };
     }
 
     pub fn give_up(&mut self) {

@@ -26,6 +26,8 @@ pub struct Line {
     pub bytes: AtomicUsize,
     is_down: AtomicBool,
     is_hung: AtomicBool,
+    /// The logins up to this number carry nothing more.
+    stale_logins: AtomicUsize,
     connections: Mutex<Vec<TcpStream>>,
 }
 
@@ -54,6 +56,11 @@ impl Line {
         self.is_hung.store(true, SeqCst);
     }
 
+    /// As after a change of network: the connections that are open fall silent, and new ones work.
+    pub fn hang_open_connections(&self) {
+        self.stale_logins.store(self.logins.load(SeqCst), SeqCst);
+    }
+
     pub fn mend(&self) {
         self.end_connections();
         self.is_down.store(false, SeqCst);
@@ -67,7 +74,7 @@ impl Line {
     }
 
     fn serve(self: &Arc<Line>, client: TcpStream, sshd: &mut Command) {
-        self.logins.fetch_add(1, SeqCst);
+        let login = self.logins.fetch_add(1, SeqCst) + 1;
         if self.is_down.load(SeqCst) {
             return;
         }
@@ -81,22 +88,23 @@ impl Line {
         self.connections.lock().unwrap().push(client.try_clone().unwrap());
         let (line, from, to) = (self.clone(), client.try_clone().unwrap(), server.try_clone().unwrap());
         spawn(move || {
-            line.carry(&from, &to);
+            line.carry(login, &from, &to);
             let _ = to.shutdown(Shutdown::Both);
         });
         let line = self.clone();
         spawn(move || {
-            line.carry(&server, &client);
+            line.carry(login, &server, &client);
             let _ = client.shutdown(Shutdown::Both);
             child.wait()
         });
     }
 
-    fn carry(&self, mut from: impl Read, mut to: impl Write) {
+    fn carry(&self, login: usize, mut from: impl Read, mut to: impl Write) {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
             self.bytes.fetch_add(count, SeqCst);
-            if !self.is_hung.load(SeqCst) && to.write_all(&buffer[..count]).is_err() {
+            let is_hung = self.is_hung.load(SeqCst) || login <= self.stale_logins.load(SeqCst);
+            if !is_hung && to.write_all(&buffer[..count]).is_err() {
                 return;
             }
         }

@@ -392,6 +392,10 @@ impl World {
         Pane { world: self, id: created["root_pane"]["pane_id"].as_str().unwrap().to_owned() }
     }
 
+    pub fn processes(&self) -> Vec<Proc> {
+        self.home.processes()
+    }
+
     /// This home's processes whose first argument is `argument`.
     pub fn running(&self, argument: &str) -> Vec<Proc> {
         let mut all = self.home.processes();

@@ -1,17 +1,18 @@
 //! `wait`: a script's wait for one agent, or for several.
 
-mod scattered;
-
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::agent::request::Outcome;
 use crate::agent::survey::Survey;
 use crate::agent::target::{Target, TargetError};
 use crate::cmd::cli::{
-    Args, Command, Count, Flag, Format, Group, Name, Repeated, SECONDS, TARGET, Value, ValueOption,
+    self, Args, Command, Count, Flag, Format, Group, Name, Repeated, TARGET, Value, ValueOption,
 };
 use crate::cmd::out::{complain, say, say_json};
+use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
@@ -22,6 +23,8 @@ use crate::run::wait::Waiting;
 use crate::stored::record::RunId;
 use crate::sys::clock;
 use crate::wait::{Report, UnknownRun, Verdict, Wait, WaitOptions, WaitState, Wanted};
+use crate::wire::from_json_text;
+use crate::wire::server::ServerName;
 
 pub const COMMAND: Command = Command {
     name: Name::Word("wait"),
@@ -35,7 +38,7 @@ or a state in --until, else 1.
 With several targets, prints the name and the outcome of each as it ends, and
 exits 0 only if all of those succeeded.",
     parameters: &[&Repeated(&TARGET, Count::Many), &ANY, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
-    run: wait,
+    run: |env, args| remote::or_here_unless_lost(env, args, wait, conclude_lost),
 };
 
 const ANY: Flag = Flag::new("any", "Wait only for the first target that ends");
@@ -60,7 +63,7 @@ const UNTIL: ValueOption<Vec<WaitState>> = ValueOption {
     help: "Exit 0 on these too, such as ask,idle or working",
 };
 const TIMEOUT: ValueOption<Duration> =
-    ValueOption { name: "timeout", value: SECONDS, help: "Give up after this long; 0 looks once" };
+    ValueOption { help: "Give up after this long; 0 looks once", ..cli::TIMEOUT };
 
 fn wait(env: &Env, args: &Args) -> CommandResult {
     args.positional(&TARGET)?;
@@ -73,8 +76,13 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     let until = args.option(&UNTIL)?.unwrap_or_default();
     let options = WaitOptions { wanted, until, timeout: args.option(&TIMEOUT)?, ..WaitOptions::default() };
     let count = if args.has(&ANY) { 1 } else { targets.len() };
-    if let Some(scattered) = scattered::Targets::of(env, args)? {
-        return scattered.wait(env, args, count, &options);
+    let mut servers: BTreeMap<Option<ServerName>, Vec<Named<'_>>> = BTreeMap::new();
+    for typed in args.targets() {
+        let (server, name) = remote::locate(env, typed)?;
+        servers.entry(server).or_default().push(Named { typed, name });
+    }
+    if servers.keys().any(Option::is_some) {
+        return wait_on_servers(env, args, servers, count, &options);
     }
     let survey = survey(env).map_err(CommandError::new)?;
     let mut waits = Vec::new();
@@ -104,23 +112,99 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
                 (target, verdict, wait.report(verdict))
             }
         };
-        match (args.format(), targets.len()) {
-            (Format::Text, 1) => say(report.outcome)?,
-            (Format::Text, _) => say(&format!("{} {}", target.as_str(), report.outcome))?,
-            (Format::Json, 1) => say_json(&report)?,
-            (Format::Json, _) => say_json(&OfSeveral { target: target.as_str(), report })?,
-        }
+        say_report(args, target.as_str(), report)?;
         has_failed |= !verdict.is_success(&options);
     }
     if has_failed { Err(CommandError::silently()) } else { Ok(()) }
 }
 
-#[derive(Serialize)]
-struct OfSeveral<'a> {
-    /// As it was typed.
-    target: &'a str,
+/// A target as it was typed, and as its own server calls it.
+struct Named<'a> {
+    typed: &'a str,
+    name: &'a str,
+}
+
+/// A line of `--json`.
+#[derive(Serialize, Deserialize)]
+struct ReportJson {
+    /// As it was typed. Only a wait for several names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
     #[serde(flatten)]
     report: Report,
+}
+
+fn say_report(args: &Args, typed: &str, report: Report) -> CommandResult {
+    let target = (args.targets().len() > 1).then(|| typed.to_owned());
+    match (args.format(), target) {
+        (Format::Json, target) => say_json(&ReportJson { target, report }),
+        (Format::Text, Some(target)) => say(&format!("{target} {}", report.outcome)),
+        (Format::Text, None) => say(&report.outcome),
+    }
+}
+
+fn conclude_lost(args: &Args, error: String, _has_begun: bool) -> CommandResult {
+    say_report(args, "", Report::of_nobody(Verdict::Unknown.word()))?;
+    Err(CommandError::new(error).already_in_json())
+}
+
+/// Each server waits for its own agents, and the first `count` of their lines are printed.
+fn wait_on_servers(
+    env: &Env,
+    args: &Args,
+    mut servers: BTreeMap<Option<ServerName>, Vec<Named<'_>>>,
+    mut count: usize,
+    options: &WaitOptions,
+) -> CommandResult {
+    let mut commands = Vec::new();
+    for (server, targets) in &servers {
+        let mut line = args.with_targets(&targets.iter().map(|target| target.name).collect::<Vec<_>>())?;
+        line.args.insert(0, "--json".to_owned());
+        commands.push((server.clone(), server.clone(), line));
+    }
+    let mut fleet = remote::start(env, commands)?;
+    let mut has_failed = false;
+    while count > 0 {
+        for (server, outcome) in remote::next_outcomes(&mut fleet)? {
+            let waiting = servers.entry(server.clone()).or_default();
+            for (typed, report) in take_reports(waiting, server, outcome).into_iter().take(count) {
+                let reached = WaitState::parse(&report.outcome);
+                has_failed |= !reached.is_some_and(|state| Verdict::Reached(state).is_success(options));
+                say_report(args, typed, report)?;
+                count -= 1;
+            }
+        }
+    }
+    if has_failed { Err(CommandError::silently()) } else { Ok(()) }
+}
+
+/// An agent that a server has not told of by its end may well be there still, so its outcome is unknown.
+fn take_reports<'a>(
+    waiting: &mut Vec<Named<'a>>,
+    server: Option<ServerName>,
+    outcome: Outcome,
+) -> Vec<(&'a str, Report)> {
+    match outcome {
+        Outcome::Printed(lines) => {
+            let take = |line: &str| {
+                let ReportJson { target, report } = from_json_text(line).ok()?;
+                let place =
+                    waiting.iter().position(|it| target.as_ref().is_none_or(|name| name == it.name))?;
+                Some((waiting.remove(place).typed, report))
+            };
+            return lines.lines().filter_map(take).collect();
+        }
+        Outcome::Complained(lines) => {
+            complain(lines.trim_end());
+            return Vec::new();
+        }
+        Outcome::Exited(_) => {}
+        lost => {
+            let server = server.as_ref().map_or("here", ServerName::as_str);
+            complain(&format!("gentle-status: {server}: {}", remote::why_lost(lost)));
+        }
+    }
+    waiting.drain(..).map(|target| (target.typed, Report::of_nobody(Verdict::Unknown.word()))).collect()
 }
 
 /// `None` if there is no such agent. One that has gone takes its name with it, so it cannot be told from a slip
