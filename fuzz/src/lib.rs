@@ -16,10 +16,11 @@ use gentle_status::fleet::FleetEvent;
 use gentle_status::fleet::link::{self, Link};
 use gentle_status::fleet::ssh::Ssh;
 use gentle_status::host::processes::Program;
+use gentle_status::host::state::stored_file::SMALL_BYTES;
 use gentle_status::producer::{self, Producer, Tuning};
 use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::clock::ClockLead;
-use gentle_status::stored::detail::{self, Detail};
+use gentle_status::stored::detail::Detail;
 use gentle_status::stored::mark::Mark;
 use gentle_status::stored::pidfile::parse_pid;
 use gentle_status::stored::preferences::Preferences;
@@ -135,8 +136,7 @@ fn produce<'a>(opening: &Value, facts: impl Iterator<Item = &'a [u8]>) -> (BTree
                     producer::Action::StoreDetail(_, Some(detail)) => {
                         let file = versioned::format(&detail);
                         assert!(
-                            file.len() as u64 <= detail::MAX_BYTES
-                                && versioned::parse::<Detail>(&file).is_ok()
+                            file.len() as u64 <= SMALL_BYTES && versioned::parse::<Detail>(&file).is_ok()
                         );
                     }
                     _ => {}

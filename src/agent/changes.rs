@@ -13,7 +13,7 @@ use crate::wire::herdr::{Event, Pane, Place};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WatchFilter {
     Everything,
-    /// Their producers write each change down, so Herdr need only say when panes come and go.
+    /// The producers of these sessions write each change down, so Herdr need only say when panes come and go.
     Sessions(Vec<SessionHash>),
 }
 

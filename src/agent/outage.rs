@@ -2,7 +2,6 @@
 
 use crate::agent::{Agent, Need};
 use crate::time::{Wall, Zone};
-use crate::wire::cause::Cause;
 
 /// At least one agent, the one that failed first in front.
 #[derive(Debug)]
@@ -16,7 +15,7 @@ impl Agent {
     pub fn shares_cause_with(&self, other: &Agent) -> bool {
         let is_a_providers = match self.cause() {
             None => self.provider.is_some(),
-            Some(cause) => !matches!(cause, Cause::Stopped | Cause::TooLong),
+            Some(cause) => cause.can_be_shared(),
         };
         let both_wait = self.waits_for() == Some(Need::Failure) && other.waits_for() == Some(Need::Failure);
         is_a_providers && both_wait && (self.cause(), self.provider) == (other.cause(), other.provider)
@@ -38,7 +37,7 @@ pub fn group<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Vec<Outage<'a>>
     outages
 }
 
-/// Those that more than one agent waits in.
+/// The outages that more than one agent waits in.
 pub fn shared(agents: &[Agent]) -> Vec<Outage<'_>> {
     let mut outages = group(agents.iter().filter(|agent| agent.waits_for() == Some(Need::Failure)));
     outages.retain(|outage| outage.agents.len() > 1);

@@ -40,7 +40,7 @@ pub struct AgentRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RequestKind {
-    /// These three name what the user was shown: the item that waited, or the run.
+    /// The three marks name what the user was shown: the item that waited, or the run.
     Dismiss(Option<IdHash>),
     /// With a span of zero, it is woken.
     Snooze(Option<IdHash>, Duration),
@@ -123,7 +123,7 @@ impl Outcome {
 }
 
 impl Agent {
-    pub fn order(&self, kind: RequestKind) -> AgentRequest {
+    pub fn request(&self, kind: RequestKind) -> AgentRequest {
         AgentRequest { agent_key: self.key(), kind }
     }
 
@@ -132,7 +132,7 @@ impl Agent {
     }
 
     pub fn ask(&self, request: Request) -> Result<AgentRequest, Refusal> {
-        Ok(self.order(RequestKind::Ask(self.address()?, request)))
+        Ok(self.request(RequestKind::Ask(self.address()?, request)))
     }
 }
 

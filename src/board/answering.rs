@@ -102,12 +102,12 @@ impl Answering {
             Readiness::TakesKeys => {}
         }
         let key = self.waiting.front()?.clone();
-        let order = match self.receiver? {
+        let request = match self.receiver? {
             Receiver::Dialog(dialog) => agent.ask(Request::Key { dialog, key }).ok()?,
-            Receiver::Pane => agent.order(RequestKind::TypeKey(key)),
+            Receiver::Pane => agent.request(RequestKind::TypeKey(key)),
         };
         self.is_passing = true;
-        Some(order)
+        Some(request)
     }
 
     /// Gives a Pi's dialog as the key has left it.

@@ -5,7 +5,7 @@ use crate::stored::detail::Work;
 use crate::text::{ShortText, harmless};
 use crate::time::{Wall, span_text};
 
-/// One column of the table. To be shown, a new one also needs a share of the width in `layout.rs`.
+/// One column of the table. A new one also goes in [`SHARES`] and in [`Column::ALL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
     State,
@@ -25,6 +25,38 @@ pub enum Column {
     Summary,
     Pane,
 }
+
+/// The width is handed out in this order, and each column grows to at most the figure beside it. A
+/// column that is listed again grows further if there is room left.
+pub const SHARES: &[(Column, usize)] = &[
+    (Column::State, 8),
+    (Column::Age, 5),
+    (Column::Workspace, 9),
+    (Column::Server, 8),
+    (Column::Name, 12),
+    (Column::State, 12),
+    (Column::Workspace, 14),
+    (Column::Name, 20),
+    (Column::Detail, 12),
+    (Column::Changes, 24),
+    (Column::Summary, 24),
+    (Column::Branch, 16),
+    (Column::Name, 48),
+    (Column::Context, 4),
+    (Column::Roles, 16),
+    (Column::Agent, 10),
+    (Column::Workspace, 28),
+    (Column::Server, 32),
+    (Column::Cost, 8),
+    (Column::Summary, 48),
+    (Column::Pane, 12),
+    (Column::Detail, 24),
+    (Column::Name, 80),
+    (Column::Branch, 40),
+    (Column::State, 40),
+    (Column::Roles, 80),
+    (Column::Workspace, 64),
+];
 
 impl Column {
     /// From left to right.
@@ -112,7 +144,7 @@ impl Column {
     /// The room that the column takes as soon as it has anything to say.
     pub fn reserved(self) -> usize {
         match self {
-            // It changes with every tool call, and most tools' names fit in this.
+            // The detail changes with every tool call, and most tools' names fit in this.
             Self::Detail => 8,
             _ => self.heading().len(),
         }

@@ -22,7 +22,7 @@ pub enum Readiness {
 #[derive(Debug, Default)]
 pub struct DialogView {
     text: String,
-    /// It is an agent's whole screen, of which only the end is the question.
+    /// The text is an agent's whole screen, of which only the end is the question.
     is_screen: bool,
     /// What `rows` were made for. `None` after the text has changed.
     laid_out_for: Option<(usize, bool)>,
@@ -32,7 +32,7 @@ pub struct DialogView {
     page: usize,
     is_after_a_key: bool,
     shows_last_change: bool,
-    /// It has been scrolled since it was drawn.
+    /// The user has scrolled since it was drawn.
     has_moved: bool,
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::channel::Keystroke;
 use crate::time::{Boot, take_due};
 
-/// This is longer than any key's escape sequence.
+/// Longer than any key's escape sequence.
 const MAX_SEQUENCE_BYTES: usize = 32;
 
 /// The rest of a key's sequence comes sooner than this, even over SSH.

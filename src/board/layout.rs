@@ -1,7 +1,7 @@
 //! How the screen is shared out: the rows for the list and the preview, and a width for each column.
 
 use crate::agent::Agent;
-use crate::board::column::Column;
+use crate::board::column::{Column, SHARES};
 use crate::style::Palette;
 use crate::text::columns;
 use crate::time::{Wall, Zone};
@@ -29,38 +29,6 @@ const MIN_ROWS_FOR_A_DIALOG: usize = 12;
 
 /// Each banner needs this much of the screen's height.
 const HEIGHT_FOR_A_BANNER: usize = 5;
-
-/// The width is handed out in this order, and each column grows to at most the figure beside it. A
-/// column that is listed again grows further if there is room left.
-const SHARES: [(Column, usize); 27] = [
-    (Column::State, 8),
-    (Column::Age, 5),
-    (Column::Workspace, 9),
-    (Column::Server, 8),
-    (Column::Name, 12),
-    (Column::State, 12),
-    (Column::Workspace, 14),
-    (Column::Name, 20),
-    (Column::Detail, 12),
-    (Column::Changes, 24),
-    (Column::Summary, 24),
-    (Column::Branch, 16),
-    (Column::Name, 48),
-    (Column::Context, 4),
-    (Column::Roles, 16),
-    (Column::Agent, 10),
-    (Column::Workspace, 28),
-    (Column::Server, 32),
-    (Column::Cost, 8),
-    (Column::Summary, 48),
-    (Column::Pane, 12),
-    (Column::Detail, 24),
-    (Column::Name, 80),
-    (Column::Branch, 40),
-    (Column::State, 40),
-    (Column::Roles, 80),
-    (Column::Workspace, 64),
-];
 
 /// How the user's terminal and clock are set.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +105,7 @@ impl Widest {
         let mut widths = Column::ALL.map(|column| (column, 0));
         // Each column pays for one gap, though the first has none before it.
         let mut room = width + GAP.len();
-        for (column, limit) in SHARES {
+        for &(column, limit) in SHARES {
             let widest = self.cells[column as usize];
             if widest == 0 || column == unused {
                 continue;

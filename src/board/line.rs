@@ -30,7 +30,7 @@ impl Line {
 
     pub fn edit(&mut self, key: Key) {
         match key {
-            // It grows a little past the limit, so that too long a paste is refused and not cut.
+            // The line grows a little past the limit, so that too long a paste is refused and not cut.
             Key::Char(typed) if self.before.len() + self.after.len() <= 2 * MAX_BYTES => {
                 self.before.push(typed)
             }

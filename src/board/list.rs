@@ -8,7 +8,7 @@ use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::wire::server::ServerName;
 
-/// This is more than anyone types, and bounds what a paste can add.
+/// More than anyone types, and a bound on what a paste can add.
 const MAX_FILTER_CHARS: usize = 128;
 
 /// The agents in order of need, those of an outage together, and the user's place among them. A position

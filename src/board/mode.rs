@@ -12,7 +12,7 @@ pub enum Mode {
     List,
     Help,
     Answering(Answering),
-    /// The card is the agent as it was, so that the prompt cannot reach a session that has taken its place.
+    /// The agent is the agent as it was, so that the prompt cannot reach a session that has taken its place.
     Prompting(Box<Agent>, Line),
     /// The user is asked whether to retry one agent, or all of its outage.
     Retrying {
@@ -50,7 +50,7 @@ pub struct Listing<'a> {
     pub can_scroll: bool,
     pub can_undo: bool,
     pub readiness: Readiness,
-    /// It stands in place of the hints.
+    /// A message that takes the place of the hints.
     pub trouble: Option<&'a str>,
 }
 

@@ -59,20 +59,21 @@ impl Outgoing {
         }
     }
 
-    /// Answer the order with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
+    /// Answer the request with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
     pub fn send(&mut self, agent: &Agent, line: &Line) -> Result<(u64, AgentRequest), String> {
         if self.sending.len() >= MAX_PROMPTS {
             return Err("too many prompts are held already".to_owned());
         }
         let text = Prompt::parse(&line.text()).map_err(|why| why.to_string())?;
-        let order = agent.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
+        let request =
+            agent.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
         self.sent += 1;
         let called = agent.called().to_owned();
         self.sending.insert(
             self.sent,
             Sending { agent_key: agent.key(), called, line: line.clone(), is_held: false },
         );
-        Ok((self.sent, order))
+        Ok((self.sent, request))
     }
 
     pub fn handle_prompt(&mut self, number: u64, outcome: &Outcome) {
@@ -114,11 +115,11 @@ impl Outgoing {
 
     /// Answer each with [`handle_retry`](Self::handle_retry).
     pub fn poll_retries(&mut self, now: Now) -> Vec<AgentRequest> {
-        let mut orders = Vec::new();
+        let mut requests = Vec::new();
         for retry in &mut self.retries {
             while let Some(action) = retry.poll(now) {
                 match action {
-                    retry::Action::Request(order) => orders.push(order),
+                    retry::Action::Request(request) => requests.push(request),
                     retry::Action::Tell(report) if report.result == RetryResult::LeftAlone => {
                         if let Some(setback) = &mut self.setback {
                             setback.left_alone += 1;
@@ -132,7 +133,7 @@ impl Outgoing {
             }
         }
         self.retries.retain(|retry| !retry.is_over());
-        orders
+        requests
     }
 
     pub fn deadline(&self) -> Option<Boot> {

@@ -147,12 +147,12 @@ impl Board {
     fn act_on(&mut self, now: Boot, agent: Agent, key: Key) -> Result<(), String> {
         match key {
             Key::Snooze if agent.snoozed_until().is_some() => {
-                self.orders
-                    .push((Purpose::Mark, agent.order(RequestKind::Snooze(agent.need_id, Duration::ZERO))));
+                self.requests
+                    .push((Purpose::Mark, agent.request(RequestKind::Snooze(agent.need_id, Duration::ZERO))));
             }
             Key::Snooze => {
-                self.orders
-                    .push((Purpose::Mark, agent.order(RequestKind::Snooze(agent.need_id, SNOOZED_FOR))));
+                self.requests
+                    .push((Purpose::Mark, agent.request(RequestKind::Snooze(agent.need_id, SNOOZED_FOR))));
                 if agent.need_id.is_some() {
                     self.move_on();
                 }
@@ -171,12 +171,14 @@ impl Board {
             }
             Key::Retry => self.offer_retry(now, &agent)?,
             Key::MarkUnread => {
-                self.orders.push((Purpose::Mark, agent.order(RequestKind::MarkUnread(agent.run))))
+                self.requests.push((Purpose::Mark, agent.request(RequestKind::MarkUnread(agent.run))))
             }
             _ => {
                 let dismissal = Dismissal { agent_key: agent.key(), run: agent.run };
-                self.orders
-                    .push((Purpose::Dismissal(dismissal), agent.order(RequestKind::Dismiss(agent.need_id))));
+                self.requests.push((
+                    Purpose::Dismissal(dismissal),
+                    agent.request(RequestKind::Dismiss(agent.need_id)),
+                ));
                 self.move_on();
             }
         }
@@ -189,7 +191,7 @@ impl Board {
             if let Some(agent) =
                 self.list.find(&agent_key).filter(|agent| agent.run == run && !agent.is_working())
             {
-                self.orders.push((Purpose::Mark, agent.order(RequestKind::MarkUnread(agent.run))));
+                self.requests.push((Purpose::Mark, agent.request(RequestKind::MarkUnread(agent.run))));
                 return self.list.select_key(&agent_key);
             }
         }
@@ -199,8 +201,8 @@ impl Board {
     fn send_prompt(&mut self, now: Boot) {
         let Mode::Prompting(agent, line) = &self.mode else { return };
         match self.outgoing.send(agent, line) {
-            Ok((number, order)) => {
-                self.orders.push((Purpose::Prompt(number), order));
+            Ok((number, request)) => {
+                self.requests.push((Purpose::Prompt(number), request));
                 self.mode = Mode::List;
                 self.ignore_repeats_until = now + DOUBLED_WITHIN;
                 self.move_on();

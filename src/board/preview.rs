@@ -15,7 +15,7 @@ use crate::time::{Wall, span_text};
 use crate::token::Role;
 use crate::wire::fact::TaskStatus;
 
-/// It sets another program's words apart from the board's own.
+/// The margin sets another program's words apart from the board's own.
 const MARGIN: &str = "│ ";
 
 /// The title, the facts and the files.

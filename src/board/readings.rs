@@ -54,7 +54,7 @@ impl Readings {
         self.0.retain(|agent_key, known| known.is_in_flight || is_there(agent_key));
     }
 
-    /// The next order, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
+    /// The next request, if any. Answer it with [`handle_outcome`](Self::handle_outcome).
     pub fn poll<'a>(
         &mut self,
         previewed: Option<&'a Agent>,

@@ -38,7 +38,7 @@ struct Subject {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Stage {
     AskingForDialog,
-    /// Its Pi has given no dialog, and the screen is to be read in its place.
+    /// The agent's Pi has given no dialog, and the screen is to be read in its place.
     LacksDialog(Shown),
     ReadingScreen(Shown),
 }
@@ -55,7 +55,7 @@ pub enum Shown {
 /// Follows the screen of one agent at a time. At most one read is under way, and the lines that it
 /// holds are always those of the agent that it follows.
 ///
-/// Call [`follow`](Self::follow) and then [`poll`](Self::poll) on each turn, and answer each order with
+/// Call [`follow`](Self::follow) and then [`poll`](Self::poll) on each turn, and answer each request with
 /// [`handle_outcome`](Self::handle_outcome).
 #[derive(Debug, Default)]
 pub struct ScreenWatch {
@@ -68,7 +68,7 @@ pub struct ScreenWatch {
     reads: Paced<(Subject, Stage)>,
     /// Reads in a row that have found nothing new.
     unchanged: u32,
-    /// It rises when a read is given up. Answer an order under the number that this had when it was given.
+    /// The number rises when a read is given up. Answer a request under the number that this had when it was given.
     pub generation: u64,
     is_live: bool,
     is_read_outdated: bool,
@@ -141,12 +141,12 @@ impl ScreenWatch {
         if self.reads.is_due(now, self.gap()) {
             let subject = self.subject.clone()?;
             if let Some(address) = subject.asks_at {
-                let order = AgentRequest {
+                let request = AgentRequest {
                     agent_key: subject.agent_key.clone(),
                     kind: RequestKind::Ask(address, Request::Dialog),
                 };
                 self.reads.begin(now, (subject, Stage::AskingForDialog));
-                return Some(order);
+                return Some(request);
             }
             self.reads.begin(now, (subject, Stage::LacksDialog(Shown::Screen)));
         }
@@ -186,7 +186,7 @@ impl ScreenWatch {
         }
     }
 
-    /// It is empty until the agent has been read.
+    /// The view is empty until the agent has been read.
     pub fn view_of(&mut self, agent: &Agent) -> Option<&mut DialogView> {
         (self.agent_key() == Some(&agent.key())).then_some(&mut self.view)
     }
@@ -195,7 +195,7 @@ impl ScreenWatch {
         &self.view
     }
 
-    /// `None` until the screen has been read for the agent as the card has it.
+    /// `None` until the screen has been read for the agent as the agent has it.
     pub fn shown_of(&self, agent: &Agent) -> Option<&Shown> {
         let subject = self.subject.as_ref()?;
         self.shown.as_ref().filter(|_| subject.agent_key == agent.key() && subject.since == agent.since)

@@ -39,14 +39,14 @@ pub enum Exit {
     Close,
 }
 
-/// What an order is for. It comes back with each of the order's outcomes.
+/// What a request is for. It comes back with each of the request's outcomes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Dismissal(Dismissal),
     Mark,
     Screen(u64),
     Reading(AgentKey),
-    /// The number tells one spell of answering from the next.
+    /// The number tells one round of answering from the next.
     Key(u64),
     Prompt(u64),
     Retry(AgentKey),
@@ -66,8 +66,8 @@ pub(super) struct Scroll {
     pub page: usize,
 }
 
-/// It shows the last cards that it was given, even after a read has failed. It reads and writes nothing
-/// itself: cards, keys and outcomes go in, and lines and orders come out.
+/// The board shows the last agents that it was given, even after a read has failed. It reads and writes nothing
+/// itself: agents, keys and outcomes go in, and lines and requests come out.
 ///
 /// On each turn, call [`render`](Self::render) and [`poll`](Self::poll), and then sleep until the
 /// [`deadline`](Self::deadline).
@@ -82,7 +82,7 @@ pub struct Board {
     readings: Readings,
     pub(super) scroll: Scroll,
     pub(super) outgoing: Outgoing,
-    pub(super) orders: Vec<(Purpose, AgentRequest)>,
+    pub(super) requests: Vec<(Purpose, AgentRequest)>,
     pub(super) dismissals: Vec<Dismissal>,
     pub(super) answering_generation: u64,
     /// Until then an Enter is taken for the last one again, and after a dialog so is any text.
@@ -100,8 +100,8 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn handle_event(&mut self, now: Now, news: FleetEvent<Purpose>) {
-        match news {
+    pub fn handle_event(&mut self, now: Now, event: FleetEvent<Purpose>) {
+        match event {
             FleetEvent::Agents { server, agents, daemon_is_running } => {
                 if server.is_none() {
                     self.warning =
@@ -126,7 +126,7 @@ impl Board {
         }
     }
 
-    /// It stands in place of the legend until the next key.
+    /// The remark stands in place of the legend until the next key.
     pub fn say(&mut self, remark: String) {
         self.refusal = Some(remark);
     }
@@ -172,37 +172,39 @@ impl Board {
         }
     }
 
-    /// Answer each order with [`handle_outcome`](Self::handle_outcome). A board too low for a preview reads no
+    /// Answer each request with [`handle_outcome`](Self::handle_outcome). A board too low for a preview reads no
     /// screen.
     pub fn poll(&mut self, now: Now) -> Vec<(Purpose, AgentRequest)> {
-        let mut orders = std::mem::take(&mut self.orders);
+        let mut requests = std::mem::take(&mut self.requests);
         if matches!(self.mode, Mode::Answering(_)) && !self.rows.can_show_a_dialog() {
             self.stop_answering(now.boot, End::no_more_keys("the window is too low to show the dialog"));
         }
         if let Mode::Answering(answering) = &mut self.mode
-            && let Some(order) = self
+            && let Some(request) = self
                 .list
                 .find(&answering.agent_key)
                 .and_then(|agent| answering.poll(agent, self.screen.view().readiness()))
         {
             self.screen.handle_key_sent();
-            orders.push((Purpose::Key(self.answering_generation), order));
+            requests.push((Purpose::Key(self.answering_generation), request));
         }
         let retries = self.outgoing.poll_retries(now);
-        orders.extend(retries.into_iter().map(|order| (Purpose::Retry(order.agent_key.clone()), order)));
+        requests
+            .extend(retries.into_iter().map(|request| (Purpose::Retry(request.agent_key.clone()), request)));
 
         let previewed = self.list.selected().filter(|_| self.rows.preview > 0);
         let visible = self.list.visible();
-        while let Some(order) =
+        while let Some(request) =
             self.readings.poll(previewed, self.list.matching().skip(visible.start).take(visible.len()))
         {
-            orders.push((Purpose::Reading(order.agent_key.clone()), order));
+            requests.push((Purpose::Reading(request.agent_key.clone()), request));
         }
         let on_screen = previewed.filter(|agent| self.readings.answer_of(agent).is_none());
         self.screen.follow(now.boot, on_screen, matches!(self.mode, Mode::Answering(_)));
-        orders
-            .extend(self.screen.poll(now.boot).map(|order| (Purpose::Screen(self.screen.generation), order)));
-        orders
+        requests.extend(
+            self.screen.poll(now.boot).map(|request| (Purpose::Screen(self.screen.generation), request)),
+        );
+        requests
     }
 
     pub fn deadline(&self, now: Now) -> Option<Boot> {
@@ -276,7 +278,7 @@ impl Board {
         }
     }
 
-    /// Those that have just been prompted or retried still look as if they were in need.
+    /// Agents that have just been prompted or retried still look as if they were in need.
     pub(super) fn move_on(&mut self) {
         self.list.select_next_in_need(|agent| self.outgoing.is_for(&agent.key()));
     }

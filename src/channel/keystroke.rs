@@ -19,7 +19,7 @@ impl Keystroke {
             [0x1b, b'[' | b'O', parameters @ .., b'A'..=b'Z' | b'~'] => {
                 parameters.len() <= MAX_PARAMETER_BYTES
                     && parameters.iter().all(|byte| byte.is_ascii_digit() || *byte == b';')
-                    // That is how some terminals report any key at all, those that are kept back too.
+                    // `27;` is how some terminals report any key at all, those that are kept back too.
                     && !parameters.starts_with(b"27;")
             }
             _ => text.chars().count() == 1 && !text.contains(KEPT_BACK),

@@ -41,7 +41,7 @@ pub struct Address {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Request {
-    /// It is held while the agent is busy. A caller that stops writing withdraws it.
+    /// A prompt is held while the agent is busy. A caller that stops writing withdraws it.
     Prompt {
         text: Prompt,
         /// The caller will give up by itself, so a Pi that does not respond is waited for until then.

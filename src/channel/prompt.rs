@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::without_escapes;
 
-/// That is about a quarter of a million tokens.
+/// About a quarter of a million tokens.
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// A file with Windows' line endings can be twice as long as its prompt.

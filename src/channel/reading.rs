@@ -49,7 +49,7 @@ pub struct Reading {
     pub answer: Option<String>,
     /// A later prompt has had no answer.
     pub is_of_an_earlier_prompt: bool,
-    /// It reached the output limit, or is longer than its scope.
+    /// The answer reached the output limit, or is longer than its scope.
     pub is_cut: bool,
     pub files: Vec<ChangedFile>,
     /// What the open question is about.

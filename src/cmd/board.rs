@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+use crate::agent::round::Round;
 use crate::board::{Exit, Looks, draw};
 use crate::cmd::cli::{Args, Command, EVERYWHERE, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
@@ -11,7 +12,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
 use crate::host::herdr::survey::{focus, survey};
 use crate::host::install::config_file::terminal_palette;
-use crate::host::state::round;
+use crate::host::state::ROUND;
 use crate::host::{local_time, settings};
 use crate::output::json::{AgentsJson, LastPrinted};
 use crate::stored::settings::BoardReach;
@@ -153,10 +154,10 @@ fn show(env: &Env, reach: BoardReach) -> CommandResult {
 
 /// A jump is part of the round, so that `back` undoes it.
 fn jump(env: &Env, target: &PaneId) -> CommandResult {
-    let _lock = round::lock(env);
+    let _lock = env.state.lock_round();
     let panes = env.herdr.ask_panes(Request::ListPanes).map_err(CommandError::new)?;
-    let mut round = round::read(env);
+    let mut round: Round = env.state.file(ROUND).load().unwrap_or_default();
     round.jump(target, &panes);
     focus(env, target)?;
-    round::store(env, &round)
+    env.state.file(ROUND).store(&round)
 }

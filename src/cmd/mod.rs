@@ -20,6 +20,7 @@ mod notify;
 mod open;
 mod out;
 mod perf;
+mod plan;
 mod presence;
 mod produce;
 mod prompt;

@@ -6,9 +6,8 @@ use crate::cmd::cli::{Command, Flag, Format, Group, Name, Positional, Value};
 use crate::cmd::out::{RELOAD_PI, say, say_json};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::install::exclusion::{EntryStatus, MOSHI_HOOK};
-use crate::host::install::pi_command;
-use crate::host::install::pi_home;
+use crate::host::install::exclusion::MOSHI_HOOK;
+use crate::host::install::{pi_command, pi_home};
 use crate::host::moshi;
 use crate::stored::choices::Switch;
 
@@ -71,10 +70,14 @@ fn status(env: &Env) -> Answer {
 }
 
 fn disable(env: &Env) -> Result<Answer, CommandError> {
-    let removed = moshi::switch_off(env)?;
+    moshi::switch_off(env)?;
+    let removed = MOSHI_HOOK.remove_all(env)?;
     let mut sentences = vec!["Moshi notifications disabled.".to_owned()];
-    sentences.extend(removed.left);
-    Ok(Answer { message: sentences.join(" "), pi_must_reload: !removed.from.is_empty() })
+    sentences.extend(removed.by_hand);
+    Ok(Answer {
+        message: sentences.join(" "),
+        pi_must_reload: removed.ours.iter().any(|removal| removal.has_entry),
+    })
 }
 
 fn enable(env: &Env) -> Result<Answer, CommandError> {
@@ -83,18 +86,13 @@ fn enable(env: &Env) -> Result<Answer, CommandError> {
     let mut homes = pi_home::find_all(env);
     homes.retain(|home| home.has_our_extension() && MOSHI_HOOK.target_exists(home));
     let too_old = pi_command::take_too_old(env, &mut homes);
-    let statuses = homes.iter().map(|home| MOSHI_HOOK.status(home)).collect::<Result<Vec<_>, _>>()?;
+    let exclusions = MOSHI_HOOK.plan_additions(homes)?;
     moshi::adopt_node_plugins_entry(env)?;
     // The flag is set first. If an exclusion then fails, the phone rings twice rather than never.
     moshi::store_flag(env, Switch::On)?;
     let mut sentences = vec!["Moshi notifications enabled.".to_owned()];
     sentences.extend(too_old.map(|too_old| too_old.advice));
-    for (home, status) in homes.iter().zip(&statuses) {
-        match status {
-            EntryStatus::Absent => MOSHI_HOOK.add(env, home)?,
-            EntryStatus::ReadOnly => sentences.push(MOSHI_HOOK.by_hand(home)),
-            EntryStatus::Present => {}
-        }
-    }
-    Ok(Answer { message: sentences.join(" "), pi_must_reload: statuses.contains(&EntryStatus::Absent) })
+    exclusions.ours.iter().try_for_each(|home| MOSHI_HOOK.add(env, home))?;
+    sentences.extend(exclusions.by_hand);
+    Ok(Answer { message: sentences.join(" "), pi_must_reload: !exclusions.ours.is_empty() })
 }

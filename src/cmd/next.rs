@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crate::agent::round::Step;
+use crate::agent::round::{Round, Step};
 use crate::cmd::cli::{Command, DURATION, Group, Name, ValueOption};
 use crate::cmd::out::{say, say_and_remark};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::Fleet;
 use crate::host::herdr::survey::{focus, survey};
-use crate::host::state::{marks, round};
+use crate::host::state::{ROUND, marks};
 use crate::sys::clock;
 use crate::wire::herdr::Request;
 
@@ -37,7 +37,7 @@ pub const BACK: Command = Command {
 };
 
 pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
-    let _lock = round::lock(env);
+    let _lock = env.state.lock_round();
     let survey = survey(env).map_err(CommandError::new)?;
     let now = clock::now().wall;
     let agents = survey.agents(now);
@@ -46,13 +46,13 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
     {
         marks::snooze(&env.state, focused, now + span)?;
     }
-    let mut round = round::read(env);
+    let mut round: Round = env.state.file(ROUND).load().unwrap_or_default();
     match round.next(&agents, &survey.herdr.panes) {
         Step::NothingWaiting => say_and_remark(env, &nobody_here(env, "No agent")?),
         Step::AlreadyThere => say_and_remark(env, &nobody_here(env, "No other agent")?),
         Step::Go(agent) => {
             focus(env, &agent.pane_id)?;
-            round::store(env, &round)?;
+            env.state.file(ROUND).store(&round)?;
             let who = agent.described();
             say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label, agent.age_text(now)))
         }
@@ -75,17 +75,17 @@ fn nobody_here(env: &Env, nobody: &str) -> Result<String, CommandError> {
 }
 
 pub fn back(env: &Env) -> CommandResult {
-    let _lock = round::lock(env);
-    let round = round::read(env);
+    let _lock = env.state.lock_round();
+    let round: Round = env.state.file(ROUND).load().unwrap_or_default();
     if !round.has_begun() {
         return say_and_remark(env, "There is nowhere to go back to.");
     }
     let panes = env.herdr.ask_panes(Request::ListPanes).map_err(CommandError::new)?;
     let Some(origin) = round.origin(&panes) else {
-        round::end(env)?;
+        env.state.file(ROUND).remove()?;
         return say_and_remark(env, "The pane that you came from has closed.");
     };
     focus(env, &origin.pane_id)?;
-    round::end(env)?;
+    env.state.file(ROUND).remove()?;
     say(&format!("back in {}", origin.pane_id))
 }

@@ -5,10 +5,9 @@ use crate::cmd::out::say;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
-use crate::host::notifier;
 use crate::host::state::log::Log;
-use crate::host::state::{LOG, daemon_lock, notices, records};
-use crate::host::{local_time, settings};
+use crate::host::state::{LOG, daemon_lock, records};
+use crate::host::{local_time, notifier, settings};
 use crate::notice::{self, Notice};
 use crate::stored::notices::{Announced, Trial};
 use crate::stored::settings::Notifier;
@@ -39,8 +38,8 @@ fn test(env: &Env) -> CommandResult {
     } else if daemon_lock::holder(env).is_none() {
         Err("only the daemon sends them, and `gentle-status` starts it".to_owned())
     } else {
-        let sent = notifier::try_out(env);
-        notices::update(&env.state, |announced| {
+        let sent = notifier::try_out(env, Trial::Wanted);
+        env.state.update_announced(|announced| {
             note_for_doctor(announced, &sent);
             Ok(())
         })?;
@@ -59,34 +58,40 @@ fn test(env: &Env) -> CommandResult {
 /// The lock is not held while a notifier runs, so one that hangs holds no other notice up.
 fn send_due(env: &Env) -> CommandResult {
     let settings = settings::read(env)?;
-    let (agents, due, has_trial) = notices::update(&env.state, |announced| {
+    let (agents, due, trial) = env.state.update_announced(|announced| {
         let survey = survey(env).map_err(CommandError::new)?;
         let (zone, now) = (local_time::zone(), clock::now());
         let agents = survey.agents(now.wall);
         notice::follow_clock(announced, now, records::this_boot());
         let due = notice::take_due(&agents, announced, &settings, now.wall, zone);
-        let has_trial = announced.trial == Some(Trial::Wanted);
-        announced.trial = if has_trial { Some(Trial::Sending) } else { announced.trial.take() };
-        Ok((agents, due, has_trial))
+        let trial = match announced.trial {
+            Some(Trial::Wanted) => Some(settings.notify.clone()),
+            Some(Trial::WantedOnDesktop) => Some(Notifier::Desktop),
+            _ => None,
+        };
+        if trial.is_some() {
+            announced.trial = Some(Trial::Sending);
+        }
+        Ok((agents, due, trial))
     })?;
     if let Some(mut due) = due {
         if let Some(session) = env.session_name().filter(|session| *session != SessionName::default()) {
             due.body += &format!("\nHerdr session {session}");
         }
         let sent = notifier::send(env, &settings.notify, &due);
-        let failure = notices::update(&env.state, |announced| {
+        let failure = env.state.update_announced(|announced| {
             notice::note_outcome(&due, sent.is_ok(), &agents, announced, &settings, clock::now().wall);
             note_for_doctor(announced, &sent);
             Ok(announced.failure.clone())
         })?;
         if let Some(why) = failure {
-            let mut log = Log::new(env.state.own(LOG), "[gentle-status]", env.daemon_verbosity());
+            let mut log = Log::new(env.state.path(LOG), "[gentle-status]", env.daemon_verbosity());
             log.once(&format!("a notice has not gone out, and will be tried again: {why}"));
         }
     }
-    if has_trial {
-        let sent = notifier::send(env, &settings.notify, &Notice::for_a_test());
-        notices::update(&env.state, |announced| {
+    if let Some(way) = trial {
+        let sent = notifier::send(env, &way, &Notice::for_a_test());
+        env.state.update_announced(|announced| {
             announced.trial = Some(sent.map_or_else(Trial::Failed, |()| Trial::Sent));
             Ok(())
         })?;

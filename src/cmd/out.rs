@@ -107,7 +107,3 @@ fn write(text: &str) -> CommandResult {
 pub const CUT_ANSWER: &str = "gentle-status: this answer is cut off, and only its beginning is here";
 
 pub const RELOAD_PI: &str = "Run /reload in each open Pi.";
-
-pub fn say_what_is_left(left: &[String]) -> CommandResult {
-    if left.is_empty() { Ok(()) } else { say(&format!("\nLeft for you:\n  - {}", left.join("\n  - "))) }
-}

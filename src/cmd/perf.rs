@@ -20,7 +20,7 @@ pub const COMMAND: Command = Command {
 
 pub fn perf(env: &Env, format: Format) -> CommandResult {
     let mut log = Vec::new();
-    for path in [PERF_ROTATED, PERF].map(|name| env.state.own(name)) {
+    for path in [PERF_ROTATED, PERF].map(|name| env.state.path(name)) {
         log.extend(
             file::read(&path, 2 * MAX_PERF_BYTES)
                 .map_err(|error| CommandError::file("read", &path, error))?

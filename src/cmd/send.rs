@@ -148,9 +148,10 @@ impl Sending<'_> {
             return Err(Unsent::refused_by(agent, Refusal::Asks));
         }
         if self.args.has(&PRINT) {
-            self.read(agent, None).map_err(|why| {
-                Unsent::to(agent, format!("its answer could not be read, since {why}"), false)
-            })?;
+            channel::reach(self.env, agent, self.ends_at, |address| channel::knock(&self.env.herdr, address))
+                .map_err(|why| {
+                    Unsent::to(agent, format!("its answer could not be read, since {why}"), false)
+                })?;
         }
         let text = prompt.to_paste().map_err(|why| Unsent::to(agent, why, false))?;
         self.env.herdr.ask(Request::Prompt { pane: agent.pane_id.clone(), text }).map(drop).map_err(

@@ -10,9 +10,9 @@ use crate::host::daemon_control::{self, wake_daemons};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::herdr::view;
-use crate::host::install::config_file::{self, RowsRemoved};
+use crate::host::install::config_file::{self, Removal};
 use crate::host::install::config_reload::reload;
-use crate::host::install::exclusion::{EntryStatus, STOCK};
+use crate::host::install::exclusion::STOCK;
 use crate::host::install::pi_command;
 use crate::host::install::pi_home::{self, PiHome};
 use crate::host::state::MODE;
@@ -68,7 +68,7 @@ fn command(env: &Env, verb: Verb, format: Format) -> CommandResult {
         Verb::Status => Ok(status(env, mode)),
         Verb::Toggle if mode == SidebarMode::Malformed => Err(format!(
             "Could not toggle: {} is malformed. Run `gentle-status sidebar enable` or `disable`.",
-            shown(&env.state.shared(MODE))
+            shown(&env.state.path(MODE))
         )),
         Verb::Toggle if mode.is_on() => switch(env, Switch::Off),
         Verb::Disable => switch(env, Switch::Off),
@@ -130,12 +130,13 @@ fn switch(env: &Env, to: Switch) -> Result<Answer, String> {
 }
 
 fn enable(env: &Env) -> Result<String, CommandError> {
-    env.state.check_writable(MODE)?;
+    env.state.file(MODE).check_writable()?;
     let edit = config_file::plan_apply(env, StyleRequest::default())?;
     let mut homes: Vec<PiHome> =
         pi_home::find_all(env).into_iter().filter(PiHome::has_our_extension).collect();
     let too_old = pi_command::take_too_old(env, &mut homes);
-    let statuses = homes.iter().map(|home| STOCK.status(home)).collect::<Result<Vec<_>, _>>()?;
+    let has_no_homes = homes.is_empty();
+    let exclusions = STOCK.plan_additions(homes)?;
 
     if let Some(edit) = edit {
         edit.commit(env, warn_of_failed_backup)?;
@@ -145,52 +146,50 @@ fn enable(env: &Env) -> Result<String, CommandError> {
     }
     reload(env)?;
     let mut sentences = vec!["Gentle sidebar enabled (ours).".to_owned()];
-    for (home, status) in homes.iter().zip(&statuses) {
-        match status {
-            EntryStatus::Absent => STOCK.add(env, home)?,
-            EntryStatus::ReadOnly => sentences.push(STOCK.by_hand(home)),
-            EntryStatus::Present => {}
-        }
-    }
+    exclusions.ours.iter().try_for_each(|home| STOCK.add(env, home))?;
+    sentences.extend(exclusions.by_hand);
     record_mode(env, Switch::On)?;
     for server in env.all_servers().iter().filter(|server| server.herdr.is_running()) {
         daemon_control::ensure(server)?;
     }
     if let Some(too_old) = too_old {
         sentences.push(too_old.advice);
-    } else if homes.is_empty() {
+    } else if has_no_homes {
         sentences.push("No Pi has our extension yet: run `gentle-status setup`.".to_owned());
     }
-    if statuses.contains(&EntryStatus::Absent) {
+    if !exclusions.ours.is_empty() {
         sentences.push(RELOAD_PI.to_owned());
     }
     Ok(sentences.join(" "))
 }
 
 fn disable(env: &Env) -> Result<String, CommandError> {
-    env.state.check_writable(MODE)?;
+    env.state.file(MODE).check_writable()?;
     let mut sentences = vec!["Gentle sidebar disabled; Herdr draws its own rows again.".to_owned()];
-    if let RowsRemoved::LeftForUser(advice) = config_file::remove_rows(env, warn_of_failed_backup)? {
-        sentences.push(advice);
+    let removal = config_file::plan_removal(env)?;
+    sentences.extend(removal.advice(env));
+    if let Removal::Edit(edit) = removal {
+        edit.commit(env, warn_of_failed_backup)?;
     }
+    config_file::confirm_removal(env)?;
     let removed = STOCK.remove_all(env)?;
     record_mode(env, Switch::Off)?;
     if env.state.preferences().view != View::All {
         // A running daemon does this too, and tries again if it fails.
         view::set_everywhere(env, View::All);
     }
-    sentences.extend(removed.left);
+    sentences.extend(removed.by_hand);
     if !pi_home::find_all(env).iter().any(|home| STOCK.target_exists(home)) {
         sentences.push("For Herdr to follow Pi by itself, run `herdr integration install pi`.".to_owned());
     }
-    if !removed.from.is_empty() {
+    if removed.ours.iter().any(|removal| removal.has_entry) {
         sentences.push(RELOAD_PI.to_owned());
     }
     Ok(sentences.join(" "))
 }
 
 fn record_mode(env: &Env, switch: Switch) -> CommandResult {
-    env.state.store_mode(switch)?;
+    env.state.file(MODE).store_bytes(&SidebarMode::format(switch))?;
     wake_daemons(env);
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
 use crate::host::herdr::survey::survey_without_labels;
-use crate::host::state::machines;
+use crate::host::state::MACHINES_LOCK;
 use crate::host::{daemon_control, settings};
 use crate::output::summary::{Tally, count};
 use crate::sys::poll::wait_for;
@@ -49,8 +49,8 @@ fn print(tally: &Tally) -> CommandResult {
 fn print_everywhere(env: &Env) -> CommandResult {
     let ends_at = clock::boot() + ANSWERS_WITHIN;
     let all = settings::read(env)?.machines;
-    let word_of = |machine: &Machine| machines::read(&env.state, machine);
-    let is_asking = !due(env, &all).is_empty() && machines::take_turn(&env.state).is_some();
+    let word_of = |machine: &Machine| env.state.cached_counts(machine);
+    let is_asking = !due(env, &all).is_empty() && env.state.file(MACHINES_LOCK).lock(Duration::ZERO).is_ok();
     if is_asking {
         let mut asker = daemon_control::command(env, process::own_image());
         asker
@@ -81,15 +81,12 @@ fn print_everywhere(env: &Env) -> CommandResult {
 }
 
 fn due(env: &Env, all: &[Machine]) -> Vec<Machine> {
-    all.iter()
-        .filter(|machine| machines::read(&env.state, machine).is_due(clock::now().wall))
-        .cloned()
-        .collect()
+    all.iter().filter(|machine| env.state.cached_counts(machine).is_due(clock::now().wall)).cloned().collect()
 }
 
 fn ask_machines(env: &Env) -> CommandResult {
     process::leave_session()?;
-    let Some(_turn) = machines::take_turn(&env.state) else { return Ok(()) };
+    let Ok(_turn) = env.state.file(MACHINES_LOCK).lock(Duration::ZERO) else { return Ok(()) };
     let due = due(env, &settings::read(env)?.machines);
     Fleet::new(env, &due)?.and_machines().look_once(SETTLES_WITHIN)?;
     Ok(())

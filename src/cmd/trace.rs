@@ -7,8 +7,9 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
 use crate::host::herdr::target;
-use crate::host::state::{change_logs, daemon_lock};
+use crate::host::state::{CHANGES, daemon_lock};
 use crate::output::trace::{Sidebar, Trace, TraceFailure};
+use crate::stored::changes::ChangeLog;
 use crate::sys::clock;
 
 pub const COMMAND: Command = Command {
@@ -36,7 +37,8 @@ fn trace(env: &Env, args: &Args) -> CommandResult {
         Ok(pane) => pane,
         Err(cause) => return fail(&TraceFailure::no_such_pane(target, &cause)),
     };
-    let log = pane.session_hash().and_then(|session| change_logs::load(&env.state, session));
+    let log: Option<ChangeLog> =
+        pane.session_hash().and_then(|session| env.state.file(CHANGES).json_entry(session).load());
     let gaps = log.unwrap_or_default().gaps;
     let agent = survey.agent(&pane, now);
     say_indented_json(&Trace::new(&agent, &pane, sidebar(env), survey.preferences.words, &gaps, now))

@@ -27,7 +27,7 @@ const DISTRUST_AFTER: Duration = Duration::from_secs(1800);
 pub enum GitOutcome {
     /// What it printed, whatever its exit code.
     Exited { stdout: Vec<u8>, stderr: Vec<u8> },
-    /// It hung, or could not be started.
+    /// Git hung, or could not be started.
     Failed(String),
 }
 
@@ -89,7 +89,7 @@ impl BehindUpstream {
         }
     }
 
-    /// This is called for each row that is drawn, so a check needs no wake-up of its own.
+    /// Call for each row that is drawn, so a check needs no wake-up of its own.
     pub fn check_if_due(&mut self, now: Boot, path: &str, actions: &mut Actions) {
         let Some(folder) = self.folders.get_mut(path) else {
             if self.folders.len() < MAX_FOLDERS && path.starts_with('/') {

@@ -16,7 +16,7 @@ pub enum Mode {
     Detached,
     /// Started by a service manager. It waits for Herdr, and replaces a daemon that is not supervised.
     Supervised,
-    /// It draws one frame and leaves, and takes no lock.
+    /// The daemon draws one frame and leaves, and takes no lock.
     Once,
 }
 
@@ -69,7 +69,7 @@ pub struct Conditions {
     pub sidebar_on: bool,
     /// The configured layout shows ages.
     pub ages: bool,
-    /// It shows the project of an agent that has no name.
+    /// The layout shows the project of an agent that has no name.
     pub places: bool,
     /// Where an isolated Gentle Shell is installed.
     pub gs_root: Option<PathBuf>,
@@ -103,6 +103,6 @@ pub struct Switches {
     pub gs_label: bool,
     /// Every busy row needs the fast poll, since no events are coming or the user wants it.
     pub polls_busy_rows: bool,
-    /// This is `--once`, which records nothing and leaves a running daemon's names and `gs` labels alone.
+    /// Set for `--once`, which records nothing and leaves a running daemon's names and `gs` labels alone.
     pub once: bool,
 }

@@ -12,7 +12,7 @@ pub struct Polling {
     pub fast: Duration,
     /// The fast poll ends after this many frames in which nothing was going on.
     pub quiet_frames: u32,
-    /// It also ends when nothing has been going on for this long.
+    /// The fast poll also ends when nothing has been going on for this long.
     pub fast_window: Duration,
     /// A user who has chosen the fast poll's interval gets it for every busy row.
     pub fast_for_any_busy_row: bool,

@@ -12,7 +12,7 @@ const ASK_EVERY: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PluginStatus {
     Enabled,
-    /// It was enabled earlier in this daemon's life, and is now disabled or uninstalled.
+    /// The plugin was enabled earlier in this daemon's life, and is now disabled or uninstalled.
     Removed,
     /// The daemon was started by hand.
     NeverSeen,
@@ -31,7 +31,7 @@ impl Registration {
         self.ask_at = Due::Now;
     }
 
-    /// This is called as a frame begins, so the question needs no wake-up of its own.
+    /// Call as a frame begins, so the question needs no wake-up of its own.
     pub fn poll(&mut self, now: Boot, actions: &mut Actions) {
         if self.ask_at.has_come(now) && self.in_flight.is_none() {
             self.ask_at = Due::At(now + ASK_EVERY);

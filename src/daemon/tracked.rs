@@ -49,7 +49,7 @@ pub struct ShownFolder {
 /// writes never overtake each other.
 #[derive(Debug)]
 pub struct TrackedPane {
-    /// It has no terminal until the pane has been read.
+    /// The place has no terminal until the pane has been read.
     place: Place,
     revision: u64,
     /// The answer to a request with a lower id may predate a read or a write that we have seen since.
@@ -207,7 +207,7 @@ impl TrackedPane {
         self.place.pane = id;
     }
 
-    /// This is the first read, or Herdr has restarted or handed off. Then its tokens are gone and its
+    /// For the first read, and after Herdr has restarted or handed off. Then its tokens are gone and its
     /// revisions begin again.
     pub fn handle_new_terminal(&mut self, pane: &Pane) {
         self.place.terminal.clone_from(&pane.terminal_id);

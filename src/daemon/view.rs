@@ -18,7 +18,7 @@ enum Step {
     Clear,
 }
 
-/// It sets our view only where it has just found none, or one of ours. With the default preference it
+/// Sets our view only where it has just found none, or one of ours. With the default preference it
 /// sends nothing at all.
 #[derive(Debug)]
 pub struct ViewKeeper {

@@ -25,9 +25,9 @@ pub enum FleetEvent<Tag> {
         agents: Vec<Agent>,
         daemon_is_running: bool,
     },
-    /// None of its earlier cards is true any more.
+    /// None of its earlier agents is true any more.
     Absent(Absence),
-    /// Its session has ended, which is no trouble.
+    /// The server's session has ended, which is no trouble.
     Gone(ServerName),
     Outcome(Tag, Outcome),
 }

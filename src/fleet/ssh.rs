@@ -23,7 +23,7 @@ pub const ANOTHER_RELEASE: &str =
     "it has another release; update and run `gentle-status setup` on the older machine";
 const REFUSED: &str = "it asks for a password, or refuses your key";
 
-/// It is the same text every time. bash, zsh, fish and csh all pass what is in these quotes to `sh` unchanged.
+/// The command is the same text every time. bash, zsh, fish and csh all pass what is in these quotes to `sh` unchanged.
 const REMOTE_COMMAND: &str = r#"sh -c 'PATH="$HOME/.local/bin:$PATH"; echo; exec gentle-status link'"#;
 
 /// Set for `ssh`, which then runs our program to ask for a password. A jump host's own `ssh` does not inherit

@@ -52,7 +52,7 @@ pub fn ensure_from(env: &Env, binary: &Path) -> Result<Ensured, CommandError> {
         Some(pid) if pid == daemon.id() => Ok(Ensured::Started),
         Some(pid) => Ok(Ensured::AlreadyRunning(pid)),
         None => {
-            Err(CommandError::new(format!("the daemon did not start; see {}", shown(&env.state.own(LOG)))))
+            Err(CommandError::new(format!("the daemon did not start; see {}", shown(&env.state.path(LOG)))))
         }
     }
 }
@@ -65,7 +65,7 @@ pub fn stop(env: &Env) -> Result<Option<u32>, CommandError> {
     }
     if daemon_lock::holder(env).is_none() {
         // A pidfile left behind would have the producers start the daemon again.
-        let _ = file::remove(&env.state.own(PID));
+        let _ = file::remove(&env.state.path(PID));
     }
     Ok(pid)
 }
@@ -73,7 +73,7 @@ pub fn stop(env: &Env) -> Result<Option<u32>, CommandError> {
 /// Clears our tokens and labels from the panes, and says whether every request succeeded.
 pub fn sweep(env: &Env, sweep: Sweep) -> Result<bool, CommandError> {
     if sweep == Sweep::AllPanes {
-        let _ = file::remove(&env.state.shared(RETIRED_NOTIFIED));
+        let _ = file::remove(&env.state.path(RETIRED_NOTIFIED));
     }
     let panes = env.herdr.ask_panes(Request::ListPanes);
     let panes = panes.map_err(|failure| {

@@ -8,8 +8,9 @@ use std::time::Duration;
 use crate::daemon::{self, FLOOR, Polling};
 use crate::host::error::CommandError;
 use crate::host::herdr::Herdr;
-use crate::host::state::StateDir;
 use crate::host::state::log::Verbosity;
+use crate::host::state::stored_file::StoredFile;
+use crate::host::state::{SETTINGS, StateDir};
 use crate::opener::outcome::WatchTimes;
 use crate::producer::Tuning;
 use crate::stored::refresh;
@@ -158,8 +159,8 @@ impl Env {
         self.herdr_folder.with_file_name("")
     }
 
-    pub fn settings_file(&self) -> PathBuf {
-        self.config_home().join(PLUGIN_ID).join("settings.json")
+    pub fn settings_file(&self) -> StoredFile {
+        SETTINGS.in_folder(&self.config_home().join(PLUGIN_ID))
     }
 
     pub fn plugin_registry(&self) -> PathBuf {

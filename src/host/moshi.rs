@@ -1,20 +1,20 @@
 //! The way to Moshi's socket, and the flag that switches the phone on.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use crate::edit::settings::EmptiedList;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::install::exclusion::{EntryStatus, MOSHI_HOOK, Removed};
+use crate::host::install::exclusion::{EntryStatus, MOSHI_HOOK};
 use crate::host::install::pi_home;
+use crate::host::state::stored_file::StoredFile;
 use crate::host::state::{self, MOSHI, MOSHI_SESSIONS};
 use crate::stored::choices::{MoshiFlag, Switch};
-use crate::sys::file::{self, Durability};
 use crate::sys::socket::{Afterwards, Connection, Exchange};
-use crate::sys::{child, clock, poll, process};
+use crate::sys::{child, clock, file, poll, process};
 use crate::wire::moshi::parse_paired;
 
 /// Moshi's own hook allows an envelope this long.
@@ -37,18 +37,16 @@ pub fn send(env: &Env, line: Vec<u8>) -> Option<Exchange> {
 /// Nothing may be sent once the flag is off, so each open session leaves the envelope that closes
 /// it, for `disable` to send first. `None` takes it away again.
 pub fn leave_closing_line(env: &Env, session_id: &str, line: Option<&[u8]>) {
-    let path = env.state.shared(MOSHI_SESSIONS).join(state::short_hash(Path::new(session_id)));
+    let stored = env.state.file(MOSHI_SESSIONS).entry(state::short_hash(Path::new(session_id)));
     // If this fails, the session stays on the phone until Moshi expires it.
     let _ = match line {
-        Some(line) if closing_lines(env).len() < MAX_CLOSING_LINES => {
-            state::store(&path, line, Durability::Cached)
-        }
-        _ => file::remove(&path).map_err(CommandError::from),
+        Some(line) if closing_lines(env).len() < MAX_CLOSING_LINES => stored.store_bytes(line),
+        _ => stored.remove(),
     };
 }
 
-fn closing_lines(env: &Env) -> Vec<PathBuf> {
-    file::list(&env.state.shared(MOSHI_SESSIONS), |name| !name.contains('.'))
+fn closing_lines(env: &Env) -> Vec<StoredFile> {
+    env.state.file(MOSHI_SESSIONS).entries(|name| !name.contains('.'))
 }
 
 pub fn check_paired(env: &Env) -> CommandResult {
@@ -64,22 +62,22 @@ pub fn check_paired(env: &Env) -> CommandResult {
     }
 }
 
-/// The flag goes off before the settings are touched, so trouble there never keeps the phone ringing.
-pub fn switch_off(env: &Env) -> Result<Removed, CommandError> {
+/// Call this before Moshi's own hook is let back, so that trouble with the settings never keeps the phone ringing.
+pub fn switch_off(env: &Env) -> CommandResult {
     adopt_node_plugins_entry(env)?;
     close_open_sessions(env)?;
-    if env.state.shared(MOSHI).exists() {
+    if env.state.path(MOSHI).exists() {
         store_flag(env, Switch::Off)?;
     }
-    MOSHI_HOOK.remove_all(env)
+    Ok(())
 }
 
 /// Sends each closing line, if the flag is still on, and deletes them all.
 fn close_open_sessions(env: &Env) -> CommandResult {
     let mut may_send = env.state.moshi().enabled;
-    for path in closing_lines(env) {
+    for stored in closing_lines(env) {
         if may_send
-            && let Some(line) = state::read_small(&path)
+            && let Some(line) = stored.bytes()
             && let Some(exchange) = send(env, line)
         {
             let answer = poll::finish(exchange)?;
@@ -88,7 +86,7 @@ fn close_open_sessions(env: &Env) -> CommandResult {
                 may_send = false;
             }
         }
-        let _ = file::remove(&path);
+        let _ = stored.remove();
     }
     Ok(())
 }
@@ -107,5 +105,5 @@ pub fn adopt_node_plugins_entry(env: &Env) -> CommandResult {
 }
 
 pub fn store_flag(env: &Env, switch: Switch) -> CommandResult {
-    state::store(&env.state.shared(MOSHI), &MoshiFlag::format(switch, clock::now().wall), Durability::Synced)
+    env.state.file(MOSHI).store_bytes(&MoshiFlag::format(switch, clock::now().wall))
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use crate::edit::config::Config;
 use crate::host::env::Env;
 use crate::host::install::config_file;
-use crate::host::state::notices;
 use crate::notice::Notice;
 use crate::stored::notices::{Announced, Trial};
 use crate::stored::settings::Notifier;
@@ -42,16 +41,16 @@ pub fn send(env: &Env, notifier: &Notifier, notice: &Notice) -> Result<(), Strin
     }
 }
 
-/// Has the daemon send a notice through the stored notifier. Its surroundings decide whether one works, and they
+/// Has the daemon send a notice. Its surroundings decide whether one works, and they
 /// are not those of this shell.
-pub fn try_out(env: &Env) -> Result<(), String> {
+pub fn try_out(env: &Env, trial: Trial) -> Result<(), String> {
     let want = |announced: &mut Announced| {
-        (announced.trial, announced.next_at) = (Some(Trial::Wanted), Some(clock::now().wall));
+        (announced.trial, announced.next_at) = (Some(trial), Some(clock::now().wall));
         Ok(())
     };
-    notices::update(&env.state, want).map_err(|failed| failed.message)?;
-    let outcome = || match notices::read(&env.state).trial? {
-        Trial::Wanted | Trial::Sending => None,
+    env.state.update_announced(want).map_err(|failed| failed.message)?;
+    let outcome = || match env.state.announced().trial? {
+        Trial::Wanted | Trial::WantedOnDesktop | Trial::Sending => None,
         Trial::Sent => Some(Ok(())),
         Trial::Failed(why) => Some(Err(why)),
     };

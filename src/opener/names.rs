@@ -5,7 +5,7 @@ use std::fmt;
 use crate::opener::panel::Folder;
 use crate::text::{hex, last_part};
 
-/// This is Herdr's limit.
+/// Herdr's limit for an agent's name.
 const MAX_NAME_CHARS: usize = 32;
 
 /// A narrow sidebar shows about this much of a name.

@@ -42,7 +42,7 @@ pub enum SessionOutcome {
     Finished,
     Failed,
     NeverStarted,
-    /// Its Pi quit or died, its pane closed, or another session took its place.
+    /// The session's Pi quit or died, its pane closed, or another session took its place.
     Vanished,
     TimedOut,
 }

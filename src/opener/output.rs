@@ -111,9 +111,3 @@ impl Ended {
         format!("result: {}", self.outcome.word())
     }
 }
-
-/// The only line, if Pi was not started.
-#[derive(Debug, Serialize)]
-pub struct NotOpened {
-    pub error: String,
-}

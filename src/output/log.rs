@@ -30,7 +30,7 @@ struct Line<'a> {
     name: Option<&'a ShortText>,
     pane_id: &'a PaneId,
     run: Option<RunId>,
-    /// This is the change for which the agent needs the user.
+    /// The agent needs the user for this very change.
     waiting: bool,
     workspace: Option<&'a str>,
     agent: Option<&'a Agent>,

@@ -23,7 +23,7 @@ pub struct Row {
     pub pane_id: PaneId,
     pub run: Option<RunId>,
     pub server: Option<ServerName>,
-    /// This is the change for which the agent needs the user.
+    /// The agent needs the user for this very change.
     pub waiting: bool,
     pub workspace: Option<String>,
 }

@@ -51,7 +51,7 @@ pub struct Config {
 }
 
 /// What the driver reads afresh before each poll.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Conditions {
     pub sidebar_on: bool,
     pub phone_on: bool,

@@ -7,6 +7,7 @@ mod action;
 mod checkpoint;
 mod config;
 mod handover;
+mod in_herdr;
 mod opening;
 mod publish;
 mod recorder;
@@ -21,10 +22,10 @@ pub use crate::producer::action::{Action, Caller, Lane, RecordWrite};
 use crate::producer::checkpoint::{Saved, Saving};
 pub use crate::producer::config::{Conditions, Config, Tuning};
 use crate::producer::handover::Handover;
+use crate::producer::in_herdr::{Clear, InHerdr};
 use crate::producer::publish::Publisher;
 use crate::producer::publish::detail::{DetailWrite, DetailWriter};
 use crate::producer::publish::native::Native;
-use crate::producer::publish::pane_finder::PaneFinder;
 use crate::producer::publish::phone::Phone;
 pub use crate::producer::recorder::WantedRecord;
 use crate::producer::recorder::{Recorder, StartKind};
@@ -34,7 +35,6 @@ use crate::producer::session::changes::Changes;
 use crate::producer::session::stops::Stopper;
 use crate::producer::timers::{Timer, Timers};
 use crate::stored::changes::{ChangeLog, Gap};
-use crate::stored::clock::ClockLead;
 use crate::stored::preferences::Failures;
 use crate::stored::record::{Header, Record, RecordId};
 use crate::text::{self, ShortText};
@@ -57,6 +57,8 @@ const FAREWELL: Duration = Duration::from_millis(900);
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Phase {
     Unstarted,
+    /// A session has started, and the driver has yet to hand over its files.
+    AwaitingFiles(StartKind),
     /// Old facts are still arriving, and nothing is published from half of them.
     CatchingUp,
     Live,
@@ -68,14 +70,6 @@ enum Phase {
     },
 }
 
-/// Taking back what Herdr has been told.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Clear {
-    Due,
-    InFlight,
-    Over,
-}
-
 /// Speaks for one Pi session. It joins what is true, in `session`, to the telling of it, in `publish`.
 #[derive(Debug)]
 pub struct Producer {
@@ -85,21 +79,13 @@ pub struct Producer {
     handover: Handover,
     session: Session,
     changes: Changes,
-    /// Set from a session's start until its files have been handed over.
-    start_kind: Option<StartKind>,
-    /// `None` outside Herdr, and once the record has been given up.
-    recorder: Option<Recorder>,
-    /// `None` while there is no channel.
-    requests: Option<Requests>,
+    herdr: Option<InHerdr>,
     detail: DetailWriter,
     phone: Phone,
-    publisher: Option<Publisher>,
-    /// What the publisher was last given.
+    /// The status as of the last poll.
     published: Option<(TokensToWrite, Option<Native>)>,
     conditions: Option<Conditions>,
     clock: ClockWatch,
-    /// The greatest that is known to be stored.
-    clock_lead: Option<ClockLead>,
     lines_read: u64,
     timers: Timers,
     actions: Vec<Action>,
@@ -107,21 +93,14 @@ pub struct Producer {
 
 impl Producer {
     pub fn new(now: Now, config: Config) -> Producer {
-        let latest_time = config.clock_lead.and_then(|lead| lead.latest_time(config.boot, now));
-        let publisher =
-            |pane| Publisher::new(now.boot, PaneFinder::new(pane, config.terminal_session), latest_time);
         Producer {
-            publisher: config.pane.clone().map(publisher),
-            clock_lead: config.clock_lead,
+            herdr: InHerdr::new(now, &config),
             config,
             phase: Phase::Unstarted,
             subject: Subject::default(),
             handover: Handover::default(),
             session: Session::default(),
             changes: Changes::default(),
-            start_kind: None,
-            recorder: None,
-            requests: None,
             detail: DetailWriter::default(),
             phone: Phone::default(),
             published: None,
@@ -155,7 +134,7 @@ impl Producer {
 
     /// Ask after each line, and answer with `handle_stored` before the next one.
     pub fn wanted_files(&self) -> Option<(SessionHash, Option<WantedRecord>)> {
-        self.start_kind?;
+        let Phase::AwaitingFiles(_) = self.phase else { return None };
         let session = *self.handover.sessions.last()?;
         let wanted =
             self.config.pane.clone().map(|pane| WantedRecord { session, pane, own: self.handover.record });
@@ -164,11 +143,16 @@ impl Producer {
 
     /// What the session has in the state folder. The record is one whose lock has been taken.
     pub fn handle_stored(&mut self, now: Now, log: Option<ChangeLog>, record: Option<Record>) {
-        let Some(start_kind) = self.start_kind.take() else { return };
+        let Phase::AwaitingFiles(start_kind) = self.phase else { return };
+        self.phase = Phase::CatchingUp;
         if let Some(log) = log {
             self.changes = Changes::from_stored(log);
         }
-        let (Some(pane), Some(session)) = (&self.config.pane, self.handover.sessions.last()) else { return };
+        let (Some(herdr), Some(pane), Some(session)) =
+            (&mut self.herdr, &self.config.pane, self.handover.sessions.last())
+        else {
+            return;
+        };
         let header = Header {
             id: RecordId(self.config.salt.wrapping_add(self.lines_read)),
             session: *session,
@@ -188,7 +172,7 @@ impl Producer {
             self.session.give_failure_a_run();
         }
         self.handover.record = Some(recorder.record().header.id);
-        self.recorder = Some(recorder);
+        herdr.recorder = Some(recorder);
     }
 
     pub fn record_id(&self) -> Option<RecordId> {
@@ -201,13 +185,13 @@ impl Producer {
 
     /// Call before any lines, with a number that changes when the record's mark does.
     pub fn handle_marks(&mut self, stamp: u64) {
-        if let Some(recorder) = &mut self.recorder {
+        if let Some(InHerdr { recorder: Some(recorder), .. }) = &mut self.herdr {
             recorder.handle_marks(stamp);
         }
     }
 
     pub fn handle_record_failed(&mut self, now: Now) {
-        if let Some(recorder) = &mut self.recorder {
+        if let Some(InHerdr { recorder: Some(recorder), .. }) = &mut self.herdr {
             recorder.handle_failure(now.boot);
         }
     }
@@ -238,7 +222,7 @@ impl Producer {
 
     /// After Ctrl+Z and `fg`: Herdr took the stop for an exit, and unbound the pane.
     pub fn handle_continued(&mut self, now: Now) {
-        if let Some(recorder) = &mut self.recorder {
+        if let Some(InHerdr { recorder: Some(recorder), .. }) = &mut self.herdr {
             recorder.handle_continued(now);
         }
         self.say_everything_again(now.boot);
@@ -248,7 +232,7 @@ impl Producer {
         if let (Lane::Clear, Phase::Leaving { clear, .. }) = (lane, &mut self.phase) {
             *clear = Clear::Over;
         }
-        if let Some(publisher) = &mut self.publisher
+        if let Some(InHerdr { publisher, .. }) = &mut self.herdr
             && let Some(pane) = publisher.handle_reply(now, lane, outcome)
         {
             self.actions.push(Action::Refresh(pane));
@@ -261,14 +245,14 @@ impl Producer {
     }
 
     pub fn handle_session_ended(&mut self, now: Now, ended: bool) {
-        if let Some(publisher) = &mut self.publisher {
+        if let Some(InHerdr { publisher, .. }) = &mut self.herdr {
             publisher.handle_session_ended(now.boot, ended);
         }
     }
 
     pub fn handle_request(&mut self, now: Now, caller: Caller, request: Result<Request, Refusal>) {
         match request {
-            Ok(request) if self.requests.is_some() => {
+            Ok(request) if self.requests().is_some() => {
                 self.update_session(now);
                 self.with_requests(now, |requests, at, out| {
                     requests.handle_request(at, caller, request, out)
@@ -281,7 +265,7 @@ impl Producer {
 
     /// The caller has gone, or has stopped writing.
     pub fn handle_hang_up(&mut self, caller: Caller) {
-        if let Some(requests) = &mut self.requests {
+        if let Some(InHerdr { requests: Some(requests), .. }) = &mut self.herdr {
             requests.handle_hang_up(caller, &mut self.actions);
         }
     }
@@ -298,13 +282,13 @@ impl Producer {
             self.say_everything_again(now.boot);
         }
         if self.conditions.is_some_and(|before| before.moves != conditions.moves)
-            && let Some(publisher) = &mut self.publisher
+            && let Some(InHerdr { publisher, .. }) = &mut self.herdr
         {
             publisher.read_pane_again();
         }
         self.conditions = Some(conditions);
         match self.phase {
-            Phase::Unstarted | Phase::CatchingUp => {}
+            Phase::Unstarted | Phase::AwaitingFiles(_) | Phase::CatchingUp => {}
             Phase::Live => self.poll_live(now, conditions),
             Phase::TrustPrompt => {
                 self.poll_publisher(now, &TokensToWrite::default());
@@ -312,10 +296,18 @@ impl Producer {
             }
             Phase::Leaving { by, clear } => {
                 self.poll_record(now);
-                let clear = if clear == Clear::Due { self.send_clear() } else { clear };
+                let clear = match &mut self.herdr {
+                    Some(herdr) if clear == Clear::Due => {
+                        herdr.send_clear(conditions.sidebar_on, &mut self.actions)
+                    }
+                    Some(_) => clear,
+                    None => Clear::Over,
+                };
                 self.phase = Phase::Leaving { by, clear };
                 self.poll_checkpoint_and_phone(now.boot, conditions);
-                self.release_record();
+                if let Some(herdr) = &mut self.herdr {
+                    herdr.release_record(&mut self.actions);
+                }
                 if by <= now.boot || (clear == Clear::Over && self.phone.is_quiet()) {
                     self.actions.push(Action::Exit);
                 }
@@ -328,17 +320,11 @@ impl Producer {
 
     pub fn deadline(&self, now: Now) -> Option<Boot> {
         match self.phase {
-            Phase::Unstarted | Phase::CatchingUp => None,
+            Phase::Unstarted | Phase::AwaitingFiles(_) | Phase::CatchingUp => None,
             Phase::Leaving { by, .. } => Some(by),
             Phase::Live | Phase::TrustPrompt => {
-                let herdr = match &self.publisher {
-                    Some(publisher) if self.sidebar_on() => publisher.deadline(),
-                    _ => None,
-                };
-                let files =
-                    earliest([self.recorder.as_ref().and_then(Recorder::deadline), self.detail.deadline()]);
-                let requests = self.requests.as_ref().and_then(Requests::deadline);
-                earliest([self.timers.deadline(), herdr, self.session.deadline(now), files, requests])
+                let herdr = self.herdr.as_ref().and_then(|herdr| herdr.deadline(self.sidebar_on()));
+                earliest([self.timers.deadline(), self.session.deadline(now), self.detail.deadline(), herdr])
             }
         }
     }
@@ -362,7 +348,7 @@ impl Producer {
         let hash = SessionHash::of(session.value());
         let is_reload = start.reason == Some(SessionReason::Reload);
         self.handover.continue_with(hash);
-        self.start_kind = Some(match &saved {
+        self.phase = Phase::AwaitingFiles(match &saved {
             Some(saved) => StartKind::Replaced { position: saved.position },
             None if is_reload || self.handover.record.is_some() => StartKind::SamePi,
             None => StartKind::OtherPi,
@@ -377,7 +363,6 @@ impl Producer {
             self.phone = Phone::default();
             self.session.inherit(now, &self.handover);
         }
-        self.phase = Phase::CatchingUp;
         self.changes = opening::changes(start);
         self.detail = DetailWriter::default();
         self.detail.set_name(start.name.as_deref());
@@ -385,7 +370,7 @@ impl Producer {
         self.published = None;
         self.phone.push(Message::Carrier);
 
-        if let Some(publisher) = &mut self.publisher {
+        if let Some(InHerdr { publisher, .. }) = &mut self.herdr {
             publisher.bind(now, session, source, &self.handover);
             if let (Some(launch), Some(file)) = (&self.config.launch, opening::session_file(start)) {
                 let command = launch.restoring(file);
@@ -402,7 +387,7 @@ impl Producer {
     fn start_trust_prompt(&mut self, now: Boot, predecessor: Option<&str>) {
         self.phase = Phase::TrustPrompt;
         self.handover = Handover::parse(predecessor);
-        if let Some(publisher) = &mut self.publisher {
+        if let Some(InHerdr { publisher, .. }) = &mut self.herdr {
             publisher.show_trust_prompt(now, &self.handover);
         }
     }
@@ -416,7 +401,7 @@ impl Producer {
         }
         self.with_requests(now, |requests, at, out| requests.handle_fact(at, &fact, out));
         match fact {
-            // It is no sign of life, since a Pi whose run has hung still gives it.
+            // A reply is no sign of life, since a Pi whose run has hung still gives it.
             Fact::Reply(_) => {}
             Fact::Tasks { session_id, .. }
             | Fact::Jobs { session_id, .. }
@@ -437,11 +422,15 @@ impl Producer {
             Fact::Ready => {
                 self.changes.caught_up();
                 self.phase = Phase::Live;
-                self.open_channel();
+                if let Some(herdr) = &mut self.herdr {
+                    herdr.open_channel(&mut self.actions);
+                }
             }
             Fact::Shutdown { reason } => self.shut_down(now, reason),
             fact => {
-                if let (Fact::Key { .. }, Some(recorder)) = (&fact, &mut self.recorder) {
+                if let (Fact::Key { .. }, Some(InHerdr { recorder: Some(recorder), .. })) =
+                    (&fact, &mut self.herdr)
+                {
                     recorder.key_pressed(now);
                     self.detail.key_pressed(now, recorder.record().latest());
                 }
@@ -474,23 +463,8 @@ impl Producer {
         self.timers.set(Timer::Checkpoint, now);
     }
 
-    fn send_clear(&mut self) -> Clear {
-        let sidebar_on = self.sidebar_on();
-        let Some(publisher) = &mut self.publisher else { return Clear::Over };
-        if !publisher.can_clear() {
-            return Clear::Due;
-        }
-        match publisher.clear() {
-            Some(request) if sidebar_on => {
-                self.actions.push(Action::Herdr(Lane::Clear, request));
-                Clear::InFlight
-            }
-            _ => Clear::Over,
-        }
-    }
-
     fn update_session(&mut self, now: Now) {
-        let is_retried = self.requests.as_ref().is_some_and(Requests::has_a_retry);
+        let is_retried = self.requests().is_some_and(Requests::has_a_retry);
         let failure_is_news =
             !is_retried && self.conditions.is_some_and(|it| it.failures == Failures::Announce);
         for message in self.session.update(now, &self.config.tuning) {
@@ -498,7 +472,7 @@ impl Producer {
                 self.phone.push(message);
             }
         }
-        match &mut self.recorder {
+        match self.herdr.as_mut().and_then(|herdr| herdr.recorder.as_mut()) {
             Some(recorder) => recorder.follow(now, &mut self.session, is_retried),
             None => drop(self.session.take_prompt_news()),
         }
@@ -509,23 +483,16 @@ impl Producer {
         self.actions.extend(self.session.take_failure_lines().map(Action::Debug));
     }
 
-    /// Not before the old facts have been told again, since one of those may be about an earlier caller.
-    fn open_channel(&mut self) {
-        if self.requests.is_none()
-            && let Some(recorder) = &self.recorder
-        {
-            self.requests = Some(Requests::open(recorder.record(), &mut self.actions));
-        }
-    }
-
     fn close_channel(&mut self) {
-        if let Some(requests) = self.requests.take() {
-            requests.close(&mut self.actions);
+        if let Some(herdr) = &mut self.herdr {
+            herdr.close_channel(&mut self.actions);
         }
     }
 
     fn with_requests(&mut self, now: Now, act: impl FnOnce(&mut Requests, Situation<'_>, &mut Vec<Action>)) {
-        let (Some(requests), Some(recorder)) = (&mut self.requests, &self.recorder) else { return };
+        let Some(InHerdr { requests: Some(requests), recorder: Some(recorder), .. }) = &mut self.herdr else {
+            return;
+        };
         let situation = Situation {
             now: now.boot,
             record: recorder.record(),
@@ -539,7 +506,7 @@ impl Producer {
     fn poll_live(&mut self, now: Now, conditions: Conditions) {
         self.update_session(now);
         let status = TokensToWrite { changes: self.changes.totals(), ..self.session.status() };
-        let ending = self.recorder.as_ref().and_then(|recorder| recorder.record().latest().ending);
+        let ending = self.herdr.as_ref().and_then(|herdr| herdr.latest()?.ending);
         let is_dismissed = ending.is_some_and(|ending| Some(ending.number) <= conditions.dismissed_at);
         let native = Native::of(&self.session, &status, conditions.failures, is_dismissed);
         let beat_due = self.timers.take_due(Timer::Beat, now.boot);
@@ -549,7 +516,7 @@ impl Producer {
             self.ask_daemon_to_look();
         }
         if self.published != current {
-            if let Some(publisher) = &mut self.publisher {
+            if let Some(InHerdr { publisher, .. }) = &mut self.herdr {
                 publisher.status_changed(now.boot, native);
             }
             self.published = current;
@@ -558,7 +525,7 @@ impl Producer {
         if beat_due {
             self.beat(now.boot, conditions);
         }
-        if self.publisher.is_some() {
+        if self.herdr.is_some() {
             self.timers.pace_in_herdr(now.boot, self.config.tuning.beat, &status);
         } else {
             self.timers.pace_outside_herdr(now.boot, self.config.tuning.beat, &status);
@@ -579,53 +546,33 @@ impl Producer {
     }
 
     fn poll_publisher(&mut self, now: Now, status: &TokensToWrite) {
-        if !self.sidebar_on() {
-            return;
-        }
-        let Some(publisher) = &mut self.publisher else { return };
-        let lead = ClockLead::of(self.config.boot, now);
-        if lead.replaces(self.clock_lead) {
-            self.clock_lead = Some(lead);
-            self.actions.push(Action::RaiseClockLead(lead));
-        }
-        let seq_before = publisher.native_seq();
-        publisher.poll(now, status, &mut self.actions);
-        // If the clock is set back, this gets a replacement ahead of Herdr's count even with a full disk.
-        if publisher.native_seq() != seq_before {
+        if self.sidebar_on()
+            && let Some(herdr) = &mut self.herdr
+            && herdr.publish(now, self.config.boot, status, &mut self.actions)
+        {
             self.timers.set(Timer::Checkpoint, now.boot);
         }
     }
 
     /// Says whether what was written can change the row.
     fn poll_record(&mut self, now: Now) -> bool {
-        let (Some(recorder), Some(publisher)) = (&mut self.recorder, &self.publisher) else { return false };
-        let header = &recorder.record().header;
-        let name = publisher.shown_name().or(self.detail.name()).or(header.name.as_ref());
-        recorder.describe(publisher.place(header.place.as_ref()), name.cloned());
-        let is_catching_up = recorder.deadline().is_some();
-        let Some(write) = recorder.poll(now.boot) else { return false };
-        if is_catching_up {
-            self.detail.write_again();
+        let herdr = self.herdr.as_mut();
+        let written =
+            herdr.and_then(|herdr| herdr.write_record(now.boot, &mut self.detail, &mut self.actions));
+        if written.is_some() {
+            self.timers.set(Timer::Checkpoint, now.boot);
         }
-        self.actions.push(Action::Record(write));
-        self.timers.set(Timer::Checkpoint, now.boot);
-        recorder.take_concerns_daemon()
+        written == Some(true)
     }
 
     fn end_record(&mut self, now: Now, stopper: Stopper) {
-        let Some(recorder) = &mut self.recorder else { return };
+        let Some(InHerdr { recorder: Some(recorder), .. }) = &mut self.herdr else { return };
         match stopper {
             Stopper::User => recorder.user_left(now),
             Stopper::Other => recorder.interrupt(now),
         }
         self.actions.push(Action::StoreDetail(recorder.record().header.id, None));
         self.handover.record = None;
-    }
-
-    fn release_record(&mut self) {
-        if self.recorder.take().is_some() {
-            self.actions.push(Action::Record(RecordWrite::Release));
-        }
     }
 
     fn poll_detail(&mut self, now: Now) {
@@ -640,7 +587,7 @@ impl Producer {
     }
 
     fn ask_daemon_to_look(&mut self) {
-        if let Some(pane) = self.publisher.as_ref().and_then(Publisher::pane) {
+        if let Some(pane) = self.publisher().and_then(Publisher::pane) {
             self.actions.push(Action::Refresh(pane.clone()));
         }
     }
@@ -649,7 +596,7 @@ impl Producer {
         self.detail.beat();
         self.actions.push(Action::Tell(ToExtension::Probe));
         if conditions.sidebar_on
-            && let Some(publisher) = &mut self.publisher
+            && let Some(InHerdr { publisher, .. }) = &mut self.herdr
         {
             publisher.beat(now);
             self.actions.push(Action::CheckDaemon { through_herdr: publisher.is_guest() });
@@ -664,7 +611,7 @@ impl Producer {
         let message = self.phone.poll();
         let checkpoint_due = self.timers.take_due(Timer::Checkpoint, now);
         if checkpoint_due || message.is_some() {
-            self.handover.seq = self.publisher.as_ref().map(Publisher::native_seq);
+            self.handover.seq = self.publisher().map(Publisher::native_seq);
             self.session.hand_over(&mut self.handover);
             // Once a checkpoint covers an edit, the extension never sends that edit again.
             if let Some(session) = self.handover.sessions.last()
@@ -678,15 +625,16 @@ impl Producer {
                 phone: &self.phone,
                 clock: self.clock,
                 position: self
-                    .recorder
+                    .herdr
                     .as_ref()
-                    .map_or(u64::MAX, |recorder| recorder.record().latest().position),
+                    .and_then(InHerdr::latest)
+                    .map_or(u64::MAX, |latest| latest.position),
             }
             .text();
             self.actions.push(Action::Tell(ToExtension::Checkpoint { lines: self.lines_read, state }));
         }
         if let Some(message) = message {
-            let shown_name = self.publisher.as_ref().and_then(Publisher::shown_name);
+            let shown_name = self.publisher().and_then(Publisher::shown_name);
             let name = shown_name.or(self.detail.name()).cloned();
             self.actions.push(Action::Phone(message, Subject { name, ..self.subject.clone() }));
         }
@@ -700,9 +648,17 @@ impl Producer {
     }
 
     fn say_everything_again(&mut self, now: Boot) {
-        if let Some(publisher) = &mut self.publisher {
+        if let Some(InHerdr { publisher, .. }) = &mut self.herdr {
             publisher.say_everything_again(now);
         }
+    }
+
+    fn publisher(&self) -> Option<&Publisher> {
+        Some(&self.herdr.as_ref()?.publisher)
+    }
+
+    fn requests(&self) -> Option<&Requests> {
+        self.herdr.as_ref()?.requests.as_ref()
     }
 
     fn sidebar_on(&self) -> bool {

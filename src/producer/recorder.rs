@@ -52,7 +52,7 @@ impl WantedRecord {
 /// What the last producer of a record has to do with this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StartKind {
-    /// Its checkpoint covers the record up to this entry, and the facts after that are told again.
+    /// The last producer's checkpoint covers the record up to this entry, and the facts after that are told again.
     Replaced {
         position: u64,
     },

@@ -10,11 +10,6 @@ pub struct Skipped<'a> {
     pub why: &'static str,
 }
 
-/// Trying again would not help, or would undo what someone has decided.
-pub fn is_hopeless(cause: Option<Cause>) -> bool {
-    matches!(cause, Some(Cause::Stopped | Cause::NoKey | Cause::Login | Cause::TooLong))
-}
-
 /// Why an agent cannot be retried even when it is named.
 pub fn why_not(agent: &Agent) -> Option<&'static str> {
     if agent.asks() {
@@ -33,13 +28,10 @@ pub fn choose_all(agents: &[Agent], takes_interruptions: bool) -> (Vec<&Agent>, 
         let why = match agent.pending() {
             _ if agent.is_dismissed() => Some("it was dismissed"),
             _ if agent.snoozed_until().is_some() => Some("it is snoozed"),
-            Some(Pending::Failure(Some(Cause::Stopped))) => Some("an extension stopped it"),
-            Some(Pending::Failure(Some(Cause::NoKey))) => Some("it has no key"),
-            Some(Pending::Failure(Some(Cause::TooLong))) => Some("its session is too long for the model"),
             Some(Pending::Interruption) if !takes_interruptions => {
                 Some("it was interrupted; --interrupted takes those")
             }
-            _ => why_not(agent),
+            _ => agent.cause().and_then(Cause::why_skipped).or_else(|| why_not(agent)),
         };
         match why {
             Some(why) => skipped.push(Skipped { agent, why }),

@@ -178,7 +178,7 @@ impl Retry {
             None => PAUSES.pause_after(group.failures),
         };
         group.failures += u32::from(group.gate == Gate::OneHasGone);
-        let is_hopeless = choice::is_hopeless(cause);
+        let is_hopeless = cause.is_some_and(Cause::is_hopeless);
         let has_time = self.keeps_trying_until.map(|until| now.boot + pause <= until);
         let mut member = group.members.remove(place);
         if has_time == Some(true) && !is_hopeless {
@@ -192,10 +192,10 @@ impl Retry {
         }
         let is_out_of_time = has_time == Some(false) && !is_hopeless;
         self.actions.push_back(tell(&member, RetryResult::FailedAgain { cause, retry_at, is_out_of_time }));
-        if !matches!(cause, Some(Cause::TooLong | Cause::Stopped | Cause::CutOff)) {
+        if cause.is_none_or(Cause::tells_of_the_provider) {
             leave_the_rest_alone(group, &mut self.actions);
         } else if group.gate == Gate::OneHasGone {
-            // That says nothing of the outage.
+            // Such a cause says nothing of the outage.
             group.gate = Gate::ClosedUntil(now.boot);
         }
     }
@@ -228,7 +228,7 @@ impl Retry {
                 let position = member.agent.position;
                 match member.agent.ask(Request::Retry { position, untouched_for }) {
                     Ok(_) if position == 0 => refused.push((member.agent.key(), NO_RECORD.to_owned())),
-                    Ok(order) => self.actions.push_back(Action::Request(order)),
+                    Ok(request) => self.actions.push_back(Action::Request(request)),
                     Err(why) => refused.push((member.agent.key(), why.to_string())),
                 }
             }

@@ -14,7 +14,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RetryResult {
     CarriesOn,
-    /// This is the only one after which more is told of the agent.
+    /// The only result after which more is told of the agent.
     FailedForNow {
         cause: Option<Cause>,
         next_try_in: Duration,

@@ -44,7 +44,7 @@ pub enum Rewrite {
 /// Which tokens a report clears, of those that the row does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clear {
-    /// Those that the pane was seen to hold.
+    /// The tokens that the pane was seen to hold.
     Held,
     /// Those, and every other word, because an unanswered report may still set one.
     EveryOtherWord,

@@ -85,8 +85,8 @@ impl BoardLoop {
     }
 
     fn submit_requests(&mut self, now: Now) {
-        for (purpose, order) in self.board.poll(now) {
-            self.fleet.submit(now, purpose, order);
+        for (purpose, request) in self.board.poll(now) {
+            self.fleet.submit(now, purpose, request);
         }
     }
 

@@ -7,9 +7,6 @@ use crate::stored::versioned;
 use crate::time::Wall;
 use crate::wire::{from_json, json_line};
 
-/// None of these files has reason to pass a few hundred bytes.
-pub const MAX_BYTES: u64 = 64 << 10;
-
 /// The position that the user puts one of the two switches in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Switch {

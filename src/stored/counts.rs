@@ -31,6 +31,6 @@ pub struct CachedCounts {
     pub counts: Counts,
     pub is_complete: bool,
     pub heard_at: Option<Wall>,
-    /// It turned the login down, and may lock out whoever keeps trying.
+    /// The machine turned the login down, and may lock out whoever keeps trying.
     pub has_refused: bool,
 }

@@ -13,8 +13,7 @@ use crate::token::Role;
 use crate::wire::cause::Cause;
 use crate::wire::fact::{Rivals, TaskStatus};
 
-/// The longest list of delegates takes a quarter of this.
-pub const MAX_BYTES: u64 = 64 << 10;
+/// This many take a quarter of the largest file that is read.
 pub const MAX_DELEGATES: usize = 128;
 
 /// A producer with work open writes on each beat, so an older file is one that it has left behind.

@@ -25,7 +25,7 @@ pub struct Mark {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    /// It holds for the record as far as this entry, and so not for a later run.
+    /// The mark holds for the record as far as this entry, and so not for a later run.
     Record { id: RecordId, position: u64 },
     /// For an agent with no record, it holds until the pane says something else.
     Pane {
@@ -33,7 +33,7 @@ pub enum Subject {
         #[serde(rename = "sign")]
         state: PaneState,
     },
-    /// It holds for one question, ending or silence, whether or not that is read.
+    /// A snooze holds for one question, ending or silence, whether or not that is read.
     Snooze {
         #[serde(rename = "occasion")]
         need_id: IdHash,

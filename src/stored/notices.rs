@@ -42,7 +42,10 @@ pub struct Unsent {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trial {
+    /// Through the notifier that the user has chosen.
     Wanted,
+    /// Nothing that names a program comes from the state folder, so this is the only other that can be asked for.
+    WantedOnDesktop,
     Sending,
     Sent,
     Failed(String),

@@ -77,10 +77,13 @@ impl Preferences {
     }
 }
 
+/// Such as `done kept, failures announce`.
 impl fmt::Display for Preferences {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "words {}, done {}, ", as_typed(self.words), as_typed(self.done))?;
-        write!(f, "failures {}, view {}", as_typed(self.failures), as_typed(self.view))
+        let file = serde_json::json!(self);
+        let pairs =
+            file.as_object().into_iter().flatten().map(|(name, value)| format!("{name} {}", as_typed(value)));
+        f.write_str(&pairs.collect::<Vec<_>>().join(", "))
     }
 }
 

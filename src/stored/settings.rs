@@ -61,7 +61,7 @@ pub enum Notifier {
     Off,
     Toast,
     Desktop,
-    /// Its absolute path.
+    /// The program's absolute path.
     Program(String),
 }
 

@@ -50,7 +50,7 @@ pub struct Viewed {
     pub finish: Wall,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
-    /// It has been on screen for long enough, and the row no longer says `done`.
+    /// The finish has been on screen for long enough, and the row no longer says `done`.
     pub receded: bool,
 }
 

@@ -29,7 +29,7 @@ pub struct StyleChoice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PresentRows {
     Absent,
-    /// They are in our marked block, in a file that we may write.
+    /// The rows are in our marked block, in a file that we may write.
     Managed(Style),
     /// The user put them there by hand.
     Pasted(Style),

@@ -56,7 +56,7 @@ impl Lock {
         Ok(fcntl_lock(&self.file, FlockOperation::NonBlockingLockShared)?)
     }
 
-    /// Its file has been renamed.
+    /// For a lock whose file has been renamed.
     pub fn moved_to(self, path: &Path) -> Lock {
         Lock { path: path.to_owned(), ..self }
     }

@@ -6,7 +6,7 @@ pub enum RunState {
     Running,
     /// Stopped by a signal, as after Ctrl+Z.
     Stopped,
-    /// It has exited, and its parent has not yet collected it.
+    /// The process has exited, and its parent has not yet collected it.
     Exited,
 }
 

@@ -15,7 +15,7 @@ pub enum Cue {
     End,
     /// As `End`, and Ctrl+\ too, for a process that has a terminal to give back.
     EndOrQuit,
-    /// It runs again after having been stopped.
+    /// The process runs again after having been stopped.
     Continued,
     Resized,
 }

@@ -41,7 +41,7 @@ impl SocketFolder {
     }
 }
 
-/// Its file goes when it is dropped.
+/// The socket's file goes when it is dropped.
 pub struct Listener {
     socket: UnixListener,
     path: PathBuf,
@@ -71,7 +71,7 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        // One that stays only refuses callers, as that of a killed process does.
+        // A socket that stays only refuses callers, as that of a killed process does.
         let _ = file::remove(&self.path);
     }
 }

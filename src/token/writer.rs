@@ -8,7 +8,7 @@ use crate::token::grammar::{Body, ProducerToken, Statement, TokenValue, Totals};
 use crate::token::held::Patch;
 use crate::token::role::Role;
 
-/// This is five seconds less than readers accept, so that a small clock step does not void a token.
+/// Five seconds less than readers accept, so that a small clock step does not void a token.
 pub const LIFETIME: Duration = Duration::from_secs(55);
 
 /// The most tokens that [`TokensToWrite::lean`] leaves.

@@ -14,7 +14,7 @@ use crate::wire::herdr::PaneId;
 #[derive(Clone, Debug)]
 pub struct WaitOptions {
     pub wanted: Wanted,
-    /// These end the wait too, and count as a success.
+    /// Further states that end the wait, and count as a success.
     pub until: Vec<WaitState>,
     pub timeout: Option<Duration>,
     /// How long an idle agent has to begin.

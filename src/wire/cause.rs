@@ -26,6 +26,31 @@ impl Cause {
     pub fn comes_before_an_answer(self) -> bool {
         matches!(self, Cause::Status(400..500) | Cause::NoKey | Cause::Login)
     }
+
+    /// Whether other agents of the same provider can have it too, and so make an outage.
+    pub fn can_be_shared(self) -> bool {
+        !matches!(self, Cause::Stopped | Cause::TooLong)
+    }
+
+    /// Whether a try that fails with it shows that the provider is still out.
+    pub fn tells_of_the_provider(self) -> bool {
+        self.can_be_shared() && self != Cause::CutOff
+    }
+
+    /// Trying again and again would not help, or would undo what someone has decided.
+    pub fn is_hopeless(self) -> bool {
+        self == Cause::Login || self.why_skipped().is_some()
+    }
+
+    /// Why `retry --all` passes an agent over that has failed with it.
+    pub fn why_skipped(self) -> Option<&'static str> {
+        match self {
+            Cause::Stopped => Some("an extension stopped it"),
+            Cause::NoKey => Some("it has no key"),
+            Cause::TooLong => Some("its session is too long for the model"),
+            Cause::Status(_) | Cause::Network | Cause::Login | Cause::CutOff => None,
+        }
+    }
 }
 
 impl fmt::Display for Cause {

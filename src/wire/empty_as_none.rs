@@ -7,7 +7,7 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
     Ok(if text.is_empty() { None } else { Some(text) })
 }
 
-/// It never writes `null`, which a released reader would refuse.
+/// Never writes `null`, which a released reader would refuse.
 pub fn serialize<S: Serializer>(value: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(value.as_deref().unwrap_or_default())
 }

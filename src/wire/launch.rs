@@ -1,6 +1,6 @@
 //! The command that starts a Pi in a certain home, where a bare `pi` would not.
 
-/// These are Herdr's limits on the command that restores a pane.
+/// Herdr's limits on the command that restores a pane.
 const MAX_RESTORE_WORDS: usize = 64;
 const MAX_RESTORE_BYTES: usize = 8192;
 

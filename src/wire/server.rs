@@ -11,7 +11,7 @@ const MAX_WORD_CHARS: usize = 64;
 const MAX_HOST_CHARS: usize = 255;
 
 const DEFAULT_SESSION: &str = "default";
-/// It stands for this machine, before a session that has a machine's name.
+/// The name of this machine, before a session that has a machine's name.
 const THIS_MACHINE: &str = "local";
 
 macro_rules! checked_text {

@@ -215,9 +215,9 @@ fn doctor_warns_of_a_pi_whose_command_line_names_herdrs_extension() {
 }
 
 #[test]
-fn a_pi_that_still_runs_another_release_is_told_to_reload_by_doctor_and_by_send() {
+fn a_pi_that_still_runs_another_release_is_told_to_reload_by_doctor_by_send_and_by_the_board() {
     let world = installed();
-    let pi = world.pane("api").scripted();
+    let pi = crate::inbox::pi_that(&world, "api", vec![turn(), reply("stop"), settle()], "done");
     let sockets = || std::fs::read_dir(world.path(".config/herdr/herdr.sock.gentle")).ok()?.next()?.ok();
     let socket = wait_until("its channel", sockets, Option::is_some).unwrap().path();
     std::fs::remove_file(&socket).unwrap();
@@ -238,4 +238,8 @@ fn a_pi_that_still_runs_another_release_is_told_to_reload_by_doctor_and_by_send(
         "{doctor}"
     );
     assert!(world.gentle(&["send", &pi.id, "go"]).err.contains("run /reload there"));
+    let board = crate::board::open_board(&world);
+    board.wait_screen("Ctrl+S prompt");
+    board.send("\x13go\r");
+    board.wait_screen("run /reload there");
 }

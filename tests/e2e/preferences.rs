@@ -88,7 +88,7 @@ fn preferences_act_at_once_leave_the_config_alone_and_survive_setup_and_a_restar
     let chosen = "words plain, done kept, failures announce, view need";
     let shown = world.gentle(&["configure", "--show"]).ok();
     assert_eq!(shown.lines().next().unwrap(), format!("configure: layout compact, palette dark, {chosen}"));
-    assert!(world.gentle(&["doctor"]).out.contains(chosen));
+    assert!(world.gentle(&["doctor"]).out.contains("done kept, failures announce, view need, words plain"));
 
     world.stop_herdr();
     world.start_herdr();

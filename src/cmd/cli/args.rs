@@ -121,14 +121,7 @@ impl Args {
         if let Some(value) = option.value.parse(OsStr::new(typed)) {
             return Ok(Some(value));
         }
-        let expected = match option.value {
-            Value::OneOf(words) => match comma_separated(words).rsplit_once(", ") {
-                Some((others, last)) => format!("{others} or {last}"),
-                None => comma_separated(words),
-            },
-            Value::Free { expected, .. } => expected.to_owned(),
-        };
-        Err(self.usage_error(format!("--{name} must be {expected}, not '{typed}'")))
+        Err(self.usage_error(format!("--{name} must be {}, not '{typed}'", option.value.expected())))
     }
 
     /// The same command with other targets, for another server to run.
@@ -177,13 +170,6 @@ impl Args {
     }
 
     fn expected<T>(&self, positional: &Positional<T>) -> CommandError {
-        self.usage_error(match positional.value {
-            Value::OneOf(words) => format!("expected one of: {}", comma_separated(words)),
-            Value::Free { expected, .. } => format!("expected {expected}"),
-        })
+        self.usage_error(format!("expected {}", positional.value.expected()))
     }
-}
-
-fn comma_separated<T>(words: &[(&str, T)]) -> String {
-    words.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ")
 }

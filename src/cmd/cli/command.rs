@@ -45,7 +45,7 @@ pub enum Group {
 
 impl Command {
     pub fn syntax(&self) -> Vec<Syntax> {
-        self.parameters.iter().map(|parameter| parameter.syntax()).collect()
+        self.parameters.iter().flat_map(|parameter| parameter.syntax()).collect()
     }
 
     /// The command line that gives this command's help, once `--help` is added.

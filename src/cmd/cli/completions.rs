@@ -20,7 +20,7 @@ pub enum Shell {
 
 /// What may be typed after one first word.
 struct Offer {
-    /// It is empty for the first word itself.
+    /// The word before, which is empty for the first word.
     after: String,
     /// Commands, flags and the like, each with its description.
     words: Vec<(String, &'static str)>,

@@ -19,3 +19,4 @@ pub use parse::{Invocation, find, parse};
 
 pub use crate::cmd::cli::args::TIMEOUT;
 pub use crate::cmd::cli::command::Handler;
+pub use crate::cmd::cli::parameter::{Parameter, Syntax};

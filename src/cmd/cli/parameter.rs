@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 
 /// Anything that a command can list among its parameters.
 pub trait Parameter {
-    fn syntax(&self) -> Syntax;
+    fn syntax(&self) -> Vec<Syntax>;
 }
 
 /// How a parameter is typed, which is all that the parser and the help need to know of it.
@@ -75,7 +75,7 @@ pub struct ValueOption<T: 'static> {
 
 /// A value that is known by its place on the command line.
 pub struct Positional<T: 'static> {
-    /// It tells this argument from the command's others, and is never shown.
+    /// The name tells this argument from the command's others, and is never shown.
     pub name: &'static str,
     pub value: Value<T>,
 }
@@ -86,9 +86,11 @@ pub struct Repeated<'a, T: 'static>(pub &'a Positional<T>, pub Count);
 /// The values that an option or a positional argument accepts.
 pub enum Value<T: 'static> {
     OneOf(&'static [(&'static str, T)]),
+    /// One of these words, and what to make of it.
+    Word(&'static [&'static str], fn(&str) -> T),
     Free {
         placeholder: &'static str,
-        /// It completes the sentence "expected ...".
+        /// What the value must be, to complete the sentence "expected ...".
         expected: &'static str,
         parse: fn(&OsStr) -> Option<T>,
     },
@@ -98,46 +100,60 @@ impl<T: Clone> Value<T> {
     pub fn parse(&self, typed: &OsStr) -> Option<T> {
         match self {
             Value::OneOf(words) => words.iter().find(|(word, _)| typed == *word).map(|(_, it)| it.clone()),
+            Value::Word(words, read) => words.iter().find(|word| typed == **word).map(|word| read(word)),
             Value::Free { parse, .. } => parse(typed),
         }
     }
 }
 
 impl<T> Value<T> {
+    /// What the value must be, to complete the sentence "expected ...".
+    pub fn expected(&self) -> String {
+        match (self, self.syntax()) {
+            (Value::Free { expected, .. }, _) => (*expected).to_owned(),
+            (_, ValueSyntax::OneOf(words)) => match words.split_last() {
+                Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+                _ => words.concat(),
+            },
+            (_, ValueSyntax::Free(placeholder)) => placeholder.to_owned(),
+        }
+    }
+
     fn syntax(&self) -> ValueSyntax {
         match self {
             Value::OneOf(words) => ValueSyntax::OneOf(words.iter().map(|(word, _)| *word).collect()),
+            Value::Word(words, _) => ValueSyntax::OneOf(words.to_vec()),
             Value::Free { placeholder, .. } => ValueSyntax::Free(placeholder),
         }
     }
 }
 
 impl Parameter for Flag {
-    fn syntax(&self) -> Syntax {
-        Syntax::Flags(vec![*self])
+    fn syntax(&self) -> Vec<Syntax> {
+        vec![Syntax::Flags(vec![*self])]
     }
 }
 
 impl<T> Parameter for FlagChoice<T> {
-    fn syntax(&self) -> Syntax {
-        Syntax::Flags(self.0.iter().map(|(flag, _)| *flag).collect())
+    fn syntax(&self) -> Vec<Syntax> {
+        vec![Syntax::Flags(self.0.iter().map(|(flag, _)| *flag).collect())]
     }
 }
 
 impl<T> Parameter for ValueOption<T> {
-    fn syntax(&self) -> Syntax {
-        Syntax::Option { name: self.name, value: self.value.syntax(), help: self.help }
+    fn syntax(&self) -> Vec<Syntax> {
+        vec![Syntax::Option { name: self.name, value: self.value.syntax(), help: self.help }]
     }
 }
 
 impl<T> Parameter for Positional<T> {
-    fn syntax(&self) -> Syntax {
+    fn syntax(&self) -> Vec<Syntax> {
         Repeated(self, Count::One).syntax()
     }
 }
 
 impl<T> Parameter for Repeated<'_, T> {
-    fn syntax(&self) -> Syntax {
-        Syntax::Positional { name: self.0.name, value: self.0.value.syntax(), count: self.1 }
+    fn syntax(&self) -> Vec<Syntax> {
+        vec![Syntax::Positional { name: self.0.name, value: self.0.value.syntax(), count: self.1 }]
     }
 }

@@ -6,9 +6,7 @@ mod presets;
 use serde::Serialize;
 
 use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, Value, ValueOption};
-use crate::cmd::configure::preferences::{
-    BOARD, Choices, DONE, FAILURES, NOTIFY, NOTIFY_AFTER, PreferenceRequest, REMIND, VIEW, WORDS,
-};
+use crate::cmd::configure::preferences::{AllPreferences, Choices, PreferenceRequest};
 use crate::cmd::configure::presets::Preset;
 use crate::cmd::out::{complain, say, say_json, warn_of_failed_backup};
 use crate::edit::config::Snippet;
@@ -33,23 +31,7 @@ Manages our sidebar rows, which are a marked block in Herdr's config.toml.
 --layout or --palette alone applies and reloads. Both choices are remembered.
 The other choices act at once and edit no config. --recommended makes the five
 that most people want, and adds a summary to the tab bar.",
-    parameters: &[
-        &VERB,
-        &RECOMMENDED,
-        &DEFAULTS,
-        &RELOAD,
-        &LAYOUT,
-        &PALETTE,
-        &WORDS,
-        &DONE,
-        &FAILURES,
-        &VIEW,
-        &NOTIFY,
-        &NOTIFY_AFTER,
-        &REMIND,
-        &BOARD,
-        &Flag::JSON,
-    ],
+    parameters: &[&VERB, &RECOMMENDED, &DEFAULTS, &RELOAD, &LAYOUT, &PALETTE, &AllPreferences, &Flag::JSON],
     run,
 };
 
@@ -221,8 +203,7 @@ fn configure(
     match verb {
         Verb::Prefer => {}
         Verb::Show => {
-            let choices = Choices::read(env);
-            told.extend([choices.describe(), choices.describe_settings()]);
+            told.extend(Choices::read(env).describe());
             let apply = |palette| {
                 format!(
                     "Herdr's theme now calls for {}; `configure --apply --reload` follows it",
@@ -251,7 +232,7 @@ fn configure(
             }
         },
         Verb::Restyle if !env.state.mode().is_on() => {
-            env.state.remember_style(request).map_err(conflict)?;
+            remember_style(env, request).map_err(conflict)?;
             told.push("remembered; it shows once you run `gentle-status sidebar enable`".to_owned());
             return Ok(());
         }
@@ -281,7 +262,7 @@ fn configure(
 /// Returns what to tell the user.
 fn apply(env: &Env, request: StyleRequest) -> Result<String, CommandError> {
     if request.is_explicit() {
-        env.state.check_writable(STYLE)?;
+        env.state.file(STYLE).check_writable()?;
     }
     let message = match config_file::plan_apply(env, request)? {
         Some(edit) => {
@@ -290,8 +271,16 @@ fn apply(env: &Env, request: StyleRequest) -> Result<String, CommandError> {
         }
         None => "our sidebar rows are up to date; nothing to do".to_owned(),
     };
-    env.state.remember_style(request)?;
+    remember_style(env, request)?;
     Ok(message)
+}
+
+fn remember_style(env: &Env, request: StyleRequest) -> CommandResult {
+    if request.is_explicit() {
+        env.state.file(STYLE).store(&request.applied_to(env.state.style()))
+    } else {
+        Ok(())
+    }
 }
 
 fn reload_herdr(env: &Env, wanted: Reload, told: &mut Vec<String>) -> CommandResult {

@@ -1,11 +1,17 @@
-//! The options of `configure` that need no edit of Herdr's config, and the report of every choice.
+//! The table of preferences: the choices of `configure` that need no edit of Herdr's config.
+//!
+//! A new preference is a row in [`TABLE`], and a field of [`Preferences`] or [`Settings`]. The flag, the help, the
+//! presets and `--show` all follow from the row.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::Path;
-use std::time::Duration;
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
 
-use crate::cmd::cli::{Args, DURATION, Value, ValueOption};
+use crate::cmd::cli::{Args, DURATION, Parameter, Syntax, Value, ValueOption};
 use crate::host::daemon_control::wake_daemons;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -13,156 +19,214 @@ use crate::host::herdr::view;
 use crate::host::install::config_file;
 use crate::host::state::PREFERENCES;
 use crate::host::{notifier, settings};
-use crate::stored::preferences::{DoneLasts, Failures, Preferences, View, Words, as_typed};
-use crate::stored::settings::{BoardReach, Notifier, Settings};
+use crate::stored::preferences::{Preferences, as_typed};
+use crate::stored::settings::{Notifier, Settings};
 use crate::style::{Layout, Palette};
 use crate::sys::process;
 
-pub const WORDS: ValueOption<Words> = ValueOption {
-    name: "words",
-    value: Value::OneOf(&[("gentle", Words::Gentle), ("plain", Words::Plain)]),
-    help: "Plain says working, review and failed",
-};
-pub const DONE: ValueOption<DoneLasts> = ValueOption {
-    name: "done",
-    value: Value::OneOf(&[("timed", DoneLasts::Timed), ("kept", DoneLasts::Kept)]),
-    help: "Kept says done until you have read it",
-};
-pub const FAILURES: ValueOption<Failures> = ValueOption {
-    name: "failures",
-    value: Value::OneOf(&[("announce", Failures::Announce), ("quiet", Failures::Quiet)]),
-    help: "Announce tells Herdr and the phone",
-};
-pub const VIEW: ValueOption<View> = ValueOption {
-    name: "view",
-    value: Value::OneOf(&[("all", View::All), ("active", View::Active), ("need", View::Need)]),
-    help: "Hide idle Pis, or sort by need",
-};
-
-pub const NOTIFY: ValueOption<Notifier> = ValueOption {
-    name: "notify",
-    value: Value::Free {
-        placeholder: "HOW",
-        expected: "off, toast, desktop or the absolute path of a program",
-        parse: |typed| Notifier::parse(typed.to_str()?),
+const TABLE: [Preference; 8] = [
+    Preference {
+        flag: "words",
+        field: "words",
+        takes: Takes::OneOf { words: &["gentle", "plain"], recommended: Some("plain") },
+        help: "Plain says working, review and failed",
     },
-    help: "Off, toast, desktop or /path/to/program",
-};
-pub const NOTIFY_AFTER: ValueOption<Duration> =
-    ValueOption { name: "notify-after", value: DURATION, help: "How long an item must stay unread" };
-pub const REMIND: ValueOption<Duration> =
-    ValueOption { name: "remind", value: DURATION, help: "Until the first reminder; 0 for none" };
-pub const BOARD: ValueOption<BoardReach> = ValueOption {
-    name: "board",
-    value: Value::OneOf(&[("here", BoardReach::Here), ("everywhere", BoardReach::Everywhere)]),
-    help: "What the board's key shows",
-};
+    Preference {
+        flag: "done",
+        field: "done",
+        takes: Takes::OneOf { words: &["timed", "kept"], recommended: Some("kept") },
+        help: "Kept says done until you have read it",
+    },
+    Preference {
+        flag: "failures",
+        field: "failures",
+        takes: Takes::OneOf { words: &["announce", "quiet"], recommended: None },
+        help: "Announce tells Herdr and the phone",
+    },
+    Preference {
+        flag: "view",
+        field: "view",
+        takes: Takes::OneOf { words: &["all", "active", "need"], recommended: Some("need") },
+        help: "Hide idle Pis, or sort by need",
+    },
+    Preference {
+        flag: "notify",
+        field: "notify",
+        takes: Takes::Notifier,
+        help: "Off, toast, desktop or /path/to/program",
+    },
+    Preference {
+        flag: "notify-after",
+        field: "notify_after_s",
+        takes: Takes::Seconds,
+        help: "How long an item must stay unread",
+    },
+    Preference {
+        flag: "remind",
+        field: "remind_s",
+        takes: Takes::Seconds,
+        help: "Until the first reminder; 0 for none",
+    },
+    Preference {
+        flag: "board",
+        field: "board",
+        takes: Takes::OneOf { words: &["here", "everywhere"], recommended: None },
+        help: "What the board's key shows",
+    },
+];
 
-/// What was asked for on the command line. A preference that was not mentioned is `None`.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct PreferenceRequest {
-    pub words: Option<Words>,
-    pub done: Option<DoneLasts>,
-    pub failures: Option<Failures>,
-    pub view: Option<View>,
-    pub notify: Option<Notifier>,
-    pub notify_after_s: Option<u64>,
-    pub remind_s: Option<u64>,
-    pub board: Option<BoardReach>,
+struct Preference {
+    flag: &'static str,
+    /// Its name in the file that has it, and in `--json`.
+    field: &'static str,
+    takes: Takes,
+    help: &'static str,
 }
+
+enum Takes {
+    /// Each word is stored as it is typed.
+    OneOf {
+        words: &'static [&'static str],
+        recommended: Option<&'static str>,
+    },
+    Seconds,
+    Notifier,
+}
+
+impl Preference {
+    fn option(&self) -> ValueOption<Json> {
+        let value = match self.takes {
+            Takes::OneOf { words, .. } => Value::Word(words, |word| json!(word)),
+            Takes::Seconds => Value::Free {
+                placeholder: "DURATION",
+                expected: "a time such as 30s, 10m, 1h30m or 2d",
+                parse: |typed: &OsStr| Some(json!(DURATION.parse(typed)?.as_secs_f64().ceil() as u64)),
+            },
+            Takes::Notifier => Value::Free {
+                placeholder: "HOW",
+                expected: "off, toast, desktop or the absolute path of a program",
+                parse: |typed: &OsStr| Some(json!(Notifier::parse(typed.to_str()?)?)),
+            },
+        };
+        ValueOption { name: self.flag, value, help: self.help }
+    }
+}
+
+/// The option of every preference, for the command's list of parameters.
+pub struct AllPreferences;
+
+impl Parameter for AllPreferences {
+    fn syntax(&self) -> Vec<Syntax> {
+        TABLE.iter().flat_map(|preference| preference.option().syntax()).collect()
+    }
+}
+
+/// The values that were asked for, each under its field's name.
+pub struct PreferenceRequest(BTreeMap<&'static str, Json>);
 
 impl PreferenceRequest {
     pub fn of(args: &Args) -> Result<PreferenceRequest, CommandError> {
-        let seconds = |span: Duration| span.as_secs_f64().ceil() as u64;
-        Ok(PreferenceRequest {
-            words: args.option(&WORDS)?,
-            done: args.option(&DONE)?,
-            failures: args.option(&FAILURES)?,
-            view: args.option(&VIEW)?,
-            notify: args.option(&NOTIFY)?,
-            notify_after_s: args.option(&NOTIFY_AFTER)?.map(seconds),
-            remind_s: args.option(&REMIND)?.map(seconds),
-            board: args.option(&BOARD)?,
-        })
+        let mut values = BTreeMap::new();
+        for preference in &TABLE {
+            values.extend(args.option(&preference.option())?.map(|value| (preference.field, value)));
+        }
+        Ok(PreferenceRequest(values))
+    }
+
+    pub fn recommended(notifier: Option<Notifier>) -> PreferenceRequest {
+        let value = |preference: &Preference| match preference.takes {
+            Takes::OneOf { recommended, .. } => recommended.map(|word| json!(word)),
+            Takes::Notifier => notifier.as_ref().map(|notifier| json!(notifier)),
+            Takes::Seconds => None,
+        };
+        PreferenceRequest(TABLE.iter().filter_map(|it| Some((it.field, value(it)?))).collect())
+    }
+
+    pub fn defaults() -> PreferenceRequest {
+        let files = [json!(Preferences::default()), json!(Settings::default())];
+        let value = |field| files.iter().find_map(|file| file.get(field)).cloned();
+        PreferenceRequest(TABLE.iter().filter_map(|it| Some((it.field, value(it.field)?))).collect())
     }
 
     pub fn is_explicit(&self) -> bool {
-        *self != PreferenceRequest::default()
+        !self.0.is_empty()
     }
 
     /// Refuses now what [`apply`](Self::apply) could not do.
     pub fn check(&self, env: &Env) -> CommandResult {
-        if let Some(Notifier::Program(path)) = &self.notify
-            && !process::is_executable(Path::new(path))
+        if let Some(Notifier::Program(path)) = self.value("notify")
+            && !process::is_executable(Path::new(&path))
         {
             return Err(CommandError::new(format!("{path} is no program that can be run")));
         }
         if self.changed_settings(env)?.is_some() {
-            settings::check_writable(env)?;
+            env.settings_file().check_writable()?;
         }
-        if self.is_about_the_sidebar() { env.state.check_writable(PREFERENCES) } else { Ok(()) }
+        if self.concerns::<Preferences>() { env.state.file(PREFERENCES).check_writable() } else { Ok(()) }
     }
 
     /// Stores the preferences and has each daemon act on them. Returns what stood in the way.
     pub fn apply(&self, env: &Env) -> Result<Vec<String>, CommandError> {
         let mut told = Vec::new();
-        if self.is_about_the_sidebar() {
-            let earlier = env.state.preferences();
-            let preferences = Preferences {
-                words: self.words.unwrap_or(earlier.words),
-                done: self.done.unwrap_or(earlier.done),
-                failures: self.failures.unwrap_or(earlier.failures),
-                view: self.view.unwrap_or(earlier.view),
-            };
-            env.state.store_preferences(preferences)?;
+        if self.concerns::<Preferences>() {
+            env.state.file(PREFERENCES).store_bytes(&self.applied_to(&env.state.preferences())?.format())?;
         }
         if let Some(settings) = self.changed_settings(env)? {
             settings::store(env, &settings)?;
         }
-        if let Some(asked) = self.view
-            && env.state.mode().is_on()
-        {
+        if let Some(asked) = self.value("view").filter(|_| env.state.mode().is_on()) {
             told.extend(view::set_everywhere(env, asked));
         }
-        if self.notify == Some(Notifier::Toast) {
+        if self.value("notify") == Some(Notifier::Toast) {
             told.extend(notifier::what_keeps_toasts_off(env).map(str::to_owned));
         }
         wake_daemons(env);
         Ok(told)
     }
 
-    /// How the choices of the kinds that were asked for stand now.
+    /// How the choices stand now, in each file that the request concerns.
     pub fn describe(&self, env: &Env) -> Vec<String> {
-        let choices = Choices::read(env);
-        let sidebar = self.is_about_the_sidebar().then(|| choices.preferences.to_string());
-        sidebar.into_iter().chain(self.is_about_the_settings().then(|| choices.describe_settings())).collect()
+        let Choices { preferences, settings, .. } = Choices::read(env);
+        let of_sidebar = self.concerns::<Preferences>().then(|| describe(&preferences));
+        of_sidebar.into_iter().chain(self.concerns::<Settings>().then(|| describe(&settings))).collect()
     }
 
-    fn is_about_the_sidebar(&self) -> bool {
-        self.words.is_some() || self.done.is_some() || self.failures.is_some() || self.view.is_some()
+    fn value<T: DeserializeOwned>(&self, field: &str) -> Option<T> {
+        T::deserialize(self.0.get(field)?).ok()
     }
 
-    fn is_about_the_settings(&self) -> bool {
-        self.notify.is_some()
-            || self.notify_after_s.is_some()
-            || self.remind_s.is_some()
-            || self.board.is_some()
+    fn concerns<File: Default + Serialize>(&self) -> bool {
+        let file = json!(File::default());
+        self.0.keys().any(|field| file.get(field).is_some())
+    }
+
+    fn applied_to<File: Serialize + DeserializeOwned>(&self, earlier: &File) -> Result<File, CommandError> {
+        let mut file = json!(earlier);
+        for (field, value) in &self.0 {
+            if let Some(stored) = file.get_mut(field) {
+                stored.clone_from(value);
+            }
+        }
+        serde_json::from_value(file).map_err(CommandError::new)
     }
 
     fn changed_settings(&self, env: &Env) -> Result<Option<Settings>, CommandError> {
-        if !self.is_about_the_settings() {
+        if !self.concerns::<Settings>() {
             return Ok(None);
         }
         let earlier = settings::read(env)?;
-        let settings = Settings {
-            notify: self.notify.clone().unwrap_or(earlier.notify.clone()),
-            notify_after_s: self.notify_after_s.unwrap_or(earlier.notify_after_s),
-            remind_s: self.remind_s.unwrap_or(earlier.remind_s),
-            board: self.board.unwrap_or(earlier.board),
-            machines: earlier.machines.clone(),
-        };
-        Ok((settings != earlier).then_some(settings))
+        Ok(Some(self.applied_to(&earlier)?).filter(|settings| *settings != earlier))
     }
+}
+
+/// The preferences that one file has, as they would be typed, such as `words plain, done kept`.
+fn describe(file: &impl Serialize) -> String {
+    let file = json!(file);
+    let pair = |Preference { flag, field, .. }: &Preference| match file.get(field)? {
+        Json::String(word) => Some(format!("{flag} {word}")),
+        seconds => Some(format!("{flag} {seconds}s")),
+    };
+    TABLE.iter().filter_map(pair).collect::<Vec<_>>().join(", ")
 }
 
 /// Every choice that `configure` can make, as it stands.
@@ -191,15 +255,8 @@ impl Choices {
         }
     }
 
-    pub fn describe(&self) -> String {
-        format!("layout {}, palette {}, {}", as_typed(self.layout), as_typed(self.palette), self.preferences)
-    }
-
-    pub fn describe_settings(&self) -> String {
-        let Settings { notify, notify_after_s, remind_s, board, .. } = &self.settings;
-        format!(
-            "notify {notify}, notify-after {notify_after_s}s, remind {remind_s}s, board {}",
-            as_typed(board)
-        )
+    pub fn describe(&self) -> [String; 2] {
+        let style = format!("layout {}, palette {}", as_typed(self.layout), as_typed(self.palette));
+        [format!("{style}, {}", describe(&self.preferences)), describe(&self.settings)]
     }
 }

@@ -8,8 +8,8 @@ use crate::host::install::config_summary::{self, SummaryChange};
 use crate::host::state::daemon_lock;
 use crate::host::{notifier, settings};
 use crate::notice::Notice;
-use crate::stored::preferences::{DoneLasts, Failures, View, Words};
-use crate::stored::settings::{Notifier, Settings};
+use crate::stored::notices::Trial;
+use crate::stored::settings::Notifier;
 use crate::style::Layout;
 use crate::style::choice::{PaletteRequest, StyleRequest};
 
@@ -30,27 +30,12 @@ impl Preset {
     }
 
     pub fn preferences(self, env: &Env) -> Result<PreferenceRequest, CommandError> {
-        let defaults = Settings::default();
         Ok(match self {
-            Preset::Recommended => PreferenceRequest {
-                words: Some(Words::Plain),
-                done: Some(DoneLasts::Kept),
-                view: Some(View::Need),
-                notify: (settings::read(env)?.notify == Notifier::Off)
-                    .then(|| best_notifier(env))
-                    .transpose()?,
-                ..PreferenceRequest::default()
-            },
-            Preset::Defaults => PreferenceRequest {
-                words: Some(Words::default()),
-                done: Some(DoneLasts::default()),
-                failures: Some(Failures::default()),
-                view: Some(View::default()),
-                notify: Some(defaults.notify),
-                notify_after_s: Some(defaults.notify_after_s),
-                remind_s: Some(defaults.remind_s),
-                board: Some(defaults.board),
-            },
+            Preset::Recommended => {
+                let has_no_notifier = settings::read(env)?.notify == Notifier::Off;
+                PreferenceRequest::recommended(has_no_notifier.then(|| best_notifier(env)))
+            }
+            Preset::Defaults => PreferenceRequest::defaults(),
         })
     }
 
@@ -77,17 +62,12 @@ impl Preset {
 }
 
 /// Only a notice that has gone out proves that a desktop is there. Until a daemon runs, this shell stands in for it.
-fn best_notifier(env: &Env) -> Result<Notifier, CommandError> {
-    let sent = if daemon_lock::holder(env).is_some() {
-        let earlier = settings::read(env)?;
-        settings::store(env, &Settings { notify: Notifier::Desktop, ..earlier.clone() })?;
-        let sent = notifier::try_out(env);
-        settings::store(env, &earlier)?;
-        sent
-    } else {
-        notifier::send(env, &Notifier::Desktop, &Notice::for_a_test())
+fn best_notifier(env: &Env) -> Notifier {
+    let sent = match daemon_lock::holder(env) {
+        Some(_) => notifier::try_out(env, Trial::WantedOnDesktop),
+        None => notifier::send(env, &Notifier::Desktop, &Notice::for_a_test()),
     };
-    Ok(if sent.is_ok() { Notifier::Desktop } else { Notifier::Toast })
+    if sent.is_ok() { Notifier::Desktop } else { Notifier::Toast }
 }
 
 /// Such as `changed words from gentle to plain`, for each choice that differs.

@@ -16,7 +16,7 @@ pub fn check_daemon(env: &Env, report: &mut Report) {
         report.fail(Check::Daemon, format!("the Node plugin's daemon is running (pid {pid})"), SETUP);
     } else if let Some(pid) = daemon_lock::recorded_pid(env) {
         report.fail(Check::Daemon, format!("the daemon has died (it was pid {pid})"), START);
-    } else if env.state.own(PID).exists() {
+    } else if env.state.path(PID).exists() {
         report.warn(
             Check::Daemon,
             "the daemon is not running, and the file with its process id is damaged",
@@ -38,7 +38,7 @@ pub fn check_ledger(env: &Env, report: &mut Report) {
             format!("{} Pi(s) on record as having died in the middle of their work", ledger.len()),
         ),
         Err(problem) => {
-            let message = format!("{} is malformed ({problem})", shell_word(&shown(&env.state.own(LEDGER))));
+            let message = format!("{} is malformed ({problem})", shell_word(&shown(&env.state.path(LEDGER))));
             report.warn(Check::Ledger, message, "gentle-status --stop; gentle-status");
         }
     }

@@ -46,7 +46,11 @@ fn doctor(env: &Env, format: Format) -> CommandResult {
         Format::Json => say_indented_json(&json!({ "ok": failures == 0, "findings": report }))?,
         Format::Text => say_painted(&report.painted_lines(terminal_palette(env)))?,
     }
-    if failures == 0 { Ok(()) } else { Err(CommandError::new(format!("{failures} check(s) failed"))) }
+    if failures == 0 {
+        Ok(())
+    } else {
+        Err(CommandError::new(format!("{failures} check(s) failed")).already_in_json())
+    }
 }
 
 fn check_everything(env: &Env, report: &mut Report) {
@@ -58,7 +62,7 @@ fn check_everything(env: &Env, report: &mut Report) {
     let mode = env.state.mode();
     match mode {
         SidebarMode::Malformed => {
-            let message = format!("{} is malformed, so the rows are off", shown(&env.state.shared(MODE)));
+            let message = format!("{} is malformed, so the rows are off", shown(&env.state.path(MODE)));
             report.fail(Check::Mode, message, ENABLE);
             return;
         }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use crate::cmd::doctor::report::{Check, Report};
 use crate::host::env::Env;
-use crate::host::state::notices;
 use crate::host::{notifier, settings};
 use crate::stored::settings::Notifier;
 use crate::sys::process;
@@ -26,7 +25,7 @@ pub fn check_notices(env: &Env, report: &mut Report) {
             (!process::is_executable(Path::new(path))).then(|| format!("{path} cannot be run"))
         }
     };
-    match (obstacle, notices::read(&env.state).failure) {
+    match (obstacle, env.state.announced().failure) {
         (Some(why), _) => report.warn(Check::Notices, format!("no notice can go out: {why}"), TEST),
         (None, Some(why)) => {
             report.warn(Check::Notices, format!("the last notice did not go out: {why}"), TEST)

@@ -22,7 +22,7 @@ use crate::host::herdr::survey::{read_files, survey};
 use crate::host::state::waits;
 use crate::opener::names::{AgentName, PiArgument, Session, SessionId};
 use crate::opener::outcome::SessionOutcome;
-use crate::opener::output::{Ended, NotOpened, Noticed, Opened};
+use crate::opener::output::{Ended, Noticed, Opened};
 use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::{clock, process};
@@ -114,10 +114,13 @@ fn options(args: &Args) -> Result<Options, CommandError> {
         wants_tab: args.has(&TAB),
         session: args.option(&SESSION)?,
         name: args.option(&NAME)?,
-        prompt: args.option(&PROMPT)?.map(|typed| crate::cmd::prompt::read(typed.as_str())).transpose()?,
+        prompt: args
+            .option(&PROMPT)?
+            .map(|typed| if typed.as_str() == "-" { crate::cmd::prompt::read("-") } else { Ok(typed) })
+            .transpose()?,
         until: args.choice(&UNTIL).unwrap_or(unless_chosen),
         timeout,
-        format: if args.has(&JSON) { Format::Json } else { Format::Text },
+        format: args.format(),
     })
 }
 
@@ -143,14 +146,7 @@ struct Options {
 }
 
 fn command(env: &Env, options: &Options) -> CommandResult {
-    let (opened, before_prompt, taken) = match open(env, options) {
-        Ok(opened) => opened,
-        Err(failed) if options.format == Format::Json => {
-            say_json(&NotOpened { error: failed.message })?;
-            return Err(CommandError::silently());
-        }
-        Err(failed) => return Err(failed),
-    };
+    let (opened, before_prompt, taken) = open(env, options)?;
     match options.format {
         Format::Text => say(&opened.text())?,
         Format::Json => say_json(&opened)?,

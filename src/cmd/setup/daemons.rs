@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::cmd::setup::plan::Plan;
+use crate::cmd::plan::Plan;
 use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::shown;
@@ -36,7 +36,7 @@ pub fn plan_daemons<'a>(env: &'a Env, plan: &mut Plan<'a>, binary: &Path) {
     if !any_running {
         return;
     }
-    // This is done even if nothing is new, since the user may have pasted the rows, or an earlier run
+    // Herdr reloads even if nothing is new, since the user may have pasted the rows, or an earlier run
     // may have failed here.
     plan.step("have Herdr read its config".to_owned(), || {
         daemon_control::wake_daemons(env);

@@ -1,11 +1,9 @@
 //! The step that binds keys to our actions, and the offer to do so.
 
-use crate::cmd::out::warn_of_failed_backup;
-use crate::cmd::setup::plan::Plan;
+use crate::cmd::plan::Plan;
 use crate::edit::config::keys::ACTIONS;
 use crate::host::env::Env;
-use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::install::config_file::Edit;
+use crate::host::error::{CommandResult, shown};
 use crate::host::install::config_keys::{Addition, Moves, plan_addition, plan_moves};
 
 pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
@@ -15,7 +13,7 @@ pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
             .iter()
             .map(|(clash, key)| format!("{} from {} to {key}", clash.action, clash.key))
             .collect();
-        plan_edit(env, plan, format!("move {} in {name}", moved.join(", ")), |env| {
+        plan.edit_config(env, format!("move {} in {name}", moved.join(", ")), || {
             Ok(plan_moves(env)?.map(|it| it.edit))
         });
     }
@@ -24,31 +22,17 @@ pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
         plan.left.push(format!("We found no free key for {}; choose your own.", keyless.join(", ")));
     }
     if !bindings.is_empty() && edit.is_none() {
-        plan.last_word = Some(format!("The keys cannot be added for you, so {by_hand}"));
+        plan.closing_advice = Some(format!("The keys cannot be added for you, so {by_hand}"));
     } else if !bindings.is_empty() {
         let pairs: Vec<String> =
             bindings.iter().map(|it| format!("{} to {}", it.key, it.action.name)).collect();
-        plan_edit(env, plan, format!("bind {} in {name}", pairs.join(", ")), |env| {
-            Ok(plan_addition(env)?.edit)
-        });
+        plan.edit_config(
+            env,
+            format!("bind {} in {name}", pairs.join(", ")),
+            || Ok(plan_addition(env)?.edit),
+        );
     }
     Ok(())
-}
-
-/// The edit is worked out again, since an earlier step may change the same file.
-fn plan_edit<'a>(
-    env: &'a Env,
-    plan: &mut Plan<'a>,
-    what: String,
-    work_out: fn(&Env) -> Result<Option<Edit>, CommandError>,
-) {
-    let is_backed_up = std::mem::replace(&mut plan.backs_up_config, true);
-    plan.step(what, move || {
-        let edit =
-            work_out(env)?.ok_or_else(|| CommandError::new("the file changed while setup was running"))?;
-        let edit = if is_backed_up { edit.without_backup() } else { edit };
-        edit.commit(env, warn_of_failed_backup)
-    });
 }
 
 /// Someone who has bound any of our actions has made their choice.
@@ -60,6 +44,6 @@ pub fn offer_keys(env: &Env, plan: &mut Plan<'_>) {
         } else {
             "see `gentle-status configure --print`"
         };
-        plan.last_word = Some(format!("For one key to the agent that needs you, {how}."));
+        plan.closing_advice = Some(format!("For one key to the agent that needs you, {how}."));
     }
 }

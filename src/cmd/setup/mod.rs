@@ -3,18 +3,18 @@
 mod daemons;
 mod keys;
 mod pi;
-mod plan;
 mod plugin;
 mod units;
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
-use crate::cmd::out::{RELOAD_PI, say, say_what_is_left, warn_of_failed_backup};
+use crate::cmd::out::say;
+use crate::cmd::plan::Plan;
 use crate::cmd::setup::daemons::plan_daemons;
 use crate::cmd::setup::keys::{offer_keys, plan_keys};
 use crate::cmd::setup::pi::{find_homes, plan_exclusions, plan_extensions};
-use crate::cmd::setup::plan::{Plan, Step};
 use crate::cmd::setup::plugin::{plan_command_link, plan_plugin};
 use crate::cmd::setup::units::{plan_unit_starts, plan_unit_updates, plan_units};
 use crate::host::env::Env;
@@ -41,39 +41,25 @@ const KEYS: Flag = Flag::new("keys", "Also bind free keys to next, back, board, 
 const SYSTEMD: Flag = Flag::new("systemd", "Also have systemd run the daemon");
 
 fn setup(env: &Env, args: &Args) -> CommandResult {
-    let mut plan = plan(env, args).map_err(|failed| {
+    let mut plan = Plan::default();
+    let binary = plan_installation(env, args, &mut plan).map_err(|failed| {
         CommandError::new(format!("{}\nNothing was installed.", failed.message.trim_end()))
     })?;
-    if plan.up_to_date {
+    if !plan.has_changes {
         say("Everything is installed and up to date.")?;
     }
-    for Step { what, run } in plan.steps {
-        if args.has(&Flag::DRY_RUN) {
-            say(&format!("would {what}"))?;
-            continue;
-        }
-        if let Err(error) = run() {
-            let cause = error.message;
-            return Err(CommandError::new(format!(
-                "could not {what}: {cause}\nMend that and run setup again."
-            )));
-        }
-        say(&format!("done: {what}"))?;
-    }
-    if plan.pi_must_reload {
-        plan.left.push(RELOAD_PI.to_owned());
-    }
-    say_what_is_left(&plan.left)?;
-    if let Some(last_word) = plan.last_word {
-        say(&format!("\n{last_word}"))?;
-    }
+    plan_daemons(env, &mut plan, &binary);
+    plan.carry_out(args.has(&Flag::DRY_RUN))
+        .map_err(|failed| CommandError::new(format!("{}\nMend that and run setup again.", failed.message)))?;
+    plan.say_what_is_left()?;
     if env.state.preferences() == Preferences::default() {
         say("For plain words, the order of need and notices, run `gentle-status configure --recommended`.")?;
     }
     Ok(())
 }
 
-fn plan<'a>(env: &'a Env, args: &Args) -> Result<Plan<'a>, CommandError> {
+/// Returns where the installed binary will be.
+fn plan_installation<'a>(env: &'a Env, args: &Args, plan: &mut Plan<'a>) -> Result<PathBuf, CommandError> {
     let version = run_herdr(env, &[OsStr::new("--version")])?;
     if parse_version(&version).is_some_and(|version| version < OLDEST_HERDR) {
         return Err(CommandError::new(format!(
@@ -82,38 +68,34 @@ fn plan<'a>(env: &'a Env, args: &Args) -> Result<Plan<'a>, CommandError> {
         )));
     }
     let homes = find_homes(env)?;
-    let mut plan = Plan::default();
-    let binary = plan_plugin(env, &mut plan)?;
-    plan_command_link(env, &mut plan, &binary);
-    plan_extensions(env, &mut plan, &homes, &binary)?;
+    let binary = plan_plugin(env, plan)?;
+    plan_command_link(env, plan, &binary);
+    plan_extensions(env, plan, &homes, &binary)?;
     if env.state.mode().is_on() {
-        plan_rows(env, &mut plan)?;
-        plan_exclusions(env, &mut plan, homes)?;
+        plan_rows(env, plan)?;
+        plan_exclusions(env, plan, homes)?;
     } else {
         plan.left
             .push("The sidebar is switched off; `gentle-status sidebar enable` switches it on.".to_owned());
     }
     if args.has(&KEYS) {
-        plan_keys(env, &mut plan)?;
+        plan_keys(env, plan)?;
     } else {
-        offer_keys(env, &mut plan);
+        offer_keys(env, plan);
     }
     if args.has(&SYSTEMD) {
-        plan_units(env, &mut plan)?;
+        plan_units(env, plan)?;
     } else {
-        plan_unit_updates(env, &mut plan)?;
+        plan_unit_updates(env, plan)?;
     }
-    plan_unit_starts(env, &mut plan);
-    plan.up_to_date = plan.steps.is_empty();
-    plan_daemons(env, &mut plan, &binary);
-    Ok(plan)
+    plan_unit_starts(env, plan);
+    Ok(binary)
 }
 
 fn plan_rows<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
     if let Some(edit) = config_file::plan_apply(env, StyleRequest::default())? {
         let what = format!("add the sidebar rows to {}", shown(&env.config_file));
-        plan.backs_up_config = true;
-        plan.step(what, move || edit.commit(env, warn_of_failed_backup));
+        plan.edit_config(env, what, || Ok(Some(edit)));
     }
     Ok(())
 }

@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use crate::cmd::setup::plan::Plan;
+use crate::cmd::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::gentle_shell;
-use crate::host::install::exclusion::{EntryStatus, STOCK};
+use crate::host::install::exclusion::{EntryRemoval, STOCK};
 use crate::host::install::payload::Payload;
-use crate::host::install::pi_command;
-use crate::host::install::pi_home;
-use crate::host::install::pi_home::PiHome;
-use crate::host::install::plugin;
+use crate::host::install::pi_home::{self, PiHome};
+use crate::host::install::{pi_command, plugin};
 use crate::host::state::STOCK_OWNERSHIP;
 use crate::sys::file;
 
@@ -65,31 +63,28 @@ pub fn plan_exclusions<'a>(env: &'a Env, plan: &mut Plan<'a>, mut homes: Vec<PiH
     // A Pi that is too old for our extension needs the stock one back.
     if let Some(too_old) = pi_command::take_too_old(env, &mut homes) {
         plan.left.push(too_old.advice);
-        for home in too_old.homes.into_iter().filter(|home| STOCK.is_ours_in(env, home)) {
-            plan.pi_must_reload = true;
-            let what = format!("switch Herdr's own Pi extension back on in {}", shown(&home.settings()));
-            plan.step(what, move || STOCK.remove_from(env, &home).map(drop));
+        let is_too_old =
+            |removal: &EntryRemoval| too_old.homes.iter().any(|home| home.settings() == removal.settings);
+        for removal in STOCK.plan_removals(env).ours.into_iter().filter(is_too_old) {
+            plan.restore("Herdr's own Pi extension", removal);
         }
     }
-    for home in homes {
-        match STOCK.status(&home)? {
-            EntryStatus::Present => {}
-            EntryStatus::ReadOnly => plan.left.push(STOCK.by_hand(&home)),
-            EntryStatus::Absent if !file::is_replaceable(&env.state.shared(STOCK_OWNERSHIP)) => {
-                let state = shown(&env.state.root);
-                plan.left.push(format!(
-                    "Make {state} writable and run setup again, to switch Herdr's own Pi extension off."
-                ));
-            }
-            EntryStatus::Absent => {
-                plan.pi_must_reload = true;
-                let what = format!(
-                    "switch off Herdr's own Pi extension, which ours replaces, in {}",
-                    shown(&home.settings())
-                );
-                plan.step(what, move || STOCK.add(env, &home));
-            }
-        }
+    let exclusions = STOCK.plan_additions(homes)?;
+    plan.left.extend(exclusions.by_hand);
+    if !exclusions.ours.is_empty() && !file::is_replaceable(&env.state.path(STOCK_OWNERSHIP)) {
+        let state = shown(&env.state.root);
+        plan.left.push(format!(
+            "Make {state} writable and run setup again, to switch Herdr's own Pi extension off."
+        ));
+        return Ok(());
+    }
+    for home in exclusions.ours {
+        plan.pi_must_reload = true;
+        let name = shown(&home.settings());
+        plan.step(
+            format!("switch off Herdr's own Pi extension, which ours replaces, in {name}"),
+            move || STOCK.add(env, &home),
+        );
     }
     Ok(())
 }

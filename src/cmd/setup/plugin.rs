@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::cmd::setup::plan::Plan;
+use crate::cmd::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::payload::{BINARY, Payload};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cmd::setup::plan::Plan;
+use crate::cmd::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::units::{self, Found, SERVICE, Unit, systemctl};
@@ -78,7 +78,7 @@ pub fn plan_unit_starts<'a>(env: &'a Env, plan: &mut Plan<'a>) {
     }
 }
 
-/// It waits for the unit's daemon, so that a later step starts no other beside it.
+/// Waits for the unit's daemon, so that a later step starts no other beside it.
 fn start(env: &Env, args: &[&str]) -> CommandResult {
     systemctl(args)?;
     if env.herdr.is_running() {

@@ -5,7 +5,7 @@ use toml_edit::{ImDocument, Item};
 
 use crate::edit::EditError;
 use crate::edit::config::lines::unseen_character;
-use crate::edit::config::meaning::to_json;
+use crate::edit::config::meaning::{prune, to_json};
 
 /// A text that is valid TOML.
 pub struct Document<'a> {
@@ -13,10 +13,16 @@ pub struct Document<'a> {
     parsed: ImDocument<&'a str>,
 }
 
+/// What an edit may change: the value at `path`, or if that is a list, those of its entries that are ours.
+pub struct Part {
+    pub path: &'static [&'static str],
+    pub is_ours: fn(&Json) -> bool,
+}
+
 /// Lines for the user to paste by hand.
 pub struct Snippet {
     pub lines: String,
-    /// It completes the sentence "Add these lines ...".
+    /// Where the lines go, to complete the sentence "Add these lines ...".
     pub place: &'static str,
 }
 
@@ -44,6 +50,29 @@ impl<'a> Document<'a> {
 
     pub fn meaning(&self) -> Json {
         to_json(self.parsed.as_item())
+    }
+
+    /// What the file means apart from `part`: all that is outside its path, and the user's own entries there.
+    pub fn meaning_apart_from(&self, part: &Part) -> (Json, Vec<Json>) {
+        let mut all = self.meaning();
+        let entries = part.path.iter().fold(&all, |table, key| &table[key]).as_array().into_iter().flatten();
+        let users = entries.filter(|entry| !(part.is_ours)(entry)).cloned().collect();
+        prune(&mut all, part.path);
+        (all, users)
+    }
+
+    /// The first of the edited texts that is valid TOML, changes nothing but `part`, and has the wanted effect.
+    pub fn first_sound_edit(
+        &self,
+        part: &Part,
+        edits: impl IntoIterator<Item = Option<String>>,
+        has_effect: impl Fn(&[u8]) -> bool,
+    ) -> Option<String> {
+        let before = self.meaning_apart_from(part);
+        edits.into_iter().flatten().find(|edited| {
+            Document::parse(edited).is_ok_and(|result| result.meaning_apart_from(part) == before)
+                && has_effect(edited.as_bytes())
+        })
     }
 
     pub fn refuse(&self, offset: usize, problem: impl Into<String>, way_out: &'static str) -> EditError {

@@ -6,15 +6,15 @@ use std::ops::Range;
 use serde_json::Value as Json;
 use toml_edit::Item;
 
-use crate::edit::config::document::{Document, Snippet};
+use crate::edit::config::document::{Document, Part, Snippet};
 use crate::edit::config::free_keys::{FreeKeys, is_same_key};
 use crate::edit::config::lines::{self, usual_newline};
 use crate::edit::config::markers::{self, KEYS};
-use crate::edit::config::meaning::prune;
 use crate::edit::{EditError, utf8};
 use crate::wire::herdr::PLUGIN_ID;
 
 const COMMANDS: [&str; 2] = ["keys", "command"];
+const PART: Part = Part { path: &COMMANDS, is_ours: |command| our_action(command).is_some() };
 const HEADER: &str = KEYS.header;
 
 /// One of the plugin's actions that deserves a key.
@@ -99,7 +99,7 @@ impl<'a> Keys<'a> {
 
     pub fn clashes(&self) -> Vec<Clash> {
         let meaning = self.document.meaning();
-        let (rest, other_commands) = self.everything_else();
+        let (rest, other_commands) = self.document.meaning_apart_from(&PART);
         let settings = rest["keys"].as_object().into_iter().flat_map(|keys| keys.values());
         let theirs: Vec<&str> =
             settings.chain(other_commands.iter().map(|it| &it["key"])).flat_map(one_or_more).collect();
@@ -185,37 +185,26 @@ impl<'a> Keys<'a> {
                 lines::insert(text, text.len(), &block.concat())
             }
         };
-        let is_sound = Keys::parse(edited.as_bytes()).is_ok_and(|result| {
-            result.everything_else() == self.everything_else()
-                && result.unbound().len() + bindings.len() == self.unbound().len()
-        });
-        is_sound.then_some(edited)
+        self.document.first_sound_edit(&PART, [Some(edited)], |edited| {
+            Keys::parse(edited)
+                .is_ok_and(|result| result.unbound().len() + bindings.len() == self.unbound().len())
+        })
     }
 
     /// Gives back the bytes from before [`Keys::add`].
     pub fn remove(&self) -> Result<String, EditError> {
         let text = self.document.text;
         let Some(block) = &self.block else { return Ok(text.to_owned()) };
-        let is_same = |edited: &String| {
-            Keys::parse(edited.as_bytes()).is_ok_and(|it| it.everything_else() == self.everything_else())
-        };
+        let sound = |edited| self.document.first_sound_edit(&PART, [edited], |it| Keys::parse(it).is_ok());
         let header = text[block.clone()].find(HEADER).map(|offset| block.start + offset);
         let tidied = header.and_then(|header| markers::with_foreign_keys_moved_out(text, block, header));
-        if let Some(tidied) = tidied.filter(is_same) {
+        if let Some(tidied) = sound(tidied) {
             return Keys::parse(tidied.as_bytes())?.remove();
         }
-        Some(markers::without_block(text, block)).filter(is_same).ok_or_else(|| {
+        sound(Some(markers::without_block(text, block))).ok_or_else(|| {
             let problem = "the marked block of keys holds settings that are not ours";
             self.document.refuse(block.start, problem, "Move them out, or delete the block by hand")
         })
-    }
-
-    /// What the file means, apart from the commands that run something of ours.
-    fn everything_else(&self) -> (Json, Vec<Json>) {
-        let mut all = self.document.meaning();
-        let others = commands(&all).filter(|command| our_action(command).is_none()).cloned().collect();
-        prune(&mut all, &COMMANDS);
-        (all, others)
     }
 }
 

@@ -16,15 +16,14 @@ mod theme;
 
 use std::ops::Range;
 
-use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 use toml_edit::{ImDocument, Item};
 
-use crate::edit::config::document::Document;
 pub use crate::edit::config::document::Snippet;
+use crate::edit::config::document::{Document, Part};
 use crate::edit::config::lines::line_end;
 use crate::edit::config::markers::ROWS;
-use crate::edit::config::meaning::{mentions, prune, to_json};
+use crate::edit::config::meaning::{mentions, to_json};
 pub use crate::edit::config::rows::MachineCell;
 use crate::edit::config::rows::Rows;
 use crate::edit::{EditError, utf8};
@@ -37,6 +36,7 @@ const NOTE: &str = "# Sidebar rows for Pi panes, written by `gentle-status confi
 const HEADER: &str = ROWS.header;
 const GENERAL_ROWS: [&str; 4] = ["ui", "sidebar", "agents", "rows"];
 const PI_ROWS: [&str; 5] = ["ui", "sidebar", "agents", "rows_by_agent", "pi"];
+const PART: Part = Part { path: &PI_ROWS, is_ours: |_| true };
 const TABLE: &[&str] = PI_ROWS.split_at(4).0;
 
 /// A config that is valid TOML, and has either no markers for our rows or one matching pair.
@@ -198,7 +198,7 @@ impl<'a> Config<'a> {
             (None, _, Some(header)) => lines::insert(text, line_end(text, header), &block_lines),
             (None, _, None) => lines::insert(text, text.len(), &block_lines),
         };
-        if self.is_sound_edit(&edited, Some(style)) { Ok(edited) } else { Err(self.explain_failure()) }
+        self.first_sound_edit([Some(edited)], Some(style))
     }
 
     /// Gives back the bytes from before [`Config::apply`].
@@ -214,16 +214,14 @@ impl<'a> Config<'a> {
             // Keys that the user added below the block belong to its table, and need its header still.
             Some(lines::replace(text, block.clone(), &[HEADER.to_owned()])),
         ];
-        let sound = ways.into_iter().flatten().find(|edited| self.is_sound_edit(edited, None));
-        sound.ok_or_else(|| self.explain_failure())
+        self.first_sound_edit(ways, None)
     }
 
     fn with_foreign_keys_moved_out(&self) -> Option<String> {
         let block = self.block.as_ref()?;
         let header = self.table_header().filter(|header| block.contains(header))?;
-        let tidied = markers::with_foreign_keys_moved_out(self.document.text, block, header)?;
-        let is_same = |other: Config<'_>| other.everything_else() == self.everything_else();
-        Config::parse(tidied.as_bytes()).is_ok_and(is_same).then_some(tidied)
+        let tidied = markers::with_foreign_keys_moved_out(self.document.text, block, header);
+        self.document.first_sound_edit(&PART, [tidied], |edited| Config::parse(edited).is_ok())
     }
 
     /// Where the table has a `[header]` line of its own, below which a key can be added.
@@ -282,20 +280,18 @@ impl<'a> Config<'a> {
         Ok(lines)
     }
 
-    /// Whether `edited` has a block in `style`, or none for `None`, and otherwise means what this does.
-    fn is_sound_edit(&self, edited: &str, style: Option<Style>) -> bool {
-        let Ok(result) = Config::parse(edited.as_bytes()) else { return false };
-        let result = result.for_herdr(self.machine);
-        result.everything_else() == self.everything_else()
-            && result.has_block() == style.is_some()
-            && style.is_none_or(|style| result.is_current(style))
-    }
-
-    /// What the file means, apart from the `pi` rows.
-    fn everything_else(&self) -> Json {
-        let mut all = self.document.meaning();
-        prune(&mut all, &PI_ROWS);
-        all
+    /// The result has a block in `style`, or none for `None`.
+    fn first_sound_edit(
+        &self,
+        edits: impl IntoIterator<Item = Option<String>>,
+        style: Option<Style>,
+    ) -> Result<String, EditError> {
+        let has_effect = |edited: &[u8]| {
+            Config::parse(edited).map(|result| result.for_herdr(self.machine)).is_ok_and(|result| {
+                result.has_block() == style.is_some() && style.is_none_or(|style| result.is_current(style))
+            })
+        };
+        self.document.first_sound_edit(&PART, edits, has_effect).ok_or_else(|| self.explain_failure())
     }
 
     fn refuse_users_rows(&self) -> EditError {

@@ -4,13 +4,16 @@
 use serde_json::Value as Json;
 use toml_edit::Item;
 
-use crate::edit::config::document::Document;
+use crate::edit::config::document::{Document, Part};
 use crate::edit::config::lines::{self, line_end, usual_newline};
 use crate::edit::config::markers::without_block;
-use crate::edit::config::meaning::prune;
 use crate::edit::{EditError, utf8};
 
 const PATH: [&str; 2] = ["ui", "tab_bar_right"];
+const PART: Part = Part {
+    path: &PATH,
+    is_ours: |entry| entry["command"].as_str().is_some_and(|command| command.ends_with(MARK)),
+};
 const MARK: &str = "# added by gentle-status configure";
 /// The header itself takes no comment, because Herdr looks for that exact line when it edits the file.
 const WITH_HEADER: &str = " # with its header";
@@ -53,7 +56,9 @@ impl<'a> TabBar<'a> {
             Some(lines::insert(text, text.len(), &["[ui]".to_owned(), format!("{line}{WITH_HEADER}")])),
             insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
         ];
-        ways.into_iter().flatten().find(|edited| self.is_sound(edited, true))
+        self.0.first_sound_edit(&PART, ways, |edited| {
+            TabBar::parse(edited).is_ok_and(|it| it.has_our_summary())
+        })
     }
 
     /// Gives back the bytes from before [`TabBar::add`]. `None` if the user has changed our entry.
@@ -72,25 +77,13 @@ impl<'a> TabBar<'a> {
             without(&format!("{ENTRY}, ")),
             without(ENTRY),
         ];
-        ways.into_iter().flatten().find(|edited| self.is_sound(edited, false))
+        self.0.first_sound_edit(&PART, ways, |edited| {
+            TabBar::parse(edited).is_ok_and(|it| !it.has_our_summary())
+        })
     }
 
     fn commands(&self) -> Vec<String> {
         entries(&self.0.meaning()).filter_map(|entry| Some(entry["command"].as_str()?.to_owned())).collect()
-    }
-
-    fn is_sound(&self, edited: &str, has_ours: bool) -> bool {
-        TabBar::parse(edited.as_bytes()).is_ok_and(|result| {
-            result.has_our_summary() == has_ours && result.everything_else() == self.everything_else()
-        })
-    }
-
-    fn everything_else(&self) -> (Json, Vec<Json>) {
-        let mut all = self.0.meaning();
-        let is_ours = |entry: &Json| entry["command"].as_str().is_some_and(|command| command.ends_with(MARK));
-        let others = entries(&all).filter(|entry| !is_ours(entry)).cloned().collect();
-        prune(&mut all, &PATH);
-        (all, others)
     }
 }
 

@@ -19,7 +19,7 @@ const GREETS_WITHIN: Duration = Duration::from_secs(2);
 /// A producer replies at once, and a Pi within milliseconds unless something blocks it.
 const REPLIES_WITHIN: Duration = Duration::from_secs(5);
 
-/// It yields each reply after the greeting, and always ends in one that [`Reply::is_last`].
+/// A call yields each reply after the greeting, and always ends in one that [`Reply::is_last`].
 pub struct ChannelCall {
     connection: Result<Connection, Refusal>,
     session: SessionHash,

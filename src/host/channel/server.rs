@@ -154,7 +154,7 @@ fn remove_dead_sockets(sockets: &SocketFolder) {
     for path in paths {
         let knock = Connection::open(&path, Vec::new(), 0, Afterwards::StayOpen);
         if knock.is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused) {
-            // One that cannot be removed only takes up room.
+            // A file that cannot be removed only takes up room.
             let _ = file::remove(&path);
         }
     }

@@ -18,7 +18,6 @@ use crate::host::env::Env;
 use crate::host::fleet::local::LocalServer;
 use crate::host::fleet::remote::Remote;
 use crate::host::fleet::sessions::SessionWatch;
-use crate::host::state::machines;
 use crate::sys::child::Process;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pollable, Poller, Ready};
@@ -80,7 +79,7 @@ impl<Tag: Clone> Fleet<Tag> {
 
     pub fn and_machines(mut self) -> Fleet<Tag> {
         for machine in &self.machines {
-            let link = Link::watching(machine.clone(), machines::read(&self.env.state, machine).heard_at);
+            let link = Link::watching(machine.clone(), self.env.state.cached_counts(machine).heard_at);
             self.remotes.push(Remote::new(&self.env.state, link));
         }
         self

@@ -7,7 +7,7 @@ use crate::fleet::FleetEvent;
 use crate::fleet::link::{Action, Link};
 use crate::fleet::protocol::MAX_BYTES_FROM_REMOTE;
 use crate::fleet::ssh::{ASKPASS_VARIABLE, Ssh};
-use crate::host::state::{StateDir, machines};
+use crate::host::state::StateDir;
 use crate::sys::child::{self, Process};
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pollable, Ready};
@@ -73,7 +73,8 @@ impl<Tag: Clone> Remote<Tag> {
     }
 
     fn store_counts(&self) {
-        machines::store(&self.state, &self.link.machine, &self.link.cached_counts(clock::now().wall));
+        // If this fails, `summary` says that its count is old.
+        let _ = self.state.counts_file(&self.link.machine).store(&self.link.cached_counts(clock::now().wall));
     }
 }
 

@@ -30,7 +30,7 @@ pub enum Update {
     Failed(HerdrError),
 }
 
-/// It reads whenever its [`ReadSchedule`] or a file calls for that, and never blocks.
+/// A feed reads whenever its [`ReadSchedule`] or a file calls for that, and never blocks.
 ///
 /// On each turn, call [`start_requests`](Self::start_requests), wait on its
 /// [`interest`](Self::interest), and then call [`advance`](Self::advance).
@@ -55,7 +55,7 @@ impl SurveyFeed {
             extent,
             schedule: ReadSchedule::default(),
             watch: watch_folders(env).ok(),
-            // They may have changed before the watch began.
+            // The files may have changed before the watch began.
             read_files_at: Some(Boot::default()),
             events: None,
             call: None,
@@ -137,7 +137,7 @@ impl SurveyFeed {
             let read_files_at = match name.as_deref() {
                 // The kernel has dropped events.
                 None => Some(now),
-                Some(TIMELINE | LEDGER) if minds_all => {
+                Some(name) if minds_all && [TIMELINE.name, LEDGER.name].contains(&name) => {
                     self.schedule.handle_change(now);
                     None
                 }
@@ -172,7 +172,7 @@ impl SurveyFeed {
 }
 
 fn watch_folders(env: &Env) -> std::io::Result<FolderWatch> {
-    let folders = [env.state.own(RECORDS), env.state.own(DETAILS)];
+    let folders = [env.state.path(RECORDS), env.state.path(DETAILS)];
     // No producer may have made them yet.
     folders.iter().try_for_each(|folder| file::make_private_folder(folder))?;
     let watch = FolderWatch::new(&env.state.server)?;

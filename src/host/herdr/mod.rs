@@ -141,7 +141,7 @@ impl Call {
             Ok(connection) => {
                 let now = clock::boot();
                 self.delivery.handle_sent(now, connection.opening_took);
-                // It is the delivery that gives up.
+                // The exchange needs no deadline, since the delivery has one.
                 self.copies.push(now, Exchange { connection, deadline: Boot(u64::MAX) });
             }
             Err(error) => self.delivery.handle_not_sent(connect_failure(&error)),

@@ -40,14 +40,6 @@ pub enum Removal {
     Edit(Edit),
 }
 
-/// What became of our rows.
-pub enum RowsRemoved {
-    Removed,
-    NoneWereThere,
-    /// The sentence tells the user why, and what to do.
-    LeftForUser(String),
-}
-
 /// A missing file reads as an empty one.
 pub fn read(env: &Env) -> Result<Vec<u8>, CommandError> {
     let bytes = file::read(&env.config_file, MAX_BYTES)
@@ -193,36 +185,28 @@ pub fn snippet(env: &Env, request: StyleRequest) -> Result<Snippet, CommandError
 }
 
 impl Removal {
-    /// What becomes of the rows once this is carried out.
-    pub fn outcome(&self, env: &Env) -> RowsRemoved {
+    /// Why the rows have to stay, if they do, and what the user can do.
+    pub fn advice(&self, env: &Env) -> Option<String> {
         let name = shown(&env.config_file);
         match self {
-            Removal::Nothing => RowsRemoved::NoneWereThere,
-            Removal::NotOurs => RowsRemoved::LeftForUser(format!(
-                "The pi rows in {name} were pasted or changed by you, so they were left."
-            )),
-            Removal::ReadOnly => RowsRemoved::LeftForUser(format!(
-                "{name} is read-only: delete our rows, from # BEGIN to # END, by hand."
-            )),
-            Removal::Edit(_) => RowsRemoved::Removed,
+            Removal::Nothing | Removal::Edit(_) => None,
+            Removal::NotOurs => {
+                Some(format!("The pi rows in {name} were pasted or changed by you, so they were left."))
+            }
+            Removal::ReadOnly => {
+                Some(format!("{name} is read-only: delete our rows, from # BEGIN to # END, by hand."))
+            }
         }
     }
 }
 
-/// Takes our block out, checks that it stayed out, and has Herdr read the result.
-pub fn remove_rows(env: &Env, on_failed_backup: OnFailedBackup) -> Result<RowsRemoved, CommandError> {
-    let name = shown(&env.config_file);
-    let removal = plan_removal(env)?;
-    let outcome = removal.outcome(env);
-    if let Removal::Edit(edit) = removal {
-        edit.commit(env, on_failed_backup)?;
-    }
+/// Checks that our block has stayed out, and has Herdr read the result. Call it even if nothing was removed, since an
+/// earlier run may have failed here.
+pub fn confirm_removal(env: &Env) -> CommandResult {
     if matches!(plan_removal(env)?, Removal::Edit(_)) {
-        return Err(CommandError::new(format!("the rows came back in {name}")));
+        return Err(CommandError::new(format!("the rows came back in {}", shown(&env.config_file))));
     }
-    // Herdr is asked even if nothing was removed, since an earlier run may have failed at this step.
-    reload(env)?;
-    Ok(outcome)
+    reload(env).map(drop)
 }
 
 impl Edit {

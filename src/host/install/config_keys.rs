@@ -14,7 +14,7 @@ pub struct Addition {
     pub keyless: Vec<&'static str>,
     /// `None` if the user has to paste the keys.
     pub edit: Option<Edit>,
-    /// It tells the user what to paste, and where.
+    /// A sentence that tells the user what to paste, and where.
     pub by_hand: String,
 }
 

@@ -8,44 +8,57 @@ use crate::edit::settings::EmptiedList;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::pi_home::{self, PiHome};
-use crate::host::install::pi_settings::{self, Edited};
+use crate::host::install::pi_settings;
+use crate::host::state::stored_file::{FileKind, StoredFile};
 use crate::host::state::{self, MOSHI_OWNERSHIP, STOCK_OWNERSHIP};
 use crate::stored::choices::Ownership;
 use crate::stored::versioned;
-use crate::sys::file::{self, Durability};
+use crate::sys::file;
 
 /// An entry in Pi's `extensions` list that keeps one extension from loading, and the name of the
 /// files in which we record where we added it.
 #[derive(Clone, Copy)]
 pub struct Exclusion {
     pub entry: &'static str,
-    record_name: &'static str,
+    record: FileKind,
 }
 
 /// Herdr's own Pi integration, which would report the pane's state a second time.
-pub const STOCK: Exclusion =
-    Exclusion { entry: "-extensions/herdr-agent-state.ts", record_name: STOCK_OWNERSHIP };
+pub const STOCK: Exclusion = Exclusion { entry: "-extensions/herdr-agent-state.ts", record: STOCK_OWNERSHIP };
 
 /// Moshi's own Pi hook, which would notify a second time.
-pub const MOSHI_HOOK: Exclusion =
-    Exclusion { entry: "-extensions/moshi-hooks.ts", record_name: MOSHI_OWNERSHIP };
+pub const MOSHI_HOOK: Exclusion = Exclusion { entry: "-extensions/moshi-hooks.ts", record: MOSHI_OWNERSHIP };
 
 /// Whether one home's settings hold an exclusion, whoever added it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryStatus {
     Present,
     Absent,
-    /// It is absent, from a file that we may not write.
+    /// The entry is absent, from a file that we may not write.
     ReadOnly,
 }
 
-/// What a removal did, and what it left for the user.
-#[derive(Default)]
-pub struct Removed {
-    /// The settings files that the entry was taken out of.
-    pub from: Vec<PathBuf>,
-    /// Sentences that say what the user must do by hand.
-    pub left: Vec<String>,
+/// Taking the entry out of one settings file, and our record of it with it.
+pub struct EntryRemoval {
+    pub settings: PathBuf,
+    /// Otherwise the user has taken it out already, and only our record is left.
+    pub has_entry: bool,
+    entry: &'static str,
+    emptied_list: EmptiedList,
+    record: PathBuf,
+}
+
+impl EntryRemoval {
+    pub fn carry_out(&self) -> CommandResult {
+        pi_settings::edit(&self.settings, |settings| Ok(settings.remove(self.entry, self.emptied_list)))?;
+        file::remove(&self.record).map_err(|error| CommandError::file("remove", &self.record, error))
+    }
+}
+
+/// What is to be changed, and sentences that say what the user must do by hand.
+pub struct SettingsChanges<T> {
+    pub ours: Vec<T>,
+    pub by_hand: Vec<String>,
 }
 
 /// A file in the state folder whose name marks it as an ownership record.
@@ -69,8 +82,7 @@ impl Exclusion {
 
     pub fn status(self, home: &PiHome) -> Result<EntryStatus, CommandError> {
         let path = home.settings();
-        let bytes = pi_settings::read(&path)?;
-        if pi_settings::parse(&path, &bytes)?.excludes(self.entry) {
+        if self.is_in(&path)? {
             Ok(EntryStatus::Present)
         } else if file::is_replaceable(&path) {
             Ok(EntryStatus::Absent)
@@ -86,6 +98,19 @@ impl Exclusion {
             shown(&home.settings()),
             self.entry
         )
+    }
+
+    /// The homes that [`add`](Self::add) is for. A file that cannot be read stops them all before any is changed.
+    pub fn plan_additions(self, homes: Vec<PiHome>) -> Result<SettingsChanges<PiHome>, CommandError> {
+        let mut changes = SettingsChanges { ours: Vec::new(), by_hand: Vec::new() };
+        for home in homes {
+            match self.status(&home)? {
+                EntryStatus::Present => {}
+                EntryStatus::Absent => changes.ours.push(home),
+                EntryStatus::ReadOnly => changes.by_hand.push(self.by_hand(&home)),
+            }
+        }
+        Ok(changes)
     }
 
     /// The ownership record is written before the entry. If we are killed between the two, a record
@@ -115,7 +140,7 @@ impl Exclusion {
             .ok_or_else(|| CommandError::file("record", &real, "its path is not UTF-8"))?
             .to_owned();
         // The first home gets the plain name, which is the only one that the Node plugin reads.
-        let plain = env.state.shared(self.record_name);
+        let plain = env.state.path(self.record);
         let path = match self.records(env).into_iter().find(|record| record.is_about(&real)) {
             Some(existing) => existing.path,
             None if plain.exists() => file::with_suffix(&plain, &format!(".{}", state::short_hash(&real))),
@@ -123,43 +148,27 @@ impl Exclusion {
         };
         let keep_list = emptied_list == EmptiedList::Keep;
         let record = Ownership { entry: self.entry.to_owned(), settings, keep_list };
-        state::store(&path, &versioned::format(&record), Durability::Synced)
+        StoredFile { path, ..env.state.file(self.record) }.store(&record)
     }
 
-    pub fn remove_all(self, env: &Env) -> Result<Removed, CommandError> {
-        self.remove_recorded(env, self.records(env))
-    }
-
-    /// The files that [`Exclusion::remove_all`] would take the entry out of.
-    pub fn foresee_removal(self, env: &Env) -> Removed {
-        let holds_it = |home: &PiHome| {
-            self.is_ours_in(env, home) && matches!(self.status(home), Ok(EntryStatus::Present))
-        };
-        let homes = pi_home::find_all(env).into_iter().filter(holds_it);
-        Removed { from: homes.map(|home| home.settings()).collect(), left: Vec::new() }
+    pub fn remove_all(self, env: &Env) -> Result<SettingsChanges<EntryRemoval>, CommandError> {
+        let removals = self.plan_removals(env);
+        removals.ours.iter().try_for_each(EntryRemoval::carry_out)?;
+        Ok(removals)
     }
 
     pub fn is_ours_in(self, env: &Env, home: &PiHome) -> bool {
-        !self.records_of(env, home).is_empty()
-    }
-
-    pub fn remove_from(self, env: &Env, home: &PiHome) -> Result<Removed, CommandError> {
-        self.remove_recorded(env, self.records_of(env, home))
-    }
-
-    fn records_of(self, env: &Env, home: &PiHome) -> Vec<RecordFile> {
         let real = file::resolve(&home.settings());
-        self.records(env).into_iter().filter(|record| record.is_about(&real)).collect()
+        self.records(env).iter().any(|record| record.is_about(&real))
     }
 
-    fn remove_recorded(self, env: &Env, records: Vec<RecordFile>) -> Result<Removed, CommandError> {
-        let homes = pi_home::find_all(env);
-        let mut removed = Removed::default();
-        for RecordFile { path: record_path, ownership } in records {
+    pub fn plan_removals(self, env: &Env) -> SettingsChanges<EntryRemoval> {
+        let (homes, entry) = (pi_home::find_all(env), self.entry);
+        let mut changes = SettingsChanges { ours: Vec::new(), by_hand: Vec::new() };
+        for RecordFile { path: record, ownership } in self.records(env) {
             let Some(Ownership { settings, keep_list, .. }) = ownership else {
-                let entry = self.entry;
-                let name = shown(&record_path);
-                removed.left.push(format!(
+                let name = shown(&record);
+                changes.by_hand.push(format!(
                     "{name} is not a valid record, so \"{entry}\" may still be in Pi's settings.json."
                 ));
                 continue;
@@ -167,28 +176,27 @@ impl Exclusion {
             // Pi locks the path that it knows, which may be a link to the real one.
             let known =
                 homes.iter().map(PiHome::settings).find(|path| file::resolve(path) == Path::new(&settings));
-            let path = known.unwrap_or_else(|| settings.into());
-            if path.exists() && !file::is_replaceable(&path) {
-                removed.left.push(format!(
-                    "{} is read-only: take \"{}\" out of it.",
-                    shown(&path),
-                    self.entry
-                ));
+            let settings = known.unwrap_or_else(|| settings.into());
+            if settings.exists() && !file::is_replaceable(&settings) {
+                changes
+                    .by_hand
+                    .push(format!("{} is read-only: take \"{entry}\" out of it.", shown(&settings)));
                 continue;
             }
             let emptied_list = if keep_list { EmptiedList::Keep } else { EmptiedList::Remove };
-            let edited = pi_settings::edit(&path, |settings| Ok(settings.remove(self.entry, emptied_list)))?;
-            if edited == Edited::Changed {
-                removed.from.push(path);
-            }
-            file::remove(&record_path).map_err(|error| CommandError::file("remove", &record_path, error))?;
+            let has_entry = self.is_in(&settings).unwrap_or(true);
+            changes.ours.push(EntryRemoval { settings, has_entry, entry, emptied_list, record });
         }
-        Ok(removed)
+        changes
+    }
+
+    fn is_in(self, settings: &Path) -> Result<bool, CommandError> {
+        Ok(pi_settings::parse(settings, &pi_settings::read(settings)?)?.excludes(self.entry))
     }
 
     fn records(self, env: &Env) -> Vec<RecordFile> {
         let paths = file::list(&env.state.root, |name| {
-            name.starts_with(self.record_name) && !name.contains(file::STAGED_INFIX)
+            name.starts_with(self.record.name) && !name.contains(file::STAGED_INFIX)
         });
         let valid = |record: &Ownership| record.entry == self.entry && record.settings.starts_with('/');
         let read = |path: &Path| versioned::parse(&state::read_small(path)?).ok().filter(valid);

@@ -144,18 +144,17 @@ impl Payload {
         Ok(())
     }
 
-    /// Says whether anything was there. Files that are not ours stay, and their folder with them.
-    pub fn remove(&self) -> Result<bool, CommandError> {
+    /// Files that are not ours stay, and their folder with them.
+    pub fn remove(&self) -> CommandResult {
         let names = self.files.iter().rev().map(|(name, _)| name).chain(self.retired);
         let paths: Vec<PathBuf> = names.map(|name| self.folder.join(name)).collect();
-        let present: Vec<&PathBuf> = paths.iter().filter(|path| path.exists()).collect();
-        for path in &present {
+        for path in paths.iter().filter(|path| path.exists()) {
             file::remove(path).map_err(|error| CommandError::file("remove", path, error))?;
         }
         // A folder that is not empty refuses, which is what is wanted.
         for folder in paths.iter().filter_map(|path| path.parent()).chain([self.folder.as_path()]) {
             let _ = fs::remove_dir(folder);
         }
-        Ok(!present.is_empty())
+        Ok(())
     }
 }

@@ -86,7 +86,7 @@ impl PiCommand {
 /// The homes whose Pi is too old for our extension. There is at least one.
 pub struct TooOld {
     pub homes: Vec<PiHome>,
-    /// It tells the user why, and what to do.
+    /// A sentence that tells the user why, and what to do.
     pub advice: String,
 }
 

@@ -6,21 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::edit::settings::Settings;
-use crate::host::error::{CommandError, shown};
+use crate::host::error::{CommandError, CommandResult, shown};
 use crate::sys::file::{self, Durability, Staged};
 use crate::sys::poll::wait_for;
 
 const MAX_BYTES: u64 = 4 << 20;
-/// This is Pi's own rule for its lock.
+/// Pi's own rule for its lock.
 const LOCK_STALE_AFTER: Duration = Duration::from_secs(10);
 const LOCK_WITHIN: Duration = Duration::from_secs(3);
 const MAX_TRIES: usize = 5;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Edited {
-    Changed,
-    Unchanged,
-}
 
 /// A missing file reads as an empty one.
 pub fn read(path: &Path) -> Result<Vec<u8>, CommandError> {
@@ -39,20 +33,20 @@ pub fn parse<'a>(path: &Path, bytes: &'a [u8]) -> Result<Settings<'a>, CommandEr
 pub fn edit(
     path: &Path,
     change: impl Fn(&Settings<'_>) -> Result<Option<String>, CommandError>,
-) -> Result<Edited, CommandError> {
+) -> CommandResult {
     let unwritable = |error| CommandError::file("write", path, error);
     for _ in 0..MAX_TRIES {
         if !path.parent().is_some_and(Path::is_dir) {
-            return Ok(Edited::Unchanged);
+            return Ok(());
         }
         let before = read_under_lock(path)?;
-        let Some(after) = change(&parse(path, &before)?)? else { return Ok(Edited::Unchanged) };
+        let Some(after) = change(&parse(path, &before)?)? else { return Ok(()) };
         parse(path, after.as_bytes())?;
         let staged = Staged::new(path, after.as_bytes(), 0o600, Durability::Synced).map_err(unwritable)?;
         let _lock = PiLock::take(path)?;
         if read(path)? == before {
             staged.commit().map_err(unwritable)?;
-            return Ok(Edited::Changed);
+            return Ok(());
         }
     }
     Err(CommandError::file("write", path, "it keeps changing"))

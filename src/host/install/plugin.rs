@@ -7,25 +7,22 @@ use std::time::Duration;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::install::payload::BINARY;
-use crate::host::state;
+use crate::host::state::stored_file::FileKind;
 use crate::sys::child;
-use crate::sys::file::Durability;
 use crate::wire::herdr::{PLUGIN_ID, Plugin, Reply, Request};
 use crate::wire::{from_json, json_line};
 
 pub const OLDEST_HERDR: [u64; 3] = [0, 8, 2];
 
 /// The Pi homes that `setup` has installed into, so that they are found under other variables too.
-pub const HOMES: &str = "pi-homes.json";
+pub const HOMES: FileKind = FileKind::shared("pi-homes.json").synced();
 
 pub fn recorded_homes(env: &Env) -> Vec<PathBuf> {
-    state::read_small(&env.install_folder().join(HOMES))
-        .and_then(|it| from_json(&it).ok())
-        .unwrap_or_default()
+    HOMES.in_folder(&env.install_folder()).bytes().and_then(|it| from_json(&it).ok()).unwrap_or_default()
 }
 
 pub fn record_homes(env: &Env, folders: &[String]) -> CommandResult {
-    state::store(&env.install_folder().join(HOMES), &json_line(&folders), Durability::Synced)
+    HOMES.in_folder(&env.install_folder()).store_bytes(&json_line(&folders))
 }
 
 /// Herdr's CLI reads the registry itself when no server runs.

@@ -7,9 +7,10 @@ use std::time::Duration;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::processes::{Program, has_exited};
+use crate::host::state::stored_file::StoredFile;
 use crate::host::state::{self, LOCK, PID, START_LOCK};
 use crate::stored::pidfile::parse_pid;
-use crate::sys::file::{self, Durability};
+use crate::sys::file;
 use crate::sys::lock::{self, Lock};
 use crate::sys::poll::wait_for;
 use crate::sys::process::{self, Signal};
@@ -23,7 +24,7 @@ pub const START_WITHIN: Duration = Duration::from_secs(5);
 /// The one beside the socket holds when the state folder cannot be written, and when two starters
 /// disagree about where that folder is.
 pub fn lock_paths(env: &Env) -> [PathBuf; 2] {
-    [env.state.own(LOCK), file::with_suffix(&env.herdr.socket, ".gentle-lock")]
+    [env.state.path(LOCK), file::with_suffix(&env.herdr.socket, ".gentle-lock")]
 }
 
 /// The running daemon's pid.
@@ -32,12 +33,12 @@ pub fn holder(env: &Env) -> Option<u32> {
 }
 
 pub fn recorded_pid(env: &Env) -> Option<u32> {
-    parse_pid(&state::read_small(&env.state.own(PID))?)
+    parse_pid(&env.state.file(PID).bytes()?)
 }
 
 /// A daemon that leaves of its own accord takes its pidfile along.
 pub fn was_killed(env: &Env) -> bool {
-    env.state.own(PID).exists() && holder(env).is_none()
+    env.state.path(PID).exists() && holder(env).is_none()
 }
 
 /// The Node plugin's daemon takes no lock, and nothing stops it when that plugin goes.
@@ -79,10 +80,9 @@ fn signal_if_daemon(pid: u32, signal: Signal) -> bool {
 }
 
 /// Held while a daemon is being started or replaced, so that racing hooks start one between them.
-/// It only saves processes: where it cannot be had, the daemon's own lock still decides.
+/// The turn only saves processes: where it cannot be had, the daemon's own lock still decides.
 pub fn take_turn(env: &Env) -> Option<Lock> {
-    let path = env.state.own(START_LOCK);
-    wait_for(START_WITHIN, || state::in_folder(&path, || Lock::try_take(&path)).transpose())?.ok()
+    env.state.file(START_LOCK).lock(START_WITHIN).ok()
 }
 
 /// The right to be the daemon of one Herdr server. It always holds at least one of the two locks.
@@ -90,7 +90,7 @@ pub struct DaemonLock {
     locks: Vec<Lock>,
     /// Herdr's folder, if it was not there yet to put a lock in.
     awaited: Option<PathBuf>,
-    pidfile: PathBuf,
+    pidfile: StoredFile,
 }
 
 impl DaemonLock {
@@ -111,7 +111,7 @@ impl DaemonLock {
         }
         match first_error {
             Some(error) if locks.is_empty() => Err(error),
-            _ => Ok(Some(DaemonLock { locks, awaited, pidfile: env.state.own(PID) })),
+            _ => Ok(Some(DaemonLock { locks, awaited, pidfile: env.state.file(PID) })),
         }
     }
 
@@ -123,14 +123,14 @@ impl DaemonLock {
     /// Writes the pidfile unless it is right already.
     pub fn write_pidfile(&self) -> CommandResult {
         let pid = std::process::id().to_string().into_bytes();
-        if state::read_small(&self.pidfile).as_ref() == Some(&pid) {
+        if self.pidfile.bytes().as_ref() == Some(&pid) {
             return Ok(());
         }
-        state::store(&self.pidfile, &pid, Durability::Cached)
+        self.pidfile.store_bytes(&pid)
     }
 
     pub fn release(self) {
         // A pidfile that stays behind is only stale, which everyone who reads it allows for.
-        let _ = file::remove(&self.pidfile);
+        let _ = self.pidfile.remove();
     }
 }

@@ -14,11 +14,11 @@ use crate::token::SessionHash;
 const MAX_NOTES: usize = 512;
 
 fn path(state: &StateDir, session: SessionHash) -> PathBuf {
-    state.own(GUESTS).join(format!("{session}.json"))
+    state.path(GUESTS).join(format!("{session}.json"))
 }
 
 fn all_paths(state: &StateDir) -> Vec<PathBuf> {
-    file::list(&state.own(GUESTS), |name| name.ends_with(".json"))
+    file::list(&state.path(GUESTS), |name| name.ends_with(".json"))
 }
 
 /// A session that left no note may be alive where we cannot see it.

@@ -1,103 +1,115 @@
-//! The state folder. Choices are shared by all Herdr servers; each server has its own records.
+//! The state folder, and the table of the files in it. The formats are in `stored/`.
 
 pub mod activity;
-pub mod change_logs;
-pub mod clock_lead;
 pub mod daemon_lock;
-pub mod details;
 pub mod files;
 pub mod guests;
 pub mod log;
-pub mod machines;
 pub mod marks;
-pub mod notices;
-pub mod old_inbox;
 pub mod own_record;
 pub mod records;
 pub mod refresh;
-pub mod round;
+pub mod stored_file;
 pub mod waits;
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::host::error::{CommandError, CommandResult};
-use crate::stored::choices::{self, MoshiFlag, SidebarMode, Switch};
+use crate::host::error::CommandError;
+use crate::host::state::stored_file::{FileKind, StoredFile};
+pub use crate::host::state::stored_file::{in_folder, read_small};
+use crate::stored::changes;
+use crate::stored::choices::{MoshiFlag, SidebarMode};
+use crate::stored::counts::CachedCounts;
 use crate::stored::ledger::{self, Ledger};
+use crate::stored::notices::Announced;
 use crate::stored::preferences::Preferences;
+use crate::stored::settings::MAX_MACHINES;
 use crate::stored::timeline::{self, TimelineEntry};
-use crate::stored::versioned;
-use crate::style::choice::{StyleChoice, StyleRequest};
-use crate::sys::clock;
-use crate::sys::file::{self, Durability};
+use crate::style::choice::StyleChoice;
+use crate::sys::file;
+use crate::sys::lock::Lock;
 use crate::text::hex;
-use crate::wire::herdr::{PLUGIN_ID, STORED_ID};
+use crate::wire::herdr::{MAX_PANES, PLUGIN_ID, STORED_ID};
+use crate::wire::server::Machine;
 
-// These are in the root, and shared by all servers.
-pub const MODE: &str = "gentle-sidebar-mode.json";
-pub const STYLE: &str = "gentle-sidebar-style.json";
-pub const MOSHI: &str = "gentle-moshi.json";
-pub const PREFERENCES: &str = "gentle-preferences.json";
-pub const MACHINES: &str = "machines";
-pub const CHANGES: &str = "changes";
-pub const MOSHI_SESSIONS: &str = "moshi-sessions";
-pub const STOCK_OWNERSHIP: &str = "pi-extension-exclusion-owned";
-pub const MOSHI_OWNERSHIP: &str = "moshi-hook-exclusion-owned";
-pub const RETIRED_NOTIFIED: &str = "gentle-status-notified.json";
+/// A pane's entry in the ledger or the timeline takes a few hundred bytes, so this is room for thousands of panes.
+const TABLE_BYTES: u64 = 4 << 20;
+
+// The user's choices, and the records of what we changed for them.
+pub const MODE: FileKind = FileKind::shared("gentle-sidebar-mode.json").synced();
+pub const STYLE: FileKind = FileKind::shared("gentle-sidebar-style.json").synced();
+pub const MOSHI: FileKind = FileKind::shared("gentle-moshi.json").synced();
+pub const PREFERENCES: FileKind = FileKind::shared("gentle-preferences.json").synced();
+pub const STOCK_OWNERSHIP: FileKind = FileKind::shared("pi-extension-exclusion-owned").synced();
+pub const MOSHI_OWNERSHIP: FileKind = FileKind::shared("moshi-hook-exclusion-owned").synced();
+/// This one is in the user's configuration, and not in the state folder.
+pub const SETTINGS: FileKind = FileKind::shared("settings.json").synced();
+
+// What producers keep. A session has the same log of changes under every server.
+pub const RECORDS: FileKind = FileKind::per_server("records");
+pub const DETAILS: FileKind = FileKind::per_server("details").at_most(MAX_PANES);
+pub const CHANGES: FileKind = FileKind::shared("changes").up_to(changes::MAX_BYTES).at_most(2048);
+pub const CLOCK: FileKind = FileKind::per_server("gentle-clock.json");
+pub const GUESTS: FileKind = FileKind::per_server("guests");
+pub const MOSHI_SESSIONS: FileKind = FileKind::shared("moshi-sessions");
+
+// What the daemon keeps, and how it is reached.
+pub const LEDGER: FileKind = FileKind::per_server("gentle-interruptions.json").up_to(TABLE_BYTES).synced();
+pub const TIMELINE: FileKind = FileKind::per_server("gentle-timeline.json").up_to(TABLE_BYTES);
+pub const ACTIVITY: FileKind = FileKind::per_server("gentle-activity.jsonl").up_to(TABLE_BYTES);
+pub const ACTIVITY_ROTATED: FileKind = FileKind::per_server("gentle-activity.1.jsonl").up_to(TABLE_BYTES);
+pub const PERF: FileKind = FileKind::per_server("perf-trace.jsonl");
+pub const PERF_ROTATED: FileKind = FileKind::per_server("perf-trace.1.jsonl");
+pub const LOG: FileKind = FileKind::per_server("gentle-status.err");
+pub const PID: FileKind = FileKind::per_server("gentle-status.pid");
+pub const LOCK: FileKind = FileKind::per_server("gentle-status.lock");
+pub const START_LOCK: FileKind = FileKind::per_server("gentle-status.start");
+pub const REFRESH: FileKind = FileKind::per_server("gentle-status.refresh");
+pub const GS_SCAN: FileKind = FileKind::per_server("gentle-status.gs-scan");
+pub const MOVED: FileKind = FileKind::per_server("gentle-status.moved");
+
+// What commands keep.
+pub const ROUND: FileKind = FileKind::per_server("gentle-round.json");
+pub const ROUND_LOCK: FileKind = FileKind::per_server("gentle-round.json.lock");
+pub const NOTICES: FileKind = FileKind::per_server("gentle-notices.json").up_to(TABLE_BYTES).synced();
+pub const NOTICES_LOCK: FileKind = FileKind::per_server("gentle-notices.lock");
+pub const MACHINES: FileKind = FileKind::shared("machines").at_most(4 * MAX_MACHINES);
+pub const MACHINES_LOCK: FileKind = FileKind::shared("machines.lock");
+pub const WAITS: FileKind = FileKind::per_server("waits");
+
+// What earlier releases kept, which is only converted or removed.
+pub const OLD_INBOX: FileKind = FileKind::per_server("gentle-inbox.json").up_to(TABLE_BYTES);
+pub const OLD_MARKS: FileKind = FileKind::per_server("gentle-marks.json").up_to(TABLE_BYTES);
+pub const RETIRED_NOTIFIED: FileKind = FileKind::shared("gentle-status-notified.json");
+
+/// The folder that has a folder for each server but the default one.
 const SESSIONS: &str = "sessions";
-
-// Each server has its own of these.
-pub const LOCK: &str = "gentle-status.lock";
-pub const START_LOCK: &str = "gentle-status.start";
-pub const PID: &str = "gentle-status.pid";
-pub const REFRESH: &str = "gentle-status.refresh";
-pub const MOVED: &str = "gentle-status.moved";
-pub const GS_SCAN: &str = "gentle-status.gs-scan";
-pub const LOG: &str = "gentle-status.err";
-pub const LEDGER: &str = "gentle-interruptions.json";
-pub const TIMELINE: &str = "gentle-timeline.json";
-pub const OLD_INBOX: &str = "gentle-inbox.json";
-pub const OLD_MARKS: &str = "gentle-marks.json";
-pub const ACTIVITY: &str = "gentle-activity.jsonl";
-pub const ACTIVITY_ROTATED: &str = "gentle-activity.1.jsonl";
-pub const ROUND: &str = "gentle-round.json";
-pub const CLOCK: &str = "gentle-clock.json";
-pub const NOTICES: &str = "gentle-notices.json";
-pub const NOTICES_LOCK: &str = "gentle-notices.lock";
-pub const RECORDS: &str = "records";
-pub const DETAILS: &str = "details";
-pub const GUESTS: &str = "guests";
-pub const WAITS: &str = "waits";
-pub const PERF: &str = "perf-trace.jsonl";
-pub const PERF_ROTATED: &str = "perf-trace.1.jsonl";
 
 /// A folder that holds one of these is in use. The last three are the Node plugin's, and retired.
 const KNOWN: [&str; 12] = [
-    LOCK,
-    PID,
-    LEDGER,
-    MODE,
-    MOSHI,
-    STYLE,
-    PREFERENCES,
-    STOCK_OWNERSHIP,
+    LOCK.name,
+    PID.name,
+    LEDGER.name,
+    MODE.name,
+    MOSHI.name,
+    STYLE.name,
+    PREFERENCES.name,
+    STOCK_OWNERSHIP.name,
     SESSIONS,
     "installer-state",
     "gentle-worktree-mode.json",
     "gentle-plugin-tools.json",
 ];
 
-/// A pane's entry in the ledger or the timeline takes a few hundred bytes, so this is room for thousands of panes.
-pub const MAX_TABLE_BYTES: u64 = 4 << 20;
-
 /// Where one Herdr server's files are. For the default server the two folders are the same.
 #[derive(Clone)]
 pub struct StateDir {
-    /// It holds what all servers share.
+    /// The folder of what all servers share.
     pub root: PathBuf,
-    /// It holds this server's own records.
+    /// The folder of this server's own files.
     pub server: PathBuf,
 }
 
@@ -135,115 +147,76 @@ impl StateDir {
         StateDir { root, server }
     }
 
-    pub fn shared(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+    pub fn file(&self, kind: FileKind) -> StoredFile {
+        kind.in_folder(if kind.is_shared { &self.root } else { &self.server })
     }
 
-    pub fn own(&self, name: &str) -> PathBuf {
-        self.server.join(name)
-    }
-
-    /// For a command that changes something else first, and could then not record that it had.
-    pub fn check_writable(&self, shared_name: &str) -> CommandResult {
-        let path = self.shared(shared_name);
-        if file::is_replaceable(&path) {
-            return Ok(());
-        }
-        Err(CommandError::file("write", &path, "it or its folder is read-only, so nothing was changed"))
+    pub fn path(&self, kind: FileKind) -> PathBuf {
+        self.file(kind).path
     }
 
     pub fn mode(&self) -> SidebarMode {
-        match file::read(&self.shared(MODE), choices::MAX_BYTES) {
+        match self.file(MODE).read() {
             Ok(bytes) => bytes.map_or(SidebarMode::Unset, |bytes| SidebarMode::parse(&bytes)),
             Err(_) => SidebarMode::Malformed,
         }
     }
 
-    pub fn store_mode(&self, switch: Switch) -> CommandResult {
-        store(&self.shared(MODE), &SidebarMode::format(switch), Durability::Synced)
-    }
-
     pub fn moshi(&self) -> MoshiFlag {
-        read_small(&self.shared(MOSHI)).map(|bytes| MoshiFlag::parse(&bytes)).unwrap_or_default()
+        self.file(MOSHI).bytes().map(|bytes| MoshiFlag::parse(&bytes)).unwrap_or_default()
     }
 
     pub fn style(&self) -> StyleChoice {
-        read_small(&self.shared(STYLE)).and_then(|bytes| versioned::parse(&bytes).ok()).unwrap_or_default()
+        self.file(STYLE).load().unwrap_or_default()
     }
 
-    /// A file that cannot be read gives the defaults.
     pub fn preferences(&self) -> Preferences {
-        read_small(&self.shared(PREFERENCES))
-            .and_then(|bytes| Preferences::parse(&bytes).ok())
-            .unwrap_or_default()
-    }
-
-    pub fn store_preferences(&self, preferences: Preferences) -> CommandResult {
-        store(&self.shared(PREFERENCES), &preferences.format(), Durability::Synced)
-    }
-
-    pub fn remember_style(&self, request: StyleRequest) -> CommandResult {
-        if !request.is_explicit() {
-            return Ok(());
-        }
-        store(&self.shared(STYLE), &versioned::format(&request.applied_to(self.style())), Durability::Synced)
+        self.file(PREFERENCES).bytes().and_then(|bytes| Preferences::parse(&bytes).ok()).unwrap_or_default()
     }
 
     /// The error says what is wrong with the file.
     pub fn ledger(&self) -> Result<Ledger, String> {
-        let bytes = file::read(&self.own(LEDGER), MAX_TABLE_BYTES).map_err(|error| error.to_string())?;
+        let bytes = self.file(LEDGER).read().map_err(|error| error.to_string())?;
         bytes.map_or_else(|| Ok(Ledger::new()), |bytes| ledger::parse(&bytes))
     }
 
     pub fn timeline(&self) -> Vec<TimelineEntry> {
-        timeline::parse(&file::read(&self.own(TIMELINE), MAX_TABLE_BYTES).ok().flatten().unwrap_or_default())
+        timeline::parse(&self.file(TIMELINE).bytes().unwrap_or_default())
     }
-}
 
-/// Moves a file that cannot be read out of the way, and returns its new path.
-pub fn set_aside(path: &Path) -> io::Result<PathBuf> {
-    let aside = file::with_suffix(path, &format!(".corrupt-{}", clock::now().wall.0));
-    std::fs::rename(path, &aside)?;
-    Ok(aside)
+    /// With a file that cannot be read, what still waits is announced once more.
+    pub fn announced(&self) -> Announced {
+        self.file(NOTICES).load().unwrap_or_default()
+    }
+
+    /// The holder of the lock reads Herdr meanwhile, and never waits for a notifier.
+    pub fn update_announced<T>(
+        &self,
+        change: impl FnOnce(&mut Announced) -> Result<T, CommandError>,
+    ) -> Result<T, CommandError> {
+        let _lock = self.file(NOTICES_LOCK).lock(Duration::from_secs(10))?;
+        let mut announced = self.announced();
+        let result = change(&mut announced)?;
+        self.file(NOTICES).store(&announced)?;
+        Ok(result)
+    }
+
+    /// Herdr runs actions side by side, and a key that is pressed twice must go two panes on. After two seconds a
+    /// press goes ahead without the lock rather than do nothing.
+    pub fn lock_round(&self) -> Option<Lock> {
+        self.file(ROUND_LOCK).lock(Duration::from_secs(2)).ok()
+    }
+
+    /// The file is named by a hash, since no host is named in the state folder.
+    pub fn counts_file(&self, machine: &Machine) -> StoredFile {
+        self.file(MACHINES).json_entry(short_hash(Path::new(machine.host.as_str())))
+    }
+
+    pub fn cached_counts(&self, machine: &Machine) -> CachedCounts {
+        self.counts_file(machine).load().unwrap_or_default()
+    }
 }
 
 pub fn short_hash(path: &Path) -> String {
     hex(&Sha256::digest(path.as_os_str().as_encoded_bytes())[..6])
-}
-
-pub fn read_small(path: &Path) -> Option<Vec<u8>> {
-    file::read(path, choices::MAX_BYTES).ok()?
-}
-
-/// Runs `write`, and once more after making the file's folder if that was what it lacked.
-pub fn in_folder<T>(path: &Path, write: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    match (write(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-            file::make_private_folder(folder)?;
-            write()
-        }
-        (result, _) => result,
-    }
-}
-
-pub fn store(path: &Path, content: &[u8], durability: Durability) -> CommandResult {
-    in_folder(path, || file::replace(path, content, durability))
-        .map_err(|error| CommandError::file("write", path, error))
-}
-
-/// Stores one of a folder's many files. If a new one finds `most` there, those written longest ago go.
-pub fn store_among(path: &Path, content: &[u8], most: usize) -> CommandResult {
-    if !path.exists()
-        && let Some(folder) = path.parent()
-    {
-        let mut others = file::list(folder, |_| true);
-        if others.len() >= most {
-            others.sort_by_cached_key(|other| other.metadata().and_then(|metadata| metadata.modified()).ok());
-            for oldest in &others[..most / 8] {
-                // One that cannot be removed only takes up room.
-                let _ = file::remove(oldest);
-            }
-        }
-    }
-    store(path, content, Durability::Cached)
 }

@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::host::state::{RECORDS, StateDir};
+use crate::host::error::CommandError;
+use crate::host::state::{DETAILS, OLD_INBOX, OLD_MARKS, RECORDS, StateDir};
 use crate::inbox::KeptRecord;
 use crate::inbox::retention::{self, LeftBehind};
-use crate::stored::mark;
 use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Writer};
+use crate::stored::{mark, old_inbox, versioned};
 use crate::sys::lock::{self, Held};
 use crate::sys::{clock, file};
 use crate::token::SessionHash;
@@ -28,15 +29,50 @@ pub struct Listed {
 }
 
 pub fn path(state: &StateDir, session: SessionHash, id: RecordId) -> PathBuf {
-    state.own(RECORDS).join(format!("{session}.{id}{SUFFIX}"))
+    state.path(RECORDS).join(format!("{session}.{id}{SUFFIX}"))
 }
 
 pub fn this_boot() -> IdHash {
     IdHash::of(&clock::boot_id())
 }
 
+/// Every reader comes through here, so whichever is first converts an earlier release's inbox.
 pub fn list(state: &StateDir) -> Vec<PathBuf> {
-    file::list(&state.own(RECORDS), |_| true)
+    // The daemon tries this too, and logs the failure.
+    let _ = convert_old_inbox(state);
+    file::list(&state.path(RECORDS), |_| true)
+}
+
+/// The old files go only once all that they held has been stored anew.
+pub fn convert_old_inbox(state: &StateDir) -> Result<(), NotConverted> {
+    let inbox = state.file(OLD_INBOX).read().map_err(|error| NotConverted::Unreadable(error.to_string()))?;
+    let marks = state.file(OLD_MARKS).bytes();
+    if inbox.is_none() && marks.is_none() {
+        return Ok(());
+    }
+    let detail_of = |session| state.file(DETAILS).json_entry(session).bytes();
+    let converted = old_inbox::convert(inbox.as_deref(), marks.as_deref(), detail_of)
+        .map_err(|why| NotConverted::Unreadable(why.to_string()))?;
+    let store = || {
+        let folder = state.file(RECORDS.synced());
+        for (record, mark) in converted {
+            let mut files = vec![(path(state, record.header.session, record.header.id), record.format())];
+            files.extend(
+                mark.map(|mark| (folder.path.join(mark.subject.file_name()), versioned::format(&mark))),
+            );
+            for (path, content) in files.iter().filter(|(path, _)| !path.exists()) {
+                folder.entry(path).store_bytes(content)?;
+            }
+        }
+        state.file(OLD_INBOX).remove()?;
+        state.file(OLD_MARKS).remove()
+    };
+    store().map_err(NotConverted::Unwritable)
+}
+
+pub enum NotConverted {
+    Unreadable(String),
+    Unwritable(CommandError),
 }
 
 impl Listed {
@@ -113,7 +149,7 @@ pub fn prune(state: &StateDir) {
         age: age(path).unwrap_or_default(),
     });
     for path in retention::to_remove(left_behind.collect()) {
-        // One that cannot be removed only takes up room.
+        // A file that cannot be removed only takes up room.
         let _ = file::remove(path);
     }
 }

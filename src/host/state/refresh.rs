@@ -9,32 +9,31 @@ use std::path::Path;
 use crate::host::error::CommandResult;
 use crate::host::state::{self, GS_SCAN, MOVED, REFRESH, StateDir};
 use crate::stored::refresh::{MAX_BYTES, Refresh, pane_line};
-use crate::sys::clock;
-use crate::sys::file::{self, Durability};
+use crate::sys::{clock, file};
 use crate::wire::herdr::PaneId;
 
 /// Each further try needs the daemon to have unlinked the file again within microseconds.
 const MAX_TRIES: usize = 16;
 
 pub fn request_pane(state: &StateDir, pane: &PaneId) -> io::Result<()> {
-    append(&state.own(REFRESH), &pane_line(pane))
+    append(&state.path(REFRESH), &pane_line(pane))
 }
 
 pub fn request_everything(state: &StateDir) -> io::Result<()> {
     let now = format!("{}\n", clock::now().wall.0);
-    append(&state.own(GS_SCAN), &now)?;
-    append(&state.own(REFRESH), &now)
+    append(&state.path(GS_SCAN), &now)?;
+    append(&state.path(REFRESH), &now)
 }
 
 /// Producers look at this file, since a Pi is told nothing when its pane is moved. Moves are rare, so each
 /// producer then reads its own pane, and no list of moves has to be kept.
 pub fn note_move(state: &StateDir) -> CommandResult {
     let now = format!("{}\n", clock::now().wall.0);
-    state::store(&state.own(MOVED), now.as_bytes(), Durability::Cached)
+    state.file(MOVED).store_bytes(now.as_bytes())
 }
 
 pub fn stamp_of_moves(state: &StateDir) -> u64 {
-    file::stamp([state.own(MOVED)])
+    file::stamp([state.path(MOVED)])
 }
 
 fn append(path: &Path, line: &str) -> io::Result<()> {
@@ -51,7 +50,7 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
 }
 
 pub fn take(state: &StateDir) -> Option<Refresh> {
-    let path = state.own(REFRESH);
+    let path = state.path(REFRESH);
     let requests = file::open(&path).ok()??;
     file::remove(&path).ok()?;
     let mut bytes = Vec::new();
@@ -62,5 +61,5 @@ pub fn take(state: &StateDir) -> Option<Refresh> {
 }
 
 pub fn take_gs_scan(state: &StateDir) -> bool {
-    std::fs::remove_file(state.own(GS_SCAN)).is_ok()
+    std::fs::remove_file(state.path(GS_SCAN)).is_ok()
 }

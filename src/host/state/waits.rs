@@ -2,6 +2,7 @@
 //! counts for as long as that command holds its lock.
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::agent::survey::Survey;
@@ -10,7 +11,7 @@ use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::herdr::target;
 use crate::host::processes::has_exited;
-use crate::host::state::{self, WAITS, records};
+use crate::host::state::{WAITS, records};
 use crate::stored::record::RecordId;
 use crate::sys::lock::{self, Lock};
 use crate::sys::{clock, file, process};
@@ -22,7 +23,7 @@ pub struct DeclaredWait(Option<Lock>);
 impl Drop for DeclaredWait {
     fn drop(&mut self) {
         if let Some(lock) = &self.0 {
-            // One that is left has no lock, and so does not count.
+            // A file that is left has no lock, and so does not count.
             let _ = file::remove(lock.path());
         }
     }
@@ -41,10 +42,10 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
             agent.described()
         )));
     }
-    let folder = env.state.own(WAITS);
-    let path = folder.join(format!("{waiter}.{}.{}", target.record, std::process::id()));
+    let folder = env.state.path(WAITS);
+    let own = env.state.file(WAITS).entry(format!("{waiter}.{}.{}", target.record, std::process::id()));
     // With a state folder that cannot be written, only the others' waits are known.
-    let declared = DeclaredWait(state::in_folder(&path, || Lock::try_take(&path)).ok().flatten());
+    let declared = DeclaredWait(own.lock(Duration::ZERO).ok());
     let others: Vec<WaitsFor> = file::list(&folder, |_| true).iter().filter_map(|path| read(path)).collect();
     if (WaitsFor { waiter, target: target.record }).closes_a_circle(&others) {
         return Err(CommandError::new(format!(
@@ -72,7 +73,7 @@ fn read(path: &Path) -> Option<WaitsFor> {
         return Some(WaitsFor { waiter, target });
     }
     if has_exited(pid) {
-        // One that cannot be removed only takes up room.
+        // A file that cannot be removed only takes up room.
         let _ = file::remove(path);
     }
     None

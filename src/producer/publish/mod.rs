@@ -207,13 +207,7 @@ impl Publisher {
                 matches!(outcome, Ok(Reply::Ok))
             }
             (Lane::Native, None) => self.native.handle_reply(now.boot, &self.session, &outcome),
-            (Lane::Tokens, _) => match self.tokens.handle_reply(now.boot, &outcome) {
-                Some(round_trip) => {
-                    self.native.handle_tokens_landed(now.boot, round_trip);
-                    true
-                }
-                None => false,
-            },
+            (Lane::Tokens, _) => self.tokens.handle_reply(now.boot, &outcome),
             (Lane::Clear, _) => outcome.is_ok(),
         };
         match outcome {

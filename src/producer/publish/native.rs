@@ -30,11 +30,7 @@ const STRAGGLERS_LAND_WITHIN: Duration = Duration::from_secs(10);
 const READ_BACK_HOLDS: Duration = Duration::from_secs(40);
 
 /// A native change makes Herdr run every plugin's hooks, which would stand in the way of the word.
-const LONGEST_HEAD_START: Duration = Duration::from_millis(25);
-
-/// Once our tokens have landed, Herdr draws, and the daemon reads and writes. All that takes about as
-/// long as this many round trips like ours, whatever the machine and the number of panes.
-const ROUND_TRIPS_TO_WORD: u32 = 3;
+const TOKENS_HEAD_START: Duration = Duration::from_millis(25);
 
 /// What Herdr's own state should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +77,7 @@ enum Step {
 #[derive(Debug, Default)]
 pub struct NativePublisher {
     pub seq: Sequence,
-    /// It goes in a report of its own once the binding is confirmed, so that a refusal costs no state.
+    /// The command goes in a report of its own once the binding is confirmed, so that a refusal costs no state.
     pub restore_command: Option<RestoreCommand>,
     restore_due: bool,
     wanted: Option<Native>,
@@ -121,7 +117,7 @@ impl NativePublisher {
             // Leaving `blocked` cannot wait: by itself it reads `ask`.
             let can_wait = self.wanted.as_ref().is_some_and(|it| it.state != NativeState::Blocked);
             if can_wait {
-                self.not_before.get_or_insert(now + LONGEST_HEAD_START);
+                self.not_before.get_or_insert(now + TOKENS_HEAD_START);
             } else {
                 self.not_before = None;
             }
@@ -130,13 +126,6 @@ impl NativePublisher {
             self.retry.reset();
         }
         self.second_look_at = Some(now + SECOND_LOOK_AFTER);
-    }
-
-    /// The daemon is being told of new tokens, which took `round_trip` to write.
-    pub fn handle_tokens_landed(&mut self, now: Boot, round_trip: Duration) {
-        if let Some(not_before) = &mut self.not_before {
-            *not_before = (*not_before).min(now + round_trip * ROUND_TRIPS_TO_WORD);
-        }
     }
 
     pub fn expect_stragglers(&mut self, now: Boot) {

@@ -97,8 +97,8 @@ impl TokenPublisher {
         Some(report(pane, patch, self.seq.next_at(now.boot)))
     }
 
-    /// If the daemon should look at the pane, returns how long the report took.
-    pub fn handle_reply(&mut self, now: Boot, outcome: &HerdrResult) -> Option<Duration> {
+    /// Says whether the daemon should look at the pane.
+    pub fn handle_reply(&mut self, now: Boot, outcome: &HerdrResult) -> bool {
         let outdated = std::mem::take(&mut self.outdated);
         let report = self.in_flight.take();
         self.landed = if outcome.is_ok() && !outdated { report } else { None };
@@ -109,8 +109,7 @@ impl TokenPublisher {
             }
             Err(_) => self.retry.failed(now),
         }
-        let news = self.landed.as_ref().filter(|landed| landed.is_news)?;
-        Some(now.since(news.sent_at))
+        self.landed.as_ref().is_some_and(|landed| landed.is_news)
     }
 
     /// Numbered right after our last report: it beats any of ours still on its way, and Herdr drops

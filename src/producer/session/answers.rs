@@ -20,7 +20,7 @@ enum Stage {
     Paused,
     /// Meanwhile it has been given another prompt, to which its next whole answer belongs.
     Interjected,
-    /// It has answered. That is told when anything follows, since a delegate can be listed a moment late.
+    /// The model has answered. That is told when anything follows, since a delegate can be listed a moment late.
     Answered,
 }
 

@@ -21,7 +21,7 @@ pub enum Finish {
     None,
     /// A run finished, and something else has not yet.
     Owed,
-    /// It was owed before a `/reload`, and is again if its delegates turn out to have survived that.
+    /// A finish was owed before a `/reload`, and is again if its delegates turn out to have survived that.
     OwedBeforeReload,
     Held {
         expiry: Wall,
@@ -66,7 +66,7 @@ pub enum Background {
     },
     /// The last one has ended, and may be about to wake the principal.
     Grace {
-        /// It stays on the row, which would otherwise flash `gentle`.
+        /// The last role stays on the row, which would otherwise flash `gentle`.
         last_role: Option<Role>,
         until: Boot,
     },

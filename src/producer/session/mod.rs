@@ -111,7 +111,7 @@ impl Session {
     }
 
     pub fn handle(&mut self, now: Boot, tuning: &Tuning, fact: Fact) {
-        // These also come in answer to a probe, which a Pi whose run has hung still gives.
+        // Lists also come in answer to a probe, which a Pi whose run has hung still gives.
         let may_be_an_echo =
             matches!(fact, Fact::Host(_) | Fact::Tasks { .. } | Fact::Delegates { .. } | Fact::Jobs { .. });
         let is_sign_of_life = !may_be_an_echo && !matches!(fact, Fact::Key { .. });

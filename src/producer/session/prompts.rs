@@ -20,7 +20,7 @@ const KEY_EXPLAINS_MS: u64 = 1000;
 enum Stage {
     Pasted,
     Entered,
-    /// It was entered during a run, which takes it at its next step, however long this one lasts.
+    /// The prompt was entered during a run, which takes it at its next step, however long this one lasts.
     Queued,
 }
 
@@ -38,7 +38,7 @@ pub fn is_users(Input { source, timing }: Input) -> bool {
     source != Some(InputSource::Extension) || timing.key_ms.is_some_and(|key_ms| key_ms < KEY_EXPLAINS_MS)
 }
 
-/// That is how Herdr types a script's prompt.
+/// A paste is how Herdr types a script's prompt.
 pub fn is_pasted(Input { source, timing }: Input) -> bool {
     let is_since_last_prompt = |paste_ms| timing.prompt_ms.is_none_or(|prompt_ms| paste_ms <= prompt_ms);
     source != Some(InputSource::Extension) && timing.paste_ms.is_some_and(is_since_last_prompt)

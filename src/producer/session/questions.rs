@@ -12,7 +12,7 @@ use crate::wire::fact::{DialogTiming, IdHash, PermissionState};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Questions {
     dialog: Dialog,
-    /// Those that have opened over it. The user's menu must not hide a question.
+    /// The dialogs that have opened over it. The user's menu must not hide a question.
     #[serde(default)]
     inner_dialog: Dialog,
     channels: Signals,

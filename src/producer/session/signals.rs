@@ -11,7 +11,7 @@ const MAX_SIGNALS: usize = 1024;
 struct Signal {
     id: IdHash,
     raises: u32,
-    /// It has outlived what could have raised it, unless that was a delegate.
+    /// The signal has outlived what could have raised it, unless that was a delegate.
     is_overdue: bool,
 }
 

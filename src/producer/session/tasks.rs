@@ -97,7 +97,7 @@ pub struct Tasks {
     records: Vec<TaskRecord>,
     authority: Authority,
     newest_presence: Option<(IdHash, u64)>,
-    /// It rises whenever one of Gentle Shell's delegates does something, which its list does not show.
+    /// The generation rises whenever one of Gentle Shell's delegates does something, which its list does not show.
     last_generation: Option<(IdHash, u64)>,
     last_ended: Option<IdHash>,
     last_order: u64,

@@ -30,10 +30,10 @@ pub enum Settle {
 enum LastAnswer {
     #[default]
     Whole,
-    /// It is whole, and calls no tool.
+    /// The answer is whole, and calls no tool.
     Final,
     Error,
-    /// It reached the output limit.
+    /// The answer reached the output limit.
     CutOff,
     Aborted,
 }

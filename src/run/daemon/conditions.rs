@@ -1,6 +1,7 @@
 //! What the daemon reads from disk for every frame, so that a change needs no restart.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::daemon::{Conditions, Notices};
 use crate::edit::config::Config;
@@ -9,8 +10,9 @@ use crate::host::error::shown;
 use crate::host::install::config_file;
 use crate::host::settings;
 use crate::host::state::log::Log;
-use crate::host::state::{self, MODE, NOTICES, notices};
+use crate::host::state::{self, MODE, NOTICES};
 use crate::stored::choices::SidebarMode;
+use crate::stored::notices::Trial;
 use crate::stored::settings::Settings;
 use crate::sys::file;
 use crate::wire::installation::Installation;
@@ -58,7 +60,7 @@ impl ConditionsReader {
         }
         let mode = env.state.mode();
         if mode == SidebarMode::Malformed {
-            let path = env.state.shared(MODE);
+            let path = env.state.path(MODE);
             let name = shown(&path);
             let version = file::stamp([&path]);
             log.once(&format!(
@@ -78,7 +80,7 @@ impl ConditionsReader {
     }
 
     fn read_notices(&mut self, env: &Env, log: &mut Log) -> Option<Notices> {
-        let stamp = file::stamp([env.settings_file(), env.state.own(NOTICES)]);
+        let stamp = file::stamp([env.settings_file().path, env.state.path(NOTICES)]);
         if self.notices_stamp.replace(stamp) != Some(stamp) {
             let settings = match settings::read(env) {
                 Ok(settings) => settings,
@@ -87,10 +89,12 @@ impl ConditionsReader {
                     Settings::default()
                 }
             };
-            let announced = notices::read(&env.state);
-            self.notices = settings.notify_after().map(|after| Notices {
+            let announced = env.state.announced();
+            // A trial is sent even while notices are off, and with that setting nothing else comes due.
+            let for_a_trial = (announced.trial == Some(Trial::WantedOnDesktop)).then_some(Duration::MAX);
+            self.notices = settings.notify_after().or(for_a_trial).map(|after| Notices {
                 after,
-                settings: file::stamp([env.settings_file()]),
+                settings: file::stamp([env.settings_file().path]),
                 next_at: announced.next_at,
                 ran_at: announced.ran_at,
             });

@@ -6,16 +6,13 @@ use std::time::Duration;
 use crate::daemon::Frame;
 use crate::host::error::shown;
 use crate::host::state::log::Log;
-use crate::host::state::{
-    self, LEDGER, PERF, PERF_ROTATED, StateDir, TIMELINE, activity, old_inbox, records,
-};
+use crate::host::state::records::{self, NotConverted};
+use crate::host::state::{LEDGER, OLD_INBOX, PERF, PERF_ROTATED, StateDir, TIMELINE, activity};
 use crate::stored::activity::Change;
 use crate::stored::ledger::{self, Ledger};
-use crate::stored::perf;
-use crate::stored::perf::MAX_PERF_BYTES;
+use crate::stored::perf::{self, MAX_PERF_BYTES};
 use crate::stored::timeline::{self, TimelineEntry};
-use crate::sys::clock;
-use crate::sys::file::{self, Durability};
+use crate::sys::{clock, file};
 use crate::time::{Boot, Due};
 
 const TIDY_EVERY: Duration = Duration::from_secs(3600);
@@ -40,7 +37,7 @@ impl DaemonFiles {
             tidy_at: Due::Now,
         };
         let ledger = state.ledger().unwrap_or_else(|problem| {
-            let moved = state::set_aside(&state.own(LEDGER));
+            let moved = state.file(LEDGER).set_aside();
             files.may_write_ledger = moved.is_ok();
             log.once(&match moved {
                 Ok(aside) => {
@@ -66,16 +63,14 @@ impl DaemonFiles {
 
     pub fn write_unsaved_ledger(&mut self, log: &mut Log) {
         let Some(ledger) = &self.unsaved_ledger else { return };
-        match state::store(&self.state.own(LEDGER), &ledger::format(ledger), Durability::Synced) {
+        match self.state.file(LEDGER).store_bytes(&ledger::format(ledger)) {
             Ok(()) => self.unsaved_ledger = None,
             Err(failed) => log.once(&failed.message),
         }
     }
 
     pub fn save_timeline(&self, entries: &[TimelineEntry], log: &mut Log) {
-        if let Err(failed) =
-            state::store(&self.state.own(TIMELINE), &timeline::format(entries), Durability::Cached)
-        {
+        if let Err(failed) = self.state.file(TIMELINE).store_bytes(&timeline::format(entries)) {
             log.once(&failed.message);
         }
     }
@@ -92,8 +87,15 @@ impl DaemonFiles {
             return;
         }
         self.tidy_at = Due::At(now + TIDY_EVERY);
-        if let Err(failed) = old_inbox::migrate(&self.state) {
-            log.once(&failed.message);
+        match records::convert_old_inbox(&self.state) {
+            Ok(()) => {}
+            Err(NotConverted::Unwritable(failed)) => log.once(&failed.message),
+            Err(NotConverted::Unreadable(problem)) => {
+                log.once(&match self.state.file(OLD_INBOX).set_aside() {
+                    Ok(aside) => format!("the inbox cannot be used ({problem}); kept as {}", shown(&aside)),
+                    Err(error) => format!("the inbox cannot be used ({problem}) or set aside: {error}"),
+                })
+            }
         }
         records::prune(&self.state);
     }
@@ -106,11 +108,11 @@ impl DaemonFiles {
     }
 
     fn append_to_trace(&self, lines: &[u8]) -> io::Result<()> {
-        let path = self.state.own(PERF);
+        let path = self.state.path(PERF);
         let mut appended = file::open_for_append(&path)?;
         appended.write_all(lines)?;
         if appended.metadata()?.len() >= MAX_PERF_BYTES {
-            std::fs::rename(&path, self.state.own(PERF_ROTATED))?;
+            std::fs::rename(&path, self.state.path(PERF_ROTATED))?;
         }
         Ok(())
     }

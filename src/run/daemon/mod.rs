@@ -17,17 +17,15 @@ use crate::host::install::payload::BINARY;
 use crate::host::install::steady_copy;
 use crate::host::processes::{Program, has_living_pi};
 use crate::host::state::daemon_lock::{self, DaemonLock};
-use crate::host::state::files as pane_files;
 use crate::host::state::log::Log;
-use crate::host::state::refresh;
-use crate::host::state::{GS_SCAN, LOG, NOTICES, REFRESH};
-use crate::host::state::{marks, records};
+use crate::host::state::{
+    GS_SCAN, LOG, NOTICES, RECORDS, REFRESH, files as pane_files, marks, records, refresh,
+};
 use crate::run::daemon::conditions::ConditionsReader;
 use crate::run::daemon::files::DaemonFiles;
 use crate::run::daemon::notices::NoticeRuns;
 use crate::stored::record::Extent;
 use crate::sys::child::Child;
-use crate::sys::file::Durability;
 use crate::sys::poll::{InFlight, Interest, Poller, Ready};
 use crate::sys::signals::{self, Cue, SignalPipe};
 use crate::sys::watch::FolderWatch;
@@ -128,7 +126,7 @@ fn stamp_if_executable(path: &Path) -> Option<u64> {
 
 impl Driver<'_> {
     fn start(env: &Env, mode: Mode) -> Result<Driver<'_>, CommandError> {
-        let mut log = Log::new(env.state.own(LOG), "[gentle-status]", env.daemon_verbosity());
+        let mut log = Log::new(env.state.path(LOG), "[gentle-status]", env.daemon_verbosity());
         log.record_panics();
         let stop = SignalPipe::new(Cue::End)?;
         let successor = Successor::new(build_at(std::env::current_exe()?));
@@ -205,7 +203,7 @@ impl Driver<'_> {
         let written = self.refresh_watch.as_ref().map(|watch| watch.written(ready)).unwrap_or_default();
         // After an overflow, any file may have been written.
         let saw = |wanted: &str| written.iter().any(|name| name.as_deref().is_none_or(|name| name == wanted));
-        if saw(REFRESH) || saw(GS_SCAN) {
+        if saw(REFRESH.name) || saw(GS_SCAN.name) {
             self.take_refresh_requests();
         }
         for why in self.notices.advance(ready, now.boot) {
@@ -219,7 +217,7 @@ impl Driver<'_> {
             self.daemon.handle_event(now, Err(failure));
         }
         let replies = self.calls.advance(ready, now.boot);
-        if !replies.is_empty() || saw(NOTICES) {
+        if !replies.is_empty() || saw(NOTICES.name) {
             self.daemon.handle_conditions(self.conditions.read(self.env, &mut self.log));
         }
         for (id, outcome) in replies {
@@ -282,7 +280,8 @@ impl Driver<'_> {
                 }
             }
             Action::StoreMark(mark) => {
-                if let Err(failed) = marks::store(&self.env.state, &mark, Durability::Cached) {
+                if let Err(failed) = self.env.state.file(RECORDS).entry(mark.subject.file_name()).store(&mark)
+                {
                     self.log.once(&failed.message);
                 }
             }

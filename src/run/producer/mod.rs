@@ -11,21 +11,16 @@ use std::time::Duration;
 
 use crate::delivery::TimeoutPolicy;
 use crate::host::channel::{Heard, Server};
-use crate::host::daemon_control;
 use crate::host::env::Env;
 use crate::host::error::CommandResult;
-use crate::host::gentle_shell;
 use crate::host::herdr::Call;
-use crate::host::state::LOG;
-use crate::host::state::change_logs;
-use crate::host::state::clock_lead;
-use crate::host::state::daemon_lock;
-use crate::host::state::details;
 use crate::host::state::guests::{self, OwnNote};
 use crate::host::state::log::Log;
 use crate::host::state::own_record::OwnRecord;
-use crate::host::state::refresh;
-use crate::host::state::{marks, records};
+use crate::host::state::{
+    CHANGES, CLOCK, DETAILS, LOG, MODE, MOSHI, PREFERENCES, daemon_lock, marks, records, refresh,
+};
+use crate::host::{daemon_control, gentle_shell};
 use crate::producer::{Action, Conditions, Config, Lane, Producer};
 use crate::run::producer::outbox::Outbox;
 use crate::run::producer::phone::PhoneLine;
@@ -35,8 +30,7 @@ use crate::stored::record::Record;
 use crate::sys::child::Child;
 use crate::sys::lines::Lines;
 use crate::sys::poll::{InFlight, Interest, Pollable, Poller, Ready};
-use crate::sys::signals::Cue;
-use crate::sys::signals::{self, SignalPipe};
+use crate::sys::signals::{self, Cue, SignalPipe};
 use crate::sys::{clock, file, process};
 use crate::time::{Boot, Now, earliest, take_due};
 use crate::wire::fact::{BadLine, Fact, MAX_LINE_BYTES};
@@ -51,6 +45,8 @@ const FLUSH_WITHIN: Duration = Duration::from_millis(50);
 struct Driver<'a> {
     env: &'a Env,
     producer: Producer,
+    conditions: Conditions,
+    choices_stamp: Option<u64>,
     log: Log,
     own_binary: Option<PathBuf>,
     input: Option<(Stdin, Lines)>,
@@ -81,13 +77,15 @@ pub fn run(env: &Env) -> CommandResult {
         terminal_session: process::own_terminal_session(),
         salt: u64::from_le_bytes(process::random()?),
         boot: records::this_boot(),
-        clock_lead: clock_lead::read(&env.state),
+        clock_lead: env.state.file(CLOCK).load(),
         launch: gentle_shell::callers_launch(env),
     };
     let mut driver = Driver {
         env,
         producer: Producer::new(clock::now(), config),
-        log: Log::new(env.state.own(LOG), "[gentle-herdr-state]", env.producer_verbosity()),
+        log: Log::new(env.state.path(LOG), "[gentle-herdr-state]", env.producer_verbosity()),
+        conditions: Conditions::default(),
+        choices_stamp: None,
         own_binary: std::env::current_exe().ok(),
         input: Some((io::stdin(), Lines::new(MAX_LINE_BYTES))),
         outbox: Outbox::new(),
@@ -119,7 +117,8 @@ impl Driver<'_> {
         let mut poller = Poller::new()?;
         loop {
             let now = clock::now();
-            for action in self.producer.poll(now, self.conditions()) {
+            let conditions = self.conditions();
+            for action in self.producer.poll(now, conditions) {
                 self.perform(now, action);
             }
             if self.exit_by.is_some_and(|by| by <= now.boot || self.outbox.is_empty()) {
@@ -159,15 +158,21 @@ impl Driver<'_> {
         }
     }
 
-    fn conditions(&self) -> Conditions {
+    /// This runs on every turn, so the user's choices are read again only when one of their files has changed.
+    fn conditions(&mut self) -> Conditions {
+        let state = &self.env.state;
+        let stamp = Some(file::stamp([MODE, MOSHI, PREFERENCES].map(|kind| state.path(kind))));
+        if std::mem::replace(&mut self.choices_stamp, stamp) != stamp {
+            self.conditions.sidebar_on = state.mode().is_on();
+            self.conditions.phone_on = state.moshi().enabled;
+            self.conditions.failures = state.preferences().failures;
+        }
         let failed_record = self.producer.record_id().filter(|_| self.producer.has_failed());
         Conditions {
-            sidebar_on: self.env.state.mode().is_on(),
-            phone_on: self.env.state.moshi().enabled,
-            failures: self.env.state.preferences().failures,
-            dismissed_at: failed_record.and_then(|record| marks::dismissed_at(&self.env.state, record)),
+            dismissed_at: failed_record.and_then(|record| marks::dismissed_at(state, record)),
             server: file::stamp([&self.env.herdr.socket]),
-            moves: refresh::stamp_of_moves(&self.env.state),
+            moves: refresh::stamp_of_moves(state),
+            ..self.conditions
         }
     }
 
@@ -215,7 +220,7 @@ impl Driver<'_> {
             return;
         }
         if let Some(record) = self.producer.record_id() {
-            self.producer.handle_marks(file::stamp([marks::path_for_record(&self.env.state, record)]));
+            self.producer.handle_marks(file::stamp([marks::of_record(&self.env.state, record).path]));
         }
         while let Some(line) = lines.next_line() {
             self.producer.handle_line(now, line.map_err(|_| BadLine::TooLong).and_then(Fact::parse));
@@ -280,7 +285,7 @@ impl Driver<'_> {
                 }
             }
             Action::StoreChangeLog(session, log) => {
-                if let Err(error) = change_logs::store(&self.env.state, session, &log) {
+                if let Err(error) = self.env.state.file(CHANGES).json_entry(session).store(&log) {
                     self.log.once(&format!(
                         "the counts of changed lines will not survive /reload: {}",
                         error.message
@@ -288,7 +293,11 @@ impl Driver<'_> {
                 }
             }
             Action::RaiseClockLead(lead) => {
-                if let Err(error) = clock_lead::raise(&self.env.state, lead) {
+                // Another producer may have seen a greater lead meanwhile, and that stays.
+                let stored = self.env.state.file(CLOCK);
+                if lead.replaces(stored.load())
+                    && let Err(error) = stored.store(&lead)
+                {
                     self.log.once(&error.message);
                 }
             }
@@ -301,7 +310,8 @@ impl Driver<'_> {
                 }
             }
             Action::StoreDetail(record, detail) => {
-                if let Err(error) = details::store(&self.env.state, record, detail.as_deref()) {
+                let stored = self.env.state.file(DETAILS).json_entry(record);
+                if let Err(error) = detail.map_or_else(|| stored.remove(), |detail| stored.store(&detail)) {
                     self.log.once(&format!("the board will have less to show: {}", error.message));
                 }
             }
@@ -332,6 +342,7 @@ impl Driver<'_> {
 }
 
 fn hand_over_files(env: &Env, producer: &mut Producer, now: Now, record: Option<Record>) {
-    let changes = producer.wanted_files().and_then(|(session, _)| change_logs::load(&env.state, session));
+    let changes =
+        producer.wanted_files().and_then(|(session, _)| env.state.file(CHANGES).json_entry(session).load());
     producer.handle_stored(now, changes, record);
 }

@@ -10,7 +10,7 @@ use crate::sys::stdio;
 use crate::wire::json_line;
 use crate::wire::to_extension::ToExtension;
 
-/// It holds one notice of each kind and one for each caller, however long Pi leaves them unread.
+/// The outbox holds one line of each kind and one for each caller, however long Pi leaves them unread.
 pub struct Outbox {
     stdout: Stdout,
     writing: Vec<u8>,

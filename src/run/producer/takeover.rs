@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use crate::host::env::Env;
 use crate::host::herdr::Call;
-use crate::host::state::old_inbox;
 use crate::host::state::records::{self, Listed};
 use crate::producer::WantedRecord;
 use crate::stored::record::{Extent, Header, Record, Writer};
@@ -21,12 +20,10 @@ const LISTED_WITHIN: Duration = Duration::from_secs(1);
 const RELEASED_WITHIN: Duration = Duration::from_millis(1500);
 const TRY_LOCK_EVERY: Duration = Duration::from_millis(10);
 
-/// It ends well before the extension would take the producer for hung.
+/// A takeover ends well before the extension would take the producer for hung.
 pub struct Takeover {
     wanted: WantedRecord,
     listed: Vec<Listed>,
-    /// What an older release's inbox has of the session.
-    carried: Vec<Record>,
     stored: Vec<(Header, Writer)>,
     listing: Option<Call>,
     open_panes: Vec<PaneId>,
@@ -48,23 +45,19 @@ impl Takeover {
         let paths = records::list(&env.state);
         let listed = paths.iter().filter_map(|path| Listed::of(path));
         let listed: Vec<Listed> = listed.filter(|it| it.session == wanted.session && !it.is_closed).collect();
-        let carried = old_inbox::read(&env.state).unwrap_or_default().into_iter().map(|(record, _)| record);
-        let carried: Vec<Record> = carried.filter(|record| record.header.session == wanted.session).collect();
-        let mut stored: Vec<(Header, Writer)> = listed.iter().filter_map(Listed::header).collect();
-        stored.extend(carried.iter().map(|record| (record.header.clone(), Writer::Gone)));
+        let stored: Vec<(Header, Writer)> = listed.iter().filter_map(Listed::header).collect();
 
         let listing = wanted.depends_on_open_panes(&stored).then(|| env.herdr.call(Request::ListPanes));
         let next_try = if listing.is_some() { now + LISTED_WITHIN } else { now };
         let gives_up_at = now + RELEASED_WITHIN;
-        Takeover { wanted, listed, carried, stored, listing, open_panes: Vec::new(), next_try, gives_up_at }
+        Takeover { wanted, listed, stored, listing, open_panes: Vec::new(), next_try, gives_up_at }
     }
 
     /// `None` while another producer has the lock.
     fn try_to_lock(&mut self) -> Option<TakenOver> {
         let id = self.wanted.choose(&self.stored, &self.open_panes);
         let Some(chosen) = self.listed.iter().find(|it| Some(it.id) == id) else {
-            let record = self.carried.drain(..).find(|record| Some(record.header.id) == id);
-            return Some(TakenOver { record, lock: None });
+            return Some(TakenOver::default());
         };
         let lock = Lock::try_take(&chosen.path).map(|lock| lock.filter(Lock::is_intact)).transpose()?.ok();
         let record =

@@ -12,7 +12,7 @@ use crate::wire::fact::{AnswerId, IdHash};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    /// It rises by one with each entry, and is never used again in this record.
+    /// The number rises by one with each entry, and is never used again in this record.
     pub number: u64,
     pub time: Moment,
     pub event: Event,
@@ -36,9 +36,9 @@ pub enum Event {
     Input,
     /// The latest run has taken it.
     Taken,
-    /// It was entered, and no run came of it.
+    /// The input was entered, and no run came of it.
     NotTaken,
-    /// It was never entered, or was taken back.
+    /// The input was never entered, or was taken back.
     Drafted,
     /// The latest run has taken a script's prompt. This entry's number names that message.
     Message,

@@ -20,11 +20,11 @@ pub struct Call {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
-    /// It puts a question to the user. The label is the tool's name.
+    /// The call puts a question to the user. The label is the tool's name.
     Ask(Option<Label>),
     Review,
     Launch(LaunchRequest),
-    /// It cancels this task.
+    /// The call cancels this task.
     Cancel(IdHash),
     Other,
 }

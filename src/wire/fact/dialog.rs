@@ -18,7 +18,7 @@ pub struct DialogTiming {
     /// Pi is still starting its extensions.
     #[serde(default)]
     pub starting: bool,
-    /// It is an overlay that leaves the keyboard to the editor.
+    /// The dialog is an overlay that leaves the keyboard to the editor.
     #[serde(default)]
     pub takes_no_keys: bool,
 }

@@ -10,7 +10,7 @@ pub struct PiReply {
     pub goes_on: bool,
     /// Nothing was done, because Pi is no longer as the request took it to be.
     pub declined: bool,
-    /// It is the reply to a knock.
+    /// Set in the reply to a knock.
     pub is_alive: bool,
     /// An answer, or the lines of a dialog.
     pub text: Option<String>,

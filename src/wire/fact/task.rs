@@ -86,7 +86,7 @@ pub enum Mode {
 pub enum TaskStatus {
     Queued,
     Running,
-    /// It has opened a dialog.
+    /// The delegate has opened a dialog.
     Waiting,
     Completed,
     Cancelled,
@@ -112,7 +112,7 @@ impl TaskStatus {
 pub enum MessageKind {
     #[serde(rename = "gentle-agents.result", alias = "gentle-agents.stale-notice")]
     TaskEnded,
-    /// It names a task, and says nothing new of its status.
+    /// The message names a task, and says nothing new of its status.
     #[serde(other)]
     Other,
 }

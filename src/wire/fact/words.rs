@@ -19,10 +19,10 @@ pub enum SessionReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StopReason {
-    /// It is whole, and calls no tool.
+    /// The answer is whole, and calls no tool.
     Stop,
     Error,
-    /// It reached the output limit.
+    /// The answer reached the output limit.
     Length,
     Aborted,
     #[serde(other)]
