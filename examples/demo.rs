@@ -6,8 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use gentle_status::style::paint::paint;
-use gentle_status::style::{Hue, Palette};
+use gentle_status::style::{Hue, Palette, paint};
 use gentle_status::token::cell::State;
 use rig::facts::*;
 use rig::world::{ScriptedPi, World};

@@ -22,15 +22,13 @@ use gentle_status::stored::changes::ChangeLog;
 use gentle_status::stored::clock::ClockLead;
 use gentle_status::stored::detail::Detail;
 use gentle_status::stored::mark::Mark;
-use gentle_status::stored::pidfile::parse_pid;
 use gentle_status::stored::preferences::Preferences;
 use gentle_status::stored::record::{self, Extent, Record};
-use gentle_status::stored::refresh::{Refresh, pane_line};
+use gentle_status::stored::refresh::{Refresh, pane_line, parse_pid};
 use gentle_status::stored::{activity, ledger, old_inbox, timeline, versioned};
 use gentle_status::style::{Palette, Style};
 use gentle_status::sys::mounts::Mounts;
-use gentle_status::sys::process::{ProcessStatus, RunState};
-use gentle_status::sys::procfs::{parse_cmdline, parse_stat};
+use gentle_status::sys::process::{ProcessStatus, RunState, parse_cmdline, parse_stat};
 use gentle_status::time::{Boot, Now, Wall, Zone};
 use gentle_status::token::{
     FreshTokens, Label, ProducerToken, Role, SessionHash, Tokens, TokensToWrite, cell,
@@ -38,8 +36,7 @@ use gentle_status::token::{
 use gentle_status::wire::fact::{Fact, IdHash, PROTOCOL};
 use gentle_status::wire::herdr::{Event, PaneId, Processes, Reply, Request, Snapshot};
 use gentle_status::wire::json_line;
-use gentle_status::wire::launch::Launch;
-use gentle_status::wire::launcher_config::LauncherConfig;
+use gentle_status::wire::launch::{Launch, LauncherConfig};
 use gentle_status::wire::presence::Header;
 use gentle_status::wire::server::{Host, Machine, MachineName, SessionName};
 use gentle_status::wire::to_extension::ToExtension;

@@ -12,10 +12,10 @@ use crate::stored::ledger::Interruption;
 use crate::stored::mark::{Mark, Subject};
 use crate::stored::preferences::Preferences;
 use crate::stored::record::{Record, Writer};
-use crate::stored::timeline::{AgentState, Period, Viewed};
+use crate::stored::timeline::{Period, Viewed};
 use crate::text::ShortText;
 use crate::time::Wall;
-use crate::token::cell::State;
+use crate::token::cell::{AgentState, State};
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::{Pane, Place};
 

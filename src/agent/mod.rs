@@ -10,14 +10,13 @@
 //! | Which failures are one outage? | `outage.rs` |
 //! | Where does `next` go? | `round.rs` |
 
-pub mod changes;
 pub mod evidence;
 pub mod outage;
 pub mod request;
 pub mod round;
-pub mod schedule;
 pub mod survey;
 pub mod target;
+pub mod watch;
 
 use std::cmp::Ordering;
 use std::rc::Rc;
@@ -32,10 +31,10 @@ use crate::stored::detail::{DelegateDetail, Work};
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::Subject;
 use crate::stored::record::{Latest, Record, RunId};
-use crate::stored::timeline::AgentState;
 use crate::style::Hue;
 use crate::text::ShortText;
 use crate::time::{ClockStep, Wall, span_text};
+use crate::token::cell::AgentState;
 use crate::token::{Role, Totals};
 use crate::wire::cause::Cause;
 use crate::wire::fact::{IdHash, Rivals};
@@ -295,7 +294,11 @@ impl Agent {
     }
 
     pub fn hue(&self) -> Hue {
-        self.state.map_or(Hue::Grey, AgentState::hue)
+        match self.state {
+            Some(AgentState::In(state)) => Hue::of(state),
+            Some(AgentState::Interrupted) => Hue::Red,
+            None => Hue::Grey,
+        }
     }
 
     /// Such as `scout,worker`.

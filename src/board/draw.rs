@@ -7,9 +7,7 @@ use crate::board::list::AgentList;
 use crate::board::mode::{HELP, Mode};
 use crate::board::outgoing::Banner;
 use crate::board::preview::{Body, preview};
-use crate::stored::timeline::AgentState;
-use crate::style::paint::{bold, paint};
-use crate::style::{Hue, Palette};
+use crate::style::{Hue, Palette, bold, paint};
 use crate::text::{clip, columns, fit};
 use crate::time::Wall;
 use crate::token::cell;
@@ -136,7 +134,7 @@ fn state_hue(agent: &Agent) -> Hue {
     } else if agent.is_quiet() {
         Hue::Amber
     } else if agent.need().is_some() || agent.is_working() {
-        agent.state.map_or(Hue::Grey, AgentState::hue)
+        agent.hue()
     } else {
         Hue::Grey
     }

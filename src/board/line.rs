@@ -3,7 +3,7 @@
 use crate::board::keys::Key;
 use crate::board::layout::Size;
 use crate::board::wrap::break_into_rows;
-use crate::channel::prompt::MAX_BYTES;
+use crate::channel::input::MAX_BYTES;
 use crate::text::clip;
 
 const CURSOR: char = '▏';

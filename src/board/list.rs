@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::agent::{Agent, AgentKey, Need, outage};
 use crate::board::column::{Column, cause_text, or_empty};
-use crate::stored::timeline::AgentState;
 use crate::time::Wall;
+use crate::token::cell::AgentState;
 use crate::wire::server::ServerName;
 
 /// More than anyone types, and a bound on what a paste can add.

@@ -6,8 +6,8 @@ use crate::agent::request::{AgentRequest, Outcome, RequestKind};
 use crate::agent::{Agent, AgentKey};
 use crate::board::dialog::DialogView;
 use crate::channel::{Address, Dialog, DialogId, Reply, Request};
-use crate::stored::timeline::AgentState;
 use crate::time::{Backoff, Boot, Due, Paced, Wall};
+use crate::token::cell::AgentState;
 
 /// A held arrow key reads no more often than this.
 const MIN_READ_GAP: Duration = Duration::from_millis(80);

@@ -4,20 +4,16 @@
 //! producer greets, the caller sends its [`Request`], and [`Reply`] lines follow until the last one. A caller
 //! that has had no greeting has sent nothing, so a Pi that wakes up later finds no request to carry out.
 
-mod keystroke;
-pub mod prompt;
+pub mod input;
 mod reading;
-mod refusal;
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use keystroke::Keystroke;
-pub use prompt::Prompt;
-pub use reading::{ChangedFile, Dialog, DialogId, Reading, Scope};
-pub use refusal::Refusal;
-
+pub use crate::channel::input::{Keystroke, Prompt};
+pub use crate::channel::reading::{ChangedFile, Dialog, DialogId, Reading, Scope};
 use crate::stored::record::{RecordId, RunId};
 use crate::time::Wall;
 use crate::token::SessionHash;
@@ -27,7 +23,7 @@ use crate::wire::cause::Cause;
 pub const PI_RESPONDS_WITHIN: Duration = Duration::from_secs(30);
 
 /// JSON doubles the line breaks and the quotes of a prompt.
-pub const MAX_REQUEST_BYTES: usize = 2 * prompt::MAX_BYTES + 1024;
+pub const MAX_REQUEST_BYTES: usize = 2 * input::MAX_BYTES + 1024;
 /// The longest answer and the most files fit, with every character escaped.
 pub const MAX_REPLY_BYTES: usize = 32 << 20;
 
@@ -126,5 +122,58 @@ impl Reply {
 
     pub fn is_last(&self) -> bool {
         !matches!(self, Reply::Hello { .. } | Reply::Accepted { .. } | Reply::Responding)
+    }
+}
+
+/// Why a request came to nothing, or may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    NoChannel,
+    Gone,
+    NoAnswer,
+    Asks,
+    TooManyHeld,
+    RunAborted,
+    RunFailed,
+    SessionEnded,
+    Withdrawn,
+    /// Pi had the prompt, and no run came of it.
+    NotTaken,
+    MovedOn,
+    DialogClosed,
+    AnswerForgotten,
+    NotUnderstood,
+    /// A prompt or a key may still have arrived.
+    CutOff,
+}
+
+impl Refusal {
+    pub fn may_have_arrived(self) -> bool {
+        matches!(self, Refusal::CutOff | Refusal::NotTaken)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoChannel => {
+                "it has not loaded this release's extension, so run /reload there, or a sandbox hides its channel"
+            }
+            Self::Gone => "its Pi has gone",
+            Self::NoAnswer => "its Pi does not answer",
+            Self::Asks => "it has a question open",
+            Self::TooManyHeld => "too many prompts wait for it already",
+            Self::RunAborted => "the run before it was aborted",
+            Self::RunFailed => "the run before it failed",
+            Self::SessionEnded => "its session was ended, reloaded or switched",
+            Self::Withdrawn => "it was still busy when the time was up",
+            Self::NotTaken => "Pi had it, and began no run: an extension may have taken it",
+            Self::MovedOn => "it has been used since it failed",
+            Self::DialogClosed => "that dialog no longer has the keyboard",
+            Self::AnswerForgotten => "its Pi no longer has that answer",
+            Self::NotUnderstood => "its Pi runs another release; run /reload there",
+            Self::CutOff => "the connection to its Pi was cut",
+        })
     }
 }

@@ -1,11 +1,11 @@
-//! `help` and `completions`. Both describe the command table, which hands itself to them.
+//! `help`, `completions` and `--version`. The first two describe the command table, which hands itself to them.
 
-use crate::cmd::cli::{self, Args, COMMAND_PLACEHOLDER, Command, Group, Name, Positional, Shell, Value};
+use crate::cmd::cli::{
+    self, Args, COMMAND_PLACEHOLDER, Command, Group, Handler, Name, PROGRAM, Positional, Shell, Value,
+};
 use crate::cmd::out::say;
-use crate::host::env::Env;
 use crate::host::error::CommandResult;
-
-type Handler = fn(&Env, &Args) -> CommandResult;
+use crate::host::install::steady_copy;
 
 pub const fn help(run: Handler) -> Command {
     Command {
@@ -57,3 +57,12 @@ pub fn say_help(commands: &[Command], args: &Args) -> CommandResult {
 pub fn say_completions(commands: &[Command], args: &Args) -> CommandResult {
     say(&cli::completions(commands, args.positional(&SHELL)?))
 }
+
+pub const VERSION: Command = Command {
+    name: Name::Flag("version"),
+    group: Group::Daemon,
+    summary: "Print the version and the build",
+    about: "",
+    parameters: &[],
+    run: |_, _| say(&format!("{PROGRAM} {}", steady_copy::own()?)),
+};

@@ -17,12 +17,10 @@ use crate::fleet::ssh::{self, UNREADABLE};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::{Fleet, ONE_LOOK_TAKES};
-use crate::host::herdr::survey::survey;
-use crate::host::herdr::target;
+use crate::host::herdr::survey::{self, survey};
 use crate::host::settings;
-use crate::host::state::{activity, files};
-use crate::output::log::Log;
-use crate::output::log_table::{Row, table};
+use crate::host::state::{activity, records};
+use crate::output::log::{Log, Row, table};
 use crate::sys::clock;
 use crate::sys::poll::Interest;
 use crate::wire::from_json_text;
@@ -99,10 +97,10 @@ fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
         survey => survey.unwrap_or_default(),
     };
     let agents = survey.all_panes(now);
-    let (records, changes) = (files::all_records(&env.state), activity::read(&env.state));
+    let (records, changes) = (records::all_records(&env.state), activity::read(&env.state));
     let mut log = Log::new(&records, &changes, &agents);
     if let Some(target) = target {
-        match target::find(env, &survey, &target, now) {
+        match survey::find(env, &survey, &target, now) {
             Ok(agent) => log.keep_pane(&agent.pane_id),
             Err(TargetError::NotFound(_)) => log.keep_logged_as(&target).map_err(CommandError::new)?,
             Err(ambiguous) => return Err(CommandError::new(ambiguous)),

@@ -14,7 +14,7 @@ use crate::host::install::plugin::run_herdr;
 use crate::host::settings;
 use crate::stored::settings::MAX_MACHINES;
 use crate::sys::clock;
-use crate::wire::list::List;
+use crate::wire::List;
 use crate::wire::server::{Host, Machine, MachineName, SavedMachine, ServerName};
 
 pub const COMMAND: Command = Command {

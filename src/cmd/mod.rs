@@ -3,7 +3,6 @@
 //! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. With
 //! `remote::or_here`, it takes a target on another machine too. No command uses another.
 
-mod askpass;
 mod board;
 mod cli;
 mod configure;
@@ -11,7 +10,7 @@ mod daemon;
 mod doctor;
 mod help;
 mod inbox;
-mod link;
+mod internal;
 mod log;
 mod machines;
 mod moshi;
@@ -21,8 +20,6 @@ mod open;
 mod out;
 mod perf;
 mod plan;
-mod presence;
-mod produce;
 mod prompt;
 mod remark;
 mod remote;
@@ -34,7 +31,6 @@ mod sidebar;
 mod summary;
 mod trace;
 mod uninstall;
-mod version;
 mod wait;
 mod whois;
 
@@ -78,10 +74,10 @@ const COMMANDS: &[Command] = &[
     daemon::ONCE,
     daemon::STOP,
     daemon::RUN,
-    version::COMMAND,
-    link::COMMAND,
-    produce::COMMAND,
-    presence::COMMAND,
+    help::VERSION,
+    internal::LINK,
+    internal::PRODUCE,
+    internal::PRESENCE,
     remark::COMMAND,
 ];
 
@@ -102,7 +98,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> CommandResult {
     if Env::is_sshs_askpass() {
-        return askpass::refuse();
+        return internal::refuse_to_answer_ssh();
     }
     let parser = match std::env::args_os().nth(2) {
         Some(second) if second == ARGS_ON_STDIN => lexopt::Parser::from_args(read_own_args()?),

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use crate::channel::Prompt;
-use crate::channel::prompt::{BadPrompt, MAX_INPUT_BYTES};
+use crate::channel::input::{BadPrompt, MAX_INPUT_BYTES};
 use crate::host::error::CommandError;
 
 pub fn read(typed: &str) -> Result<Prompt, CommandError> {

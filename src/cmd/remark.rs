@@ -8,7 +8,6 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Poller};
-use crate::sys::stdio;
 use crate::sys::terminal::{self, FullScreen};
 use crate::text;
 
@@ -53,7 +52,7 @@ fn next_key(poller: &mut Poller) -> io::Result<Option<u8>> {
         return Ok(None);
     }
     let mut bytes = [0; 64];
-    let count = stdio::read(&stdin, &mut bytes)?;
+    let count = terminal::read(&stdin, &mut bytes)?;
     Ok(bytes[..count].last().copied())
 }
 

@@ -9,7 +9,7 @@ use crate::cmd::remote;
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::target::find_agent;
+use crate::host::herdr::survey::find_agent;
 use crate::text::ShortText;
 use crate::wire::herdr::PaneId;
 

@@ -5,8 +5,7 @@ use crate::cmd::out::say_indented_json;
 use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::survey;
-use crate::host::herdr::target;
+use crate::host::herdr::survey::{self, survey};
 use crate::host::state::{CHANGES, daemon_lock};
 use crate::output::trace::{Sidebar, Trace, TraceFailure};
 use crate::stored::changes::ChangeLog;
@@ -33,7 +32,7 @@ fn trace(env: &Env, args: &Args) -> CommandResult {
         Err(cause) => return fail(&TraceFailure::no_survey(target, &cause)),
     };
     let now = clock::now().wall;
-    let pane = match target::find_pane(env, &survey, target, now) {
+    let pane = match survey::find_pane(env, &survey, target, now) {
         Ok(pane) => pane,
         Err(cause) => return fail(&TraceFailure::no_such_pane(target, &cause)),
     };

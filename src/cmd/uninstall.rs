@@ -11,8 +11,7 @@ use crate::edit::config::summary;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::{self, Removal};
-use crate::host::install::config_keys::{self, KeyRemoval};
-use crate::host::install::config_summary::{self, SummaryChange};
+use crate::host::install::config_keys::{self, KeyRemoval, SummaryChange};
 use crate::host::install::exclusion::{Exclusion, MOSHI_HOOK, STOCK};
 use crate::host::install::payload::Payload;
 use crate::host::install::plugin::{HOMES, is_our_link, plugins, unregister};
@@ -153,7 +152,7 @@ fn clear_server(server: &Env) -> CommandResult {
 }
 
 fn remove_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    match config_summary::plan(env, false)? {
+    match config_keys::plan(env, false)? {
         SummaryChange::None => {}
         SummaryChange::ByHand(advice) => plan.left.push(advice),
         SummaryChange::Edit(edit) => {

@@ -15,8 +15,7 @@ use crate::cmd::out::{complain, say, say_json};
 use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::survey;
-use crate::host::herdr::target;
+use crate::host::herdr::survey::{self, survey};
 use crate::host::processes::holds_stopped_pi;
 use crate::host::state::waits::declare;
 use crate::run::wait::Waiting;
@@ -216,7 +215,7 @@ fn begin(
     options: &WaitOptions,
 ) -> Result<Option<Wait>, CommandError> {
     let now = clock::now();
-    match target::find(env, survey, target, now.wall) {
+    match survey::find(env, survey, target, now.wall) {
         Ok(agent) if agent.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane_id) => {
             let wait = Wait::new(now.boot, agent, options.clone());
             wait.map(Some).map_err(|UnknownRun(run)| unknown_run(&run.to_string()))

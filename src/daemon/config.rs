@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::daemon::polling::Polling;
 use crate::delivery::TimeoutPolicy;
 use crate::stored::preferences::{Preferences, View};
 use crate::time::Wall;
@@ -105,4 +104,30 @@ pub struct Switches {
     pub polls_busy_rows: bool,
     /// Set for `--once`, which records nothing and leaves a running daemon's names and `gs` labels alone.
     pub once: bool,
+}
+
+/// The times between frames when nothing asks for one.
+/// The poll is fast while a row could change with nothing to tell us, or while requests fail, and slow otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct Polling {
+    pub slow: Duration,
+    pub fast: Duration,
+    /// The fast poll ends after this many frames in which nothing was going on.
+    pub quiet_frames: u32,
+    /// The fast poll also ends when nothing has been going on for this long.
+    pub fast_window: Duration,
+    /// A user who has chosen the fast poll's interval gets it for every busy row.
+    pub fast_for_any_busy_row: bool,
+}
+
+impl Default for Polling {
+    fn default() -> Polling {
+        Polling {
+            slow: Duration::from_secs(10),
+            fast: Duration::from_secs(2),
+            quiet_frames: 3,
+            fast_window: Duration::from_secs(60),
+            fast_for_any_busy_row: false,
+        }
+    }
 }

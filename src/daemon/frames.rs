@@ -7,18 +7,19 @@
 //!    ends, when the refresh file asks for everything, when the conditions or the plugin's
 //!    registration change, when the clock is set, and when a known pane's id stops resolving.
 //! 2. At the next poll, which is 10 s after the last frame, or 2 s while requests fail or some row
-//!    could change unannounced (`polling.rs`, and `needs_fast_poll` in `draw.rs`).
+//!    could change unannounced ([`Polling`], and `needs_fast_poll` in `draw.rs`).
 //! 3. When some pane's tokens must be renewed (`lease.rs`).
 //! 4. When Herdr has finished replaying old events (`subscription.rs`).
 //!
 //! Frames are the safety net. A change normally reaches the row through a read of its one pane, for
 //! which see `reads.rs`.
 
+use std::time::Duration;
+
 use crate::daemon::action::{Actions, RequestId};
-use crate::daemon::config::Config;
+use crate::daemon::config::{Config, Polling};
 use crate::daemon::pane_table::PaneTable;
-use crate::daemon::polling::{PollTimer, Polling};
-use crate::daemon::throttle::FLOOR;
+use crate::daemon::reads::FLOOR;
 use crate::time::{Boot, Due, Paced, earliest, take_due};
 use crate::wire::herdr::{HerdrError, Request};
 
@@ -132,5 +133,33 @@ impl Frames {
     /// Whether no frame is requested or in flight.
     pub fn is_idle(&self) -> bool {
         self.lists.wanted.is_none() && self.lists.in_flight.is_none()
+    }
+}
+
+/// Chooses between the fast and the slow poll.
+#[derive(Debug)]
+pub struct PollTimer {
+    polling: Polling,
+    fast_until: Option<Boot>,
+    fast_frames_left: u32,
+}
+
+impl PollTimer {
+    pub fn new(polling: Polling) -> PollTimer {
+        PollTimer { polling, fast_until: None, fast_frames_left: 0 }
+    }
+
+    pub fn count_frame(&mut self) {
+        self.fast_frames_left = self.fast_frames_left.saturating_sub(1);
+    }
+
+    pub fn speed_up(&mut self, now: Boot) {
+        self.fast_until = Some(now + self.polling.fast_window);
+        self.fast_frames_left = self.polling.quiet_frames;
+    }
+
+    pub fn interval_after(&self, last_frame: Boot) -> Duration {
+        let is_fast = self.fast_frames_left > 0 && self.fast_until.is_some_and(|until| last_frame < until);
+        if is_fast { self.polling.fast } else { self.polling.slow }
     }
 }

@@ -1,14 +1,15 @@
-//! When the daemon pauses, and when it leaves.
+//! When the daemon pauses, when it leaves, and when a newer build takes over.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::daemon::action::ExitReason;
+use crate::daemon::action::{Action, Actions, ExitReason, RequestId};
 use crate::daemon::behind_upstream::BehindUpstream;
 use crate::daemon::config::Config;
 use crate::daemon::frames::Frames;
 use crate::daemon::pane_table::PaneTable;
-use crate::daemon::registration::PluginStatus;
-use crate::time::Boot;
+use crate::time::{Boot, Due};
+use crate::wire::herdr::{HerdrResult, PLUGIN_ID, Reply, Request};
 
 /// How long a daemon that has been told to stop may spend on taking its `gs` labels off.
 const STOP_WITHIN: Duration = Duration::from_secs(2);
@@ -97,5 +98,108 @@ impl Lifecycle {
             }
             _ => None,
         }
+    }
+}
+
+/// A change of the registry's file is the usual reason to ask. This is for a Herdr that keeps it elsewhere.
+const ASK_EVERY: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PluginStatus {
+    Enabled,
+    /// The plugin was enabled earlier in this daemon's life, and is now disabled or uninstalled.
+    Removed,
+    /// The daemon was started by hand.
+    NeverSeen,
+}
+
+/// Asks Herdr for its plugins, with at most one request in flight.
+/// Herdr sends no event when the plugin is removed or disabled.
+#[derive(Debug, Default)]
+pub struct Registration {
+    ask_at: Due,
+    in_flight: Option<RequestId>,
+    was_enabled: bool,
+}
+
+impl Registration {
+    pub fn ask_soon(&mut self) {
+        self.ask_at = Due::Now;
+    }
+
+    /// Call as a frame begins, so the question needs no wake-up of its own.
+    pub fn poll(&mut self, now: Boot, actions: &mut Actions) {
+        if self.ask_at.has_come(now) && self.in_flight.is_none() {
+            self.ask_at = Due::At(now + ASK_EVERY);
+            self.in_flight = Some(actions.send(Request::ListPlugins));
+        }
+    }
+
+    pub fn is_waiting_for(&self, id: RequestId) -> bool {
+        self.in_flight == Some(id)
+    }
+
+    /// `None` if Herdr did not say.
+    pub fn handle_reply(&mut self, outcome: HerdrResult, actions: &mut Actions) -> Option<PluginStatus> {
+        self.in_flight = None;
+        let Ok(Reply::Plugins(plugins)) = outcome else {
+            self.ask_soon();
+            return None;
+        };
+        let ours = plugins.into_iter().find(|plugin| plugin.plugin_id == PLUGIN_ID && plugin.enabled);
+        let status = match ours {
+            Some(_) => PluginStatus::Enabled,
+            None if self.was_enabled => PluginStatus::Removed,
+            None => PluginStatus::NeverSeen,
+        };
+        self.was_enabled |= status == PluginStatus::Enabled;
+        actions.push(Action::Registered(ours.map(|plugin| plugin.plugin_root)));
+        actions.push(Action::Maintain);
+        Some(status)
+    }
+}
+
+/// A binary on disk, with a number that changes when the file does.
+#[derive(Debug)]
+pub struct Build {
+    pub path: PathBuf,
+    pub stamp: u64,
+}
+
+/// Decides which binary takes over from this daemon. A build takes over when it changes while we run.
+/// One that merely differs from ours does not, or nobody could run a daemon of their own choosing.
+/// Herdr restarts nothing when a plugin is updated.
+#[derive(Debug)]
+pub struct Successor {
+    own: Build,
+    registered: Option<Build>,
+    herdr_has_answered: bool,
+}
+
+impl Successor {
+    pub fn new(own: Build) -> Successor {
+        Successor { own, registered: None, herdr_has_answered: false }
+    }
+
+    pub fn own_binary(&self) -> &Path {
+        &self.own.path
+    }
+
+    /// `build` is the binary of the plugin that Herdr has registered, if there is one.
+    pub fn handle_registered(&mut self, build: Option<Build>) {
+        if let Some(build) = build
+            && self.registered.as_ref().is_none_or(|known| known.path != build.path)
+        {
+            // From Herdr 0.9.4 every install gets a new folder, so a later path is a change in itself.
+            let stamp = if self.herdr_has_answered { self.own.stamp } else { build.stamp };
+            self.registered = Some(Build { path: build.path, stamp });
+        }
+        self.herdr_has_answered = true;
+    }
+
+    /// `stamp_of` gives a file's present stamp, or `None` if the file cannot be run.
+    pub fn newer(&self, stamp_of: impl Fn(&Path) -> Option<u64>) -> Option<&Path> {
+        let has_changed = |build: &&Build| stamp_of(&build.path).is_some_and(|stamp| stamp != build.stamp);
+        self.registered.iter().chain([&self.own]).find(has_changed).map(|build| build.path.as_path())
     }
 }

@@ -6,8 +6,8 @@
 //! | When are all panes read? | `frames.rs` |
 //! | What happens to a pane that has been read? | `Daemon::draw` below, `observe.rs` and `draw.rs` |
 //! | Which word wins? | `row/reduce.rs` |
-//! | When does `done` go away? | `done.rs` |
-//! | Which name does an agent show? | `names.rs`, `name_label.rs` |
+//! | When does `done` go away? | `history.rs` |
+//! | Which name does an agent show? | `names.rs` |
 //! | Which agents does the sidebar list, and how sorted? | `view.rs` |
 //! | In what order do requests go to Herdr? | `pane_table.rs`, `writer.rs` |
 //! | What counts as a crash? | `crashes.rs` |
@@ -21,25 +21,18 @@ mod alarm;
 mod behind_upstream;
 mod config;
 mod crashes;
-mod done;
 mod draw;
 mod focus;
 mod frames;
 mod gs;
 mod history;
-mod lease;
 mod lifecycle;
-mod name_label;
 mod names;
 mod observe;
 mod pane_table;
-mod polling;
 mod reads;
-mod registration;
 mod saving;
-mod successor;
 mod sweep;
-mod throttle;
 mod tracked;
 mod view;
 mod writer;
@@ -50,25 +43,22 @@ use crate::daemon::alarm::Alarm;
 use crate::daemon::behind_upstream::BehindUpstream;
 pub use crate::daemon::behind_upstream::{GIT_WITHIN, GitOutcome, MAX_GIT_BYTES};
 use crate::daemon::config::Switches;
-pub use crate::daemon::config::{Conditions, Config, Mode, Notices};
+pub use crate::daemon::config::{Conditions, Config, Mode, Notices, Polling};
 use crate::daemon::draw::RowInputs;
 use crate::daemon::focus::FocusTrail;
 use crate::daemon::frames::Frames;
-use crate::daemon::lifecycle::Lifecycle;
+pub use crate::daemon::lifecycle::{Build, Successor};
+use crate::daemon::lifecycle::{Lifecycle, Registration};
 use crate::daemon::names::Names;
 use crate::daemon::observe::PaneRead;
 use crate::daemon::pane_table::PaneTable;
-pub use crate::daemon::polling::Polling;
-use crate::daemon::registration::Registration;
+pub use crate::daemon::reads::FLOOR;
 use crate::daemon::saving::Saving;
-pub use crate::daemon::successor::{Build, Successor};
 pub use crate::daemon::sweep::Sweep;
-pub use crate::daemon::throttle::FLOOR;
 use crate::daemon::tracked::{PaneRequest, Purpose};
 use crate::daemon::view::ViewKeeper;
 pub use crate::daemon::writer::SOURCE;
 use crate::inbox::Files;
-use crate::row::name::AgentNames;
 use crate::stored::ledger::Ledger;
 pub use crate::stored::perf::Frame;
 use crate::stored::preferences::View;
@@ -77,8 +67,8 @@ use crate::stored::refresh::Refresh;
 use crate::stored::timeline::TimelineEntry;
 use crate::subscription::Subscription;
 use crate::time::{Boot, ClockWatch, Due, Now};
+use crate::wire::List;
 use crate::wire::herdr::{Event, HerdrError, HerdrResult, MAX_PANES, Pane, PaneId, Place, Reply};
-use crate::wire::list::List;
 
 /// The daemon of one Herdr server, as a pure state machine. It passes inputs to the smaller machines
 /// that it is made of, and those hold the rules.
@@ -403,32 +393,14 @@ impl Daemon {
         }
         let Some(tracked) = self.panes.place(pane, &mut self.saving) else { return 0 };
         if !tracked.can_draw_from(read) {
-            if tracked.is_older_than(pane) {
-                tracked.reads.request();
-            }
+            tracked.handle_outdated_read(pane);
             return 0;
         }
-        if tracked.terminal() != pane.terminal_id.as_deref() {
-            tracked.handle_new_terminal(pane);
-            self.saving.timeline_changed();
-        }
-        tracked.handle_read(now.boot, read, pane);
+        tracked.handle_read(now.boot, read, pane, &mut self.saving);
         let earlier_period = tracked.history.period().cloned();
         let files = self.files.of_pane(pane, tracked.history.link.as_ref(), places);
         let pane_read = PaneRead { now, pane, files, switches };
-        let may_have_name = switches.rows && pane.is_pi() && !switches.once;
-        if may_have_name {
-            self.names.note_need();
-        }
-        let names = if may_have_name {
-            self.names.of(pane, files.detail, &tracked.given_names)
-        } else {
-            AgentNames::default()
-        };
-        if may_have_name && self.names.are_known() && tracked.given_names != names.given {
-            tracked.given_names = names.given.clone();
-            self.saving.timeline_changed();
-        }
+        let names = pane_read.find_names(&mut self.names, tracked, &mut self.saving);
         let name = names.all().next();
         let had_the_focus = tracked.focus.reads_at().is_some();
         let Some(agent) = pane_read.observe(tracked, name, &mut self.saving, &mut self.actions) else {

@@ -1,19 +1,20 @@
-//! What the daemon makes of a pane that it has read: its agent, and all that follows from that apart
-//! from the row.
+//! What the daemon remembers of a pane that it has read, and what it stores on that account. For the row, see `draw.rs`.
 
 use crate::agent::evidence::Evidence;
 use crate::agent::{Agent, Need};
 use crate::daemon::action::{Action, Actions};
 use crate::daemon::config::Switches;
+use crate::daemon::names::Names;
 use crate::daemon::saving::Saving;
 use crate::daemon::tracked::TrackedPane;
 use crate::inbox::PaneFiles;
+use crate::row::name::AgentNames;
 use crate::row::{Assessment, project};
-use crate::stored::activity::Change;
-use crate::stored::timeline::{AgentState, Period, RecordRef};
+use crate::stored::activity::{self, Change};
+use crate::stored::timeline::{Period, RecordRef};
 use crate::text::ShortText;
 use crate::time::Now;
-use crate::token::cell::State;
+use crate::token::cell::AgentState;
 use crate::wire::herdr::Pane;
 
 /// One read of one pane.
@@ -26,6 +27,25 @@ pub struct PaneRead<'a> {
 }
 
 impl PaneRead<'_> {
+    /// Only a Pi with a row shows a name.
+    pub fn find_names(
+        &self,
+        known: &mut Names,
+        tracked: &mut TrackedPane,
+        saving: &mut Saving,
+    ) -> AgentNames {
+        if !self.switches.rows || !self.pane.is_pi() || self.switches.once {
+            return AgentNames::default();
+        }
+        known.note_need();
+        let names = known.of(self.pane, self.files.detail, &tracked.given_names);
+        if known.are_known() && tracked.given_names != names.given {
+            tracked.given_names = names.given.clone();
+            saving.timeline_changed();
+        }
+        names
+    }
+
     /// `None` if the row is to be left as it is.
     pub fn observe(
         &self,
@@ -47,8 +67,11 @@ impl PaneRead<'_> {
         }
         if !self.switches.once {
             self.tidy(&agent, tracked, actions);
-            if let Some(change) = self.change(before.period(), tracked.history.period(), name.cloned()) {
-                saving.log(change);
+            // A record that is behind, or between two producers, will catch up.
+            if let Some(period) = tracked.history.period().filter(|_| self.files.record.is_none())
+                && let Some(state) = activity::news_between(before.period(), period)
+            {
+                saving.log(self.change(state, period, name));
             }
         }
         Some(agent)
@@ -92,35 +115,17 @@ impl PaneRead<'_> {
         }
     }
 
-    /// What to add to the log, for an agent that has no record to tell of its changes.
-    fn change(
-        &self,
-        before: Option<&Period>,
-        after: Option<&Period>,
-        name: Option<ShortText>,
-    ) -> Option<Change> {
-        // A record that is behind, or between two producers, will catch up.
-        let after = after.filter(|_| self.files.record.is_none())?;
-        let state = logged(after.state);
-        let earlier = before.map(|before| logged(before.state));
-        let is_news = match state {
-            AgentState::In(State::Working) => earlier != Some(state),
-            AgentState::In(State::Idle) => {
-                let is_same_session = before.is_some_and(|before| before.session == after.session);
-                is_same_session && matches!(earlier, Some(AgentState::In(State::Working | State::Ask)))
-            }
-            _ => earlier != Some(state) || before.is_some_and(|before| before.since != after.since),
-        };
+    fn change(&self, state: AgentState, period: &Period, name: Option<&ShortText>) -> Change {
         let kind = self.pane.agent.as_deref().filter(|_| !self.pane.is_pi()).and_then(ShortText::new);
-        is_news.then(|| Change {
+        Change {
             at: self.now.wall,
             pane: self.pane.pane_id.clone(),
-            session: after.session,
+            session: period.session,
             state,
-            name: name.or(kind),
+            name: name.cloned().or(kind),
             project: ShortText::new(&project(self.pane)),
             cause: self.files.detail.and_then(|detail| detail.cause),
-        })
+        }
     }
 
     /// Marks a finish that the focus has read, and removes what no longer holds.
@@ -155,13 +160,5 @@ impl PaneRead<'_> {
         {
             tracked.crash.suspect(suspect);
         }
-    }
-}
-
-/// The log counts all kinds of work as one.
-fn logged(state: AgentState) -> AgentState {
-    match state {
-        AgentState::In(state) if state.is_work() => AgentState::In(State::Working),
-        other => other,
     }
 }

@@ -12,13 +12,14 @@
 //! - a newer revision of it had to be passed over, because a write was under way.
 //!
 //! The pane is also read when its row would change with no event: a producer's token expires, a seen
-//! `done` has had its five seconds (`done.rs`), a busy row's age ticks, or the focus has stayed
+//! `done` has had its five seconds (`history.rs`), a busy row's age ticks, or the focus has stayed
 //! (`focus.rs`).
 //!
 //! A read goes out at once, unless the pane has had a new word or four reads within 250 ms
-//! (`throttle.rs`), it has a request in flight, or eight other panes have (`pane_table.rs`).
+//! ([`Throttle`]), it has a request in flight, or eight other panes have (`pane_table.rs`).
 
-use crate::daemon::throttle::Throttle;
+use std::time::Duration;
+
 use crate::time::{Boot, Due};
 
 /// The schedule of one pane's reads. Any number of requests before a read are met by that one read.
@@ -61,5 +62,40 @@ impl Reads {
 
     pub fn handle_new_word(&mut self, now: Boot) {
         self.throttle.drew(now);
+    }
+}
+
+/// The least time between two words. A lone change is drawn at once, and one that follows another waits for this.
+pub const FLOOR: Duration = Duration::from_millis(250);
+
+/// One change wakes the daemon in several ways, and some come before there is anything to see. Reads
+/// that draw nothing must not delay the one that does, so this many are allowed in each window.
+const READS_PER_WINDOW: u8 = 4;
+
+/// Limits reads within a window of [`FLOOR`]: none after a word has been drawn, and otherwise a few.
+#[derive(Debug, Default)]
+pub struct Throttle {
+    window_ends: Option<Boot>,
+    reads_left: u8,
+}
+
+impl Throttle {
+    /// When a read that is `due` may go out.
+    pub fn delay(&self, due: Due) -> Due {
+        match self.window_ends {
+            Some(ends) if self.reads_left == 0 => due.max(Due::At(ends)),
+            _ => due,
+        }
+    }
+
+    pub fn read(&mut self, now: Boot) {
+        if self.window_ends.is_none_or(|ends| ends <= now) {
+            *self = Throttle { window_ends: Some(now + FLOOR), reads_left: READS_PER_WINDOW };
+        }
+        self.reads_left = self.reads_left.saturating_sub(1);
+    }
+
+    pub fn drew(&mut self, now: Boot) {
+        *self = Throttle { window_ends: Some(now + FLOOR), reads_left: 0 };
     }
 }

@@ -1,7 +1,7 @@
 //! When the daemon's files are saved: the ledger of interruptions, the timeline and the log.
 
 use crate::daemon::action::{Action, Actions};
-use crate::daemon::throttle::FLOOR;
+use crate::daemon::reads::FLOOR;
 use crate::stored::activity::Change;
 use crate::stored::ledger::{Interruption, Ledger};
 use crate::stored::timeline::TimelineEntry;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::daemon::name_label::may_show_name;
+use crate::daemon::names::may_show_name;
 use crate::daemon::writer::SOURCE;
 use crate::row::{Clear, Rewrite, RowTokens};
 use crate::time::Boot;

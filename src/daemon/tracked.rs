@@ -8,8 +8,9 @@ use crate::daemon::crashes::CrashWatch;
 use crate::daemon::focus::Focus;
 use crate::daemon::gs::GsLabel;
 use crate::daemon::history::History;
-use crate::daemon::name_label::NameLabel;
+use crate::daemon::names::NameLabel;
 use crate::daemon::reads::Reads;
+use crate::daemon::saving::Saving;
 use crate::daemon::writer::RowWriter;
 use crate::inbox::Item;
 use crate::row::RowTokens;
@@ -19,8 +20,7 @@ use crate::text::ShortText;
 use crate::time::Boot;
 use crate::token::cell::State;
 use crate::wire::fact::IdHash;
-use crate::wire::herdr::Place;
-use crate::wire::herdr::{HerdrError, HerdrResult, Pane, PaneId, Reply, Request};
+use crate::wire::herdr::{HerdrError, HerdrResult, Pane, PaneId, Place, Reply, Request};
 
 /// Why a request about a pane was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,7 +209,7 @@ impl TrackedPane {
 
     /// For the first read, and after Herdr has restarted or handed off. Then its tokens are gone and its
     /// revisions begin again.
-    pub fn handle_new_terminal(&mut self, pane: &Pane) {
+    fn handle_new_terminal(&mut self, pane: &Pane) {
         self.place.terminal.clone_from(&pane.terminal_id);
         self.writer.forget_lease();
         self.crash = CrashWatch::default();
@@ -219,8 +219,19 @@ impl TrackedPane {
         self.gs.request_check();
     }
 
+    /// A read that cannot be drawn is made again if it had something new.
+    pub fn handle_outdated_read(&mut self, pane: &Pane) {
+        if self.is_older_than(pane) {
+            self.reads.request();
+        }
+    }
+
     /// The answer to `read` is about to be drawn, which makes queued writes out of date.
-    pub fn handle_read(&mut self, now: Boot, read: RequestId, pane: &Pane) {
+    pub fn handle_read(&mut self, now: Boot, read: RequestId, pane: &Pane, saving: &mut Saving) {
+        if self.terminal() != pane.terminal_id.as_deref() {
+            self.handle_new_terminal(pane);
+            saving.timeline_changed();
+        }
         if !self.writer.is_idle() {
             self.drop_writes();
         }

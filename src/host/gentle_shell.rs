@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::host::env::Env;
 use crate::sys::file;
-use crate::wire::launch::{Launch, LauncherHome};
-use crate::wire::launcher_config::{LauncherConfig, SavedHome};
+use crate::wire::launch::{Launch, LauncherConfig, LauncherHome, SavedHome};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::inbox::files::KeptRecord;
-use crate::inbox::item::{Item, Pending};
+use crate::inbox::{Item, Pending};
 use crate::row::Assessment;
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::{Mark, Subject};

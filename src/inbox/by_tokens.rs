@@ -1,12 +1,11 @@
 //! What an agent with no record has left: whatever its pane says now. That is the case for other kinds of
 //! agent, for a Pi without our extension, and for a state folder that cannot be written.
 
-use crate::inbox::item::{Item, Pending};
+use crate::inbox::{Item, Pending};
 use crate::row::{Assessment, Rule};
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::{Mark, PaneState, Subject};
-use crate::stored::timeline::AgentState;
-use crate::token::cell::State;
+use crate::token::cell::{AgentState, State};
 use crate::wire::cause::Cause;
 
 /// `None` for a pane with no agent and no record of one.

@@ -1,6 +1,7 @@
-//! The files that tell of the agents, and which of them are one pane's.
+//! The files that tell of the agents: which of them are one pane's, and which are removed once no producer keeps them.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use crate::stored::detail::Detail;
 use crate::stored::mark::{self, Mark, Subject};
@@ -116,4 +117,23 @@ impl Files {
         let ranked = self.records.iter().filter_map(|kept| Some((rank(kept)?, kept)));
         ranked.max_by_key(|(rank, _)| *rank).map(|(_, kept)| kept)
     }
+}
+
+/// A day with thirty agents leaves about a hundred.
+pub const MAX_LEFT_BEHIND: usize = 256;
+const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// A record or a mark that no producer keeps.
+pub struct LeftBehind<File> {
+    pub file: File,
+    /// Only the log reads the record of a closed pane, while another may still hold what waits for the user.
+    pub is_closed: bool,
+    pub age: Duration,
+}
+
+pub fn to_remove<File>(mut files: Vec<LeftBehind<File>>) -> impl Iterator<Item = File> {
+    files.sort_by_key(|left| (left.is_closed, left.age));
+    let surplus =
+        files.into_iter().enumerate().filter(|(place, left)| *place >= MAX_LEFT_BEHIND || left.age > MAX_AGE);
+    surplus.map(|(_, left)| left.file)
 }

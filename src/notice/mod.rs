@@ -10,7 +10,7 @@ pub use crate::notice::wording::Notice;
 use crate::stored::detail::QUIET_AFTER;
 use crate::stored::notices::{Announced, AnnouncedItem, Unsent};
 use crate::stored::settings::Settings;
-use crate::time::{Backoff, ClockWatch, Now, Wall, Zone};
+use crate::time::{Backoff, ClockStep, Now, Wall, Zone};
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::MAX_PANES;
 
@@ -49,13 +49,10 @@ impl Call<'_> {
 
 /// Call first. It puts the stored times on today's clock, which may have been set since they were.
 pub fn follow_clock(announced: &mut Announced, now: Now, boot: IdHash) {
-    let mut watch = ClockWatch::default();
-    if let (Some(wall), Some((_, up))) =
-        (announced.ran_at, announced.ran_up.filter(|(then, _)| *then == boot))
-    {
-        watch.step(Now { wall, boot: up });
-    }
-    let step = watch.step(now).unwrap_or_default();
+    let last_run = announced.ran_at.zip(announced.ran_up.filter(|(then, _)| *then == boot));
+    let step = last_run
+        .and_then(|(wall, (_, up))| ClockStep::since(Now { wall, boot: up }, now))
+        .unwrap_or_default();
     for item in &mut announced.items {
         item.at = item.at.shifted(step).min(now.wall);
         if let Some(unsent) = &mut item.unsent {

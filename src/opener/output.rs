@@ -1,13 +1,13 @@
-//! What `open` prints. Scripts and the extension read the JSON, so a field may be added but never
-//! renamed or removed.
+//! What `open` prints, and its words for how a wait ends.
 
-use serde::Serialize;
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
 
 use crate::opener::names::{AgentName, Session};
-use crate::opener::outcome::SessionOutcome;
 use crate::opener::panel::{ChosenPane, Folder, FolderKind};
 use crate::text::harmless;
-use crate::wait::Remark;
+use crate::wait::{Remark, SitsThrough, Verdict, WaitOptions, WaitState, Wanted};
 use crate::wire::herdr::PaneId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -109,5 +109,75 @@ pub struct Ended {
 impl Ended {
     pub fn text(&self) -> String {
         format!("result: {}", self.outcome.word())
+    }
+}
+
+/// The times that a user can set with variables.
+#[derive(Clone, Copy, Debug)]
+pub struct WatchTimes {
+    /// How often to look even though nothing has announced a change.
+    pub interval: Option<Duration>,
+    /// How long a session may sit idle before it counts as never started.
+    pub grace: Duration,
+    /// How long until the wait times out.
+    pub limit: Duration,
+}
+
+impl Default for WatchTimes {
+    fn default() -> WatchTimes {
+        WatchTimes { interval: None, grace: Duration::from_secs(60), limit: Duration::from_secs(4 * 3600) }
+    }
+}
+
+impl WatchTimes {
+    /// A resumed session brings its earlier runs along, and those are not what was asked about.
+    pub fn wait_options(self, sits_through: SitsThrough, is_resumed: bool) -> WaitOptions {
+        WaitOptions {
+            wanted: if is_resumed { Wanted::Unended } else { Wanted::Current },
+            until: Vec::new(),
+            timeout: Some(self.limit),
+            begins_within: self.grace,
+            sits_through,
+        }
+    }
+}
+
+/// How an opened session ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SessionOutcome {
+    Finished,
+    Failed,
+    NeverStarted,
+    /// The session's Pi quit or died, its pane closed, or another session took its place.
+    Vanished,
+    TimedOut,
+}
+
+impl SessionOutcome {
+    pub fn of(verdict: Verdict) -> SessionOutcome {
+        match verdict {
+            Verdict::Reached(WaitState::Done) => Self::Finished,
+            Verdict::Reached(WaitState::Failed) => Self::Failed,
+            Verdict::Reached(WaitState::Idle) => Self::NeverStarted,
+            Verdict::Reached(WaitState::Interrupted | WaitState::Gone) | Verdict::Unknown => Self::Vanished,
+            Verdict::Reached(WaitState::Prompted | WaitState::Working | WaitState::Ask)
+            | Verdict::TimedOut => Self::TimedOut,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Failed => "failed",
+            Self::NeverStarted => "never-started",
+            Self::Vanished => "vanished",
+            Self::TimedOut => "timed-out",
+        }
+    }
+}
+
+impl Serialize for SessionOutcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
     }
 }

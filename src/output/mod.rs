@@ -2,7 +2,6 @@
 
 pub mod json;
 pub mod log;
-pub mod log_table;
 pub mod summary;
 pub mod trace;
 pub mod whois;

@@ -11,9 +11,8 @@ use crate::output::whois::INTERRUPTED;
 use crate::stored::changes::Gap;
 use crate::stored::ledger::Interruption;
 use crate::stored::preferences::Words;
-use crate::stored::timeline::AgentState;
 use crate::time::Wall;
-use crate::token::cell::State;
+use crate::token::cell::{AgentState, State};
 use crate::token::{FreshTokens, PANE_SLOTS, Role, SessionHash};
 use crate::wire::herdr::{HerdrError, NativeStatus, Pane, PaneId};
 

@@ -1,8 +1,7 @@
 //! The `whois` table. Scripts split it on two spaces, so its columns keep their places.
 
 use crate::agent::Agent;
-use crate::style::Palette;
-use crate::style::paint::paint;
+use crate::style::{Palette, paint};
 use crate::text::{ShortText, clip, columns};
 use crate::time::Wall;
 

@@ -1,7 +1,6 @@
 //! What a producer keeps only inside Herdr: the pane's tokens and native state, the session's record, and its channel.
 
-use crate::producer::action::{Action, Lane, RecordWrite};
-use crate::producer::config::Config;
+use crate::producer::interface::{Action, Config, Lane, RecordWrite};
 use crate::producer::publish::Publisher;
 use crate::producer::publish::detail::DetailWriter;
 use crate::producer::publish::pane_finder::PaneFinder;

@@ -3,11 +3,10 @@
 //! Give each input to a `handle_*` method, then call [`Producer::poll`] and carry out what it
 //! returns. Call `poll` again at [`Producer::deadline`].
 
-mod action;
 mod checkpoint;
-mod config;
 mod handover;
 mod in_herdr;
+mod interface;
 mod opening;
 mod publish;
 mod recorder;
@@ -18,11 +17,10 @@ mod timers;
 use std::time::Duration;
 
 use crate::channel::{Refusal, Request};
-pub use crate::producer::action::{Action, Caller, Lane, RecordWrite};
 use crate::producer::checkpoint::{Saved, Saving};
-pub use crate::producer::config::{Conditions, Config, Tuning};
 use crate::producer::handover::Handover;
 use crate::producer::in_herdr::{Clear, InHerdr};
+pub use crate::producer::interface::{Action, Caller, Conditions, Config, Lane, RecordWrite, Tuning};
 use crate::producer::publish::Publisher;
 use crate::producer::publish::detail::{DetailWrite, DetailWriter};
 use crate::producer::publish::native::Native;

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::producer::action::RecordWrite;
+use crate::producer::interface::RecordWrite;
 use crate::producer::session::Session;
 use crate::stored::record::{Event, Failure, FirstFailure, Header, Record, RecordId, RunOutcome, Writer};
 use crate::text::ShortText;

@@ -1,8 +1,7 @@
 //! Having failed agents carry on. One of each outage goes first, and the rest follow once its answer
 //! has begun, so that a limit which still holds costs one request and not thirty.
 
-mod choice;
-mod report;
+mod roster;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,8 +10,7 @@ use crate::agent::request::{AgentRequest, Outcome};
 use crate::agent::{Agent, AgentKey, outage};
 use crate::channel::{Refusal, Reply, Request};
 use crate::inbox::{Item, Pending};
-pub use crate::retry::choice::{Skipped, choose_all, why_not};
-pub use crate::retry::report::{Report, RetryResult};
+pub use crate::retry::roster::{Report, RetryResult, Skipped, choose_all, why_not};
 use crate::time::{Backoff, Boot, Now, Wall, earliest};
 use crate::wire::cause::Cause;
 

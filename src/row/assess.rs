@@ -3,9 +3,9 @@
 
 use crate::row::reduce::{DoneWord, Row, reduce};
 use crate::stored::record::RunId;
-use crate::stored::timeline::{AgentState, Period, Viewed};
+use crate::stored::timeline::{Period, Viewed};
 use crate::time::Wall;
-use crate::token::cell::State;
+use crate::token::cell::{AgentState, State};
 use crate::token::{FreshTokens, SessionHash};
 use crate::wire::herdr::{NativeStatus, Pane};
 

@@ -20,7 +20,7 @@ pub enum Rule {
     Unfinished,
     Count,
     FinishSeen,
-    /// The inbox applies this and the next, in `inbox/row.rs`.
+    /// The inbox applies this and the next, in `inbox/mod.rs`.
     FailureDismissed,
     FailureKept,
     Kept,
@@ -51,7 +51,7 @@ impl Rule {
     }
 }
 
-/// Whether a fresh `gentle_done_v1` may still be shown. `daemon/done.rs` decides that.
+/// Whether a fresh `gentle_done_v1` may still be shown. `daemon/history.rs` decides that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DoneWord {
     Shown,

@@ -7,10 +7,10 @@ use crate::board::draw::DrawnLines;
 use crate::board::keys::KeyDecoder;
 use crate::board::{Board, Exit, Looks, Purpose, Size};
 use crate::host::fleet::Fleet;
+use crate::sys::clock;
 use crate::sys::poll::{Interest, Ready};
 use crate::sys::signals::{Cue, SignalPipe};
 use crate::sys::terminal::{self, FullScreen};
-use crate::sys::{clock, stdio};
 use crate::time::{Now, Wall};
 
 /// For a terminal that does not tell its size.
@@ -96,7 +96,7 @@ impl BoardLoop {
             return self.board.handle_press(now, press);
         }
         let mut bytes = [0; 4096];
-        let Ok(count @ 1..) = stdio::read(&self.stdin, &mut bytes) else { return Some(Exit::Close) };
+        let Ok(count @ 1..) = terminal::read(&self.stdin, &mut bytes) else { return Some(Exit::Close) };
         for press in self.keys.feed(now.boot, &bytes[..count]) {
             if let Some(exit) = self.board.handle_press(now, press) {
                 // A mark is stored as it is ordered, and so outlives the board.

@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use crate::agent::changes::WatchFilter;
 use crate::agent::survey::Survey;
+use crate::agent::watch::WatchFilter;
 use crate::channel::Request;
 use crate::host::channel::ChannelCall;
 use crate::host::env::Env;

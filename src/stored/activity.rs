@@ -3,11 +3,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::timeline::AgentState;
+use crate::stored::timeline::Period;
 use crate::stored::versioned;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
+use crate::token::cell::{AgentState, State};
 use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
@@ -53,4 +54,27 @@ pub fn worth_keeping(changes: Vec<Change>) -> Vec<Change> {
     }
     kept.reverse();
     kept
+}
+
+/// The state to log, if going from one period to the next is a change.
+pub fn news_between(before: Option<&Period>, after: &Period) -> Option<AgentState> {
+    let state = logged(after.state);
+    let earlier = before.map(|before| logged(before.state));
+    let is_news = match state {
+        AgentState::In(State::Working) => earlier != Some(state),
+        AgentState::In(State::Idle) => {
+            let is_same_session = before.is_some_and(|before| before.session == after.session);
+            is_same_session && matches!(earlier, Some(AgentState::In(State::Working | State::Ask)))
+        }
+        _ => earlier != Some(state) || before.is_some_and(|before| before.since != after.since),
+    };
+    is_news.then_some(state)
+}
+
+/// The log counts all kinds of work as one.
+fn logged(state: AgentState) -> AgentState {
+    match state {
+        AgentState::In(state) if state.is_work() => AgentState::In(State::Working),
+        other => other,
+    }
 }

@@ -22,7 +22,7 @@ pub struct ClockLead {
 
 impl ClockLead {
     pub fn of(boot: IdHash, now: Now) -> ClockLead {
-        ClockLead { boot, started_at: Wall(now.wall.0.saturating_sub(now.boot.0 / 1000)) }
+        ClockLead { boot, started_at: Wall(now.machine_start_ms().try_into().unwrap_or(0)) }
     }
 
     /// A lead from an earlier start of the machine counts for nothing.

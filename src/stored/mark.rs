@@ -5,9 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::stored::record::RecordId;
-use crate::stored::timeline::AgentState;
 use crate::time::Wall;
 use crate::token::SessionHash;
+use crate::token::cell::AgentState;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::Place;
 

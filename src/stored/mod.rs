@@ -12,7 +12,6 @@ pub mod mark;
 pub mod notices;
 pub mod old_inbox;
 pub mod perf;
-pub mod pidfile;
 pub mod preferences;
 pub mod record;
 pub mod refresh;

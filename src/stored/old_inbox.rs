@@ -4,8 +4,7 @@
 use serde::Deserialize;
 
 use crate::stored::mark::{Mark, Subject};
-use crate::stored::record::Failure;
-use crate::stored::record::{Event, Header, Record, RecordId, RunId, RunOutcome};
+use crate::stored::record::{Event, Failure, Header, Record, RecordId, RunId, RunOutcome};
 use crate::stored::versioned::{self, Unreadable};
 use crate::text::ShortText;
 use crate::time::{Moment, Wall};
@@ -13,7 +12,7 @@ use crate::token::{SessionHash, ShortId};
 use crate::wire::cause::Cause;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::{MAX_PANES, PaneId, Place};
-use crate::wire::list::readable;
+use crate::wire::readable;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,4 +1,4 @@
-//! The refresh-request file: a line for each pane to read again.
+//! The files through which the daemon is found and woken: its pidfile, and the refresh requests.
 
 use crate::wire::from_json_text;
 use crate::wire::herdr::PaneId;
@@ -32,4 +32,14 @@ impl Refresh {
 pub fn hook_pane(event_json: &str) -> Option<PaneId> {
     let event: serde_json::Value = from_json_text(event_json).ok()?;
     PaneId::parse(event.get("data")?.get("pane_id")?.as_str()?)
+}
+
+/// Never 0 or 1, and never negative, because signalling those reaches far more than one process.
+pub fn parse_pid(bytes: &[u8]) -> Option<u32> {
+    let text = std::str::from_utf8(bytes).ok()?.trim();
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let pid: i32 = text.parse().ok()?;
+    pid.try_into().ok().filter(|pid| *pid > 1)
 }

@@ -4,31 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::record::{RecordId, RunId};
 use crate::stored::versioned;
-use crate::style::Hue;
 use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
-use crate::token::cell::State;
+use crate::token::cell::AgentState;
+use crate::wire::List;
 use crate::wire::herdr::{MAX_PANES, Pane, Place};
-use crate::wire::list::List;
-
-/// The state of a pane's agent, whichever agent that is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AgentState {
-    Interrupted,
-    #[serde(untagged)]
-    In(State),
-}
-
-impl AgentState {
-    pub fn hue(self) -> Hue {
-        match self {
-            AgentState::In(state) => Hue::of(state),
-            AgentState::Interrupted => Hue::Red,
-        }
-    }
-}
 
 /// The time for which an agent has been in one state without a break.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

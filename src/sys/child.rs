@@ -13,9 +13,10 @@ use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use crate::sys::clock;
 use crate::sys::lines::Lines;
 use crate::sys::poll::{Interest, Pollable, Ready, finish};
-use crate::sys::{abandoned, clock};
+use crate::sys::process::{abandon, count_abandoned};
 use crate::time::{Boot, Due};
 
 /// Past this many killed children that have not gone, no more are started.
@@ -63,7 +64,7 @@ pub struct Process {
 impl Process {
     /// Uses those pipes that `command` asks for.
     pub fn spawn(command: &mut Command, max_line_bytes: usize) -> io::Result<Process> {
-        if abandoned::count() >= MAX_ABANDONED {
+        if count_abandoned() >= MAX_ABANDONED {
             return Err(io::Error::other("too many earlier processes are stuck"));
         }
         let mut child = command.spawn()?;
@@ -137,7 +138,7 @@ impl Drop for Process {
             // The first fails for a child with no group of its own, and the second if it has gone already.
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             let _ = child.kill();
-            abandoned::add(child);
+            abandon(child);
         }
     }
 }

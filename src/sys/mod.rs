@@ -1,7 +1,6 @@
 //! Linux, behind typed calls. Nothing here knows about Pi, Herdr or the daemon, and no other module
 //! uses `/proc`, `std::os` or a system call crate.
 
-mod abandoned;
 pub mod child;
 pub mod clock;
 pub mod file;
@@ -10,11 +9,7 @@ pub mod lock;
 pub mod mounts;
 pub mod poll;
 pub mod process;
-mod process_status;
-pub mod procfs;
 pub mod signals;
 pub mod socket;
-pub mod socket_folder;
-pub mod stdio;
 pub mod terminal;
 pub mod watch;

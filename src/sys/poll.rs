@@ -10,7 +10,7 @@ use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create, timerfd_settime,
 };
 
-use crate::sys::{abandoned, clock};
+use crate::sys::{clock, process};
 use crate::time::{Boot, earliest};
 
 /// What to wait for.
@@ -109,7 +109,7 @@ impl Poller {
     }
 
     pub fn wait(&mut self, interest: Interest<'_>) -> io::Result<Ready> {
-        abandoned::reap();
+        process::reap_abandoned();
         self.arm(interest.deadline)?;
         let mut fds = interest.fds;
         fds.push(PollFd::new(&self.timer, PollFlags::IN));

@@ -1,17 +1,17 @@
 //! Other processes, through `/proc` and signals.
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
 use rustix::process::{Pid, geteuid, kill_process};
 
-pub use crate::sys::process_status::{ProcessStatus, RunState};
-use crate::sys::{file, procfs};
+use crate::sys::file;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -22,12 +22,12 @@ pub enum Signal {
 
 /// `None` once the process has gone.
 pub fn status(pid: u32) -> Option<ProcessStatus> {
-    procfs::parse_stat(&read(pid, "stat")?)
+    parse_stat(&read(pid, "stat")?)
 }
 
 /// The process's command line, from the program's name on. `None` once the process has gone.
 pub fn arguments(pid: u32) -> Option<Vec<Vec<u8>>> {
-    Some(procfs::parse_cmdline(&read(pid, "cmdline")?))
+    Some(parse_cmdline(&read(pid, "cmdline")?))
 }
 
 pub fn descends_from(ancestor: u32) -> bool {
@@ -47,7 +47,7 @@ pub fn all() -> impl Iterator<Item = u32> {
 
 /// A variable as the process had it at its start.
 pub fn variable(pid: u32, name: &str) -> Option<OsString> {
-    let entries = procfs::parse_cmdline(&read(pid, "environ")?);
+    let entries = parse_cmdline(&read(pid, "environ")?);
     let value = entries.iter().find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
     Some(OsStr::from_bytes(value).to_owned())
 }
@@ -121,4 +121,74 @@ pub fn own_image() -> &'static Path {
 /// The leader of our terminal's session. `None` if we cannot see it, as from inside a container.
 pub fn own_terminal_session() -> Option<u32> {
     status(std::process::id())?.session
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunState {
+    /// Running, or waiting for something.
+    Running,
+    /// Stopped by a signal, as after Ctrl+Z.
+    Stopped,
+    /// The process has exited, and its parent has not yet collected it.
+    Exited,
+}
+
+/// One entry of the process table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProcessStatus {
+    pub name: Vec<u8>,
+    pub state: RunState,
+    /// Zero if it has none that we can see.
+    pub parent: u32,
+    pub group: u32,
+    /// The leader of its terminal's session. `None` if we cannot see it, as from inside a container.
+    pub session: Option<u32>,
+    /// The group that has its terminal, if it has one.
+    pub foreground: Option<u32>,
+}
+
+pub fn parse_stat(bytes: &[u8]) -> Option<ProcessStatus> {
+    // The name is the process's own choice and may hold spaces and brackets.
+    let open = bytes.iter().position(|byte| *byte == b'(')?;
+    let close = bytes.iter().rposition(|byte| *byte == b')')?;
+    let name = bytes.get(open + 1..close)?.to_vec();
+    let mut fields = std::str::from_utf8(bytes.get(close + 1..)?).ok()?.split_ascii_whitespace();
+    let state = match fields.next()?.parse().ok()? {
+        'T' => RunState::Stopped,
+        'Z' => RunState::Exited,
+        _ => RunState::Running,
+    };
+    let parent = fields.next()?.parse().ok()?;
+    let group = fields.next()?.parse().ok()?;
+    // The kernel writes 0 for a leader outside this PID namespace, and -1 for no foreground group.
+    let session: u32 = fields.next()?.parse().ok()?;
+    let foreground = fields.nth(1)?.parse().ok();
+    Some(ProcessStatus { name, state, parent, group, session: (session != 0).then_some(session), foreground })
+}
+
+pub fn parse_cmdline(bytes: &[u8]) -> Vec<Vec<u8>> {
+    let bytes = bytes.strip_suffix(b"\0").unwrap_or(bytes);
+    bytes.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect()
+}
+
+thread_local! {
+    static ABANDONED: RefCell<Vec<Child>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Keeps a killed child that the kernel has not yet let go of, as on a dead network mount.
+pub fn abandon(child: Child) {
+    ABANDONED.with_borrow_mut(|children| children.push(child));
+}
+
+pub fn count_abandoned() -> usize {
+    ABANDONED.with_borrow(Vec::len)
+}
+
+/// Collects the abandoned children that have exited since, without waiting for the others.
+pub fn reap_abandoned() {
+    for mut child in ABANDONED.take() {
+        if matches!(child.try_wait(), Ok(None)) {
+            abandon(child);
+        }
+    }
 }

@@ -142,3 +142,12 @@ pub fn is_visible(name: &str) -> bool {
     [ADDED, DELETED, BEHIND, AGE, PLACE].contains(&name)
         || State::ALL.iter().any(|state| state.family().title == name)
 }
+
+/// The state of a pane's agent, whichever agent that is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentState {
+    Interrupted,
+    #[serde(untagged)]
+    In(State),
+}

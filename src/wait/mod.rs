@@ -5,20 +5,18 @@
 pub mod circle;
 mod cursor;
 mod options;
-mod state;
 
 use std::time::Duration;
 
-use crate::agent::changes::WatchFilter;
 use crate::agent::survey::Survey;
+use crate::agent::watch::WatchFilter;
 use crate::agent::{Agent, Need};
 use crate::channel::Address;
 use crate::stored::record::RunId;
 use crate::time::{Boot, Now, earliest, take_due};
 pub use crate::wait::cursor::Wanted;
 use crate::wait::cursor::{Progress, RunCursor};
-pub use crate::wait::options::{Remark, Report, SitsThrough, Verdict, WaitOptions};
-pub use crate::wait::state::WaitState;
+pub use crate::wait::options::{Remark, Report, SitsThrough, Verdict, WaitOptions, WaitState};
 use crate::wire::cause::Cause;
 use crate::wire::herdr::{NativeStatus, Pane, PaneId};
 

@@ -1,4 +1,9 @@
-//! The command that starts a Pi in a certain home, where a bare `pi` would not.
+//! Gentle Shell's launcher: its files, and the command that starts a Pi in a certain home, where a bare `pi` would not.
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::wire::from_json;
 
 /// Herdr's limits on the command that restores a pane.
 const MAX_RESTORE_WORDS: usize = 64;
@@ -74,5 +79,55 @@ pub struct RestoreCommand(Vec<String>);
 impl RestoreCommand {
     pub fn words(&self) -> &[String] {
         &self.0
+    }
+}
+
+/// Where a bare `gentle-shell` runs Pi.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum SavedHome {
+    #[default]
+    Isolated,
+    /// The home of the user's plain Pi.
+    Linked,
+    Folder(String),
+}
+
+/// What the file says of Pi homes. Like the launcher, we take a part that cannot be read for an absent one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LauncherConfig {
+    pub saved: SavedHome,
+    /// The homes that the launcher has set up. Each path is absolute.
+    pub provisioned: Vec<String>,
+}
+
+impl LauncherConfig {
+    pub fn parse(bytes: &[u8]) -> LauncherConfig {
+        let config: Json = from_json(bytes).unwrap_or_default();
+        let saved = match config["home"].as_str() {
+            None | Some("" | "isolated") => SavedHome::Isolated,
+            Some("link") => SavedHome::Linked,
+            Some(folder) => SavedHome::Folder(folder.to_owned()),
+        };
+        let folders = config["provisioned"].as_object().into_iter().flat_map(|homes| homes.keys());
+        LauncherConfig {
+            saved,
+            provisioned: folders.filter(|folder| folder.starts_with('/')).cloned().collect(),
+        }
+    }
+}
+
+/// `installation.json` of a Gentle Shell that gentle-ai installed.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Installation {
+    schema: String,
+    mode: String,
+}
+
+impl Installation {
+    pub fn is_isolated(bytes: &[u8]) -> bool {
+        from_json(bytes).is_ok_and(|it: Installation| {
+            it.schema == "gentle-shell-user-install/v1" && it.mode == "separate"
+        })
     }
 }

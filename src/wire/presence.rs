@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 
 use crate::text::hex;
 use crate::time::Wall;
+use crate::wire::List;
 use crate::wire::fact::{DelegateName, IdHash, Task, TaskStatus};
-use crate::wire::list::List;
 
 // Gentle Shell's own limits.
 pub const MAX_HEADER_BYTES: u64 = 16 << 10;

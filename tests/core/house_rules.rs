@@ -195,7 +195,7 @@ fn only_sys_uses_the_crates_that_make_system_calls() {
 #[test]
 fn only_one_file_reads_the_environment_and_none_starts_a_thread() {
     for (file, text) in sources("src", "rs") {
-        assert!(file == "host/env.rs" || !text.contains("env::var"), "{file}");
+        assert!(file == "host/env/mod.rs" || !text.contains("env::var"), "{file}");
         assert!(!text.contains("thread::spawn"), "{file}");
     }
 }
@@ -214,7 +214,8 @@ fn the_extensions_lazy_imports_take_turns() {
 #[test]
 fn the_manual_names_every_variable_that_is_read() {
     let read = |name: &str| fs::read_to_string(repository().join(name)).unwrap();
-    let (source, manual) = (read("src/host/env.rs"), read("docs/commands.md"));
+    let (source, manual) =
+        (sources("src/host/env", "rs").into_values().collect::<String>(), read("docs/commands.md"));
     for variable in source.split('"').filter(|word| word.starts_with("GENTLE_") && !word.contains(['`', ' ']))
     {
         assert!(manual.contains(&format!("`{variable}`")), "{variable}");

@@ -2,7 +2,7 @@
 
 use gentle_status::agent::Agent;
 use gentle_status::agent::request::NotMarked;
-use gentle_status::output::log_table;
+use gentle_status::output::log;
 use gentle_status::output::trace::Sidebar;
 use gentle_status::stored::preferences::DoneLasts;
 use rig::facts::*;
@@ -371,8 +371,8 @@ fn the_log_lists_each_change_once_and_says_what_still_waits() {
     let mut sim =
         Sim::after([vec![turn(), asking(true), asking(false), settle(), turn()], escaped()].concat());
     sim.play([turn(), reply("length"), settle()]).pass_secs(60).start_daemon();
-    let rows: Vec<log_table::Row> = serde_json::from_value(sim.pass_secs(60).log(|_| ()).into()).unwrap();
-    let table = log_table::table(&rows, sim.now.wall);
+    let rows: Vec<log::Row> = serde_json::from_value(sim.pass_secs(60).log(|_| ()).into()).unwrap();
+    let table = log::table(&rows, sim.now.wall);
     let what: Vec<&str> = table.iter().map(|line| line.rsplit("  ").next().unwrap()).collect();
     assert_eq!(
         what.join(", "),

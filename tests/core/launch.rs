@@ -3,8 +3,7 @@
 use gentle_status::opener::startup::{Startup, StartupWatch};
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::{Pane, Processes};
-use gentle_status::wire::launch::{Launch, LauncherHome};
-use gentle_status::wire::launcher_config::{LauncherConfig, SavedHome};
+use gentle_status::wire::launch::{Launch, LauncherConfig, LauncherHome, SavedHome};
 use serde_json::json;
 
 fn restoring(launch: &Launch, file: &str) -> Option<String> {

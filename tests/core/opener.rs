@@ -2,8 +2,7 @@
 
 use gentle_status::channel::Prompt;
 use gentle_status::opener::names::{AgentName, Session, SessionId};
-use gentle_status::opener::outcome::{SessionOutcome, WatchTimes};
-use gentle_status::opener::output::Opened;
+use gentle_status::opener::output::{Opened, SessionOutcome, WatchTimes};
 use gentle_status::opener::panel::{ChosenPane, Folder, FolderKind, Placement};
 use gentle_status::opener::startup::{Question, Startup, StartupError, StartupWatch};
 use gentle_status::time::Boot;

@@ -1,6 +1,6 @@
 //! When the board reads Herdr.
 
-use gentle_status::agent::schedule::{Action, ReadSchedule, Wakeups};
+use gentle_status::agent::watch::{Action, ReadSchedule, Wakeups};
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::Event;
 use serde_json::json;

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use gentle_status::daemon::{Action, Conditions, Config, Daemon};
 use gentle_status::host::processes::is_living_pi;
-use gentle_status::row::{Assessment, Background, Extras, RowTokens};
-use gentle_status::row::{Clear, Rewrite};
-use gentle_status::sys::procfs::parse_stat;
+use gentle_status::row::{Assessment, Background, Clear, Extras, Rewrite, RowTokens};
+use gentle_status::sys::process::parse_stat;
 use gentle_status::time::{Boot, Now, Wall};
 use gentle_status::token::{SessionHash, cell};
 use gentle_status::wire::herdr::{HerdrError, Pane};

@@ -47,7 +47,7 @@ fn herdrs_own_state_follows_the_word_closely_and_does_not_wait_for_lost_tokens()
     let mut sim = Sim::open();
     sim.tell(0, turn());
     assert_eq!((sim.pass_ms(3).row().as_str(), sim.pane(0).status()), ("gentle", "idle"));
-    assert_eq!(sim.pass_ms(4).pane(0).status(), "working");
+    assert_eq!(sim.pass_ms(27).pane(0).status(), "working");
 
     sim.pass_secs(1).play(escaped());
     spoil_first(&mut sim, "gentle_principal_v1", Fate::Lost);

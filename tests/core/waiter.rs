@@ -1,8 +1,8 @@
 //! A wait beside the simulator. It hears only what its real loop would: Herdr is read when the wait asks, or
 //! when something that it minds has changed, and the files when a record that it minds has.
 
-use gentle_status::agent::changes::WatchFilter;
 use gentle_status::agent::survey::Survey;
+use gentle_status::agent::watch::WatchFilter;
 use gentle_status::channel::Request;
 use gentle_status::producer::Caller;
 use gentle_status::stored::record::Writer;

@@ -1,12 +1,14 @@
-//! The arguments that a handler is given.
+//! The arguments that a handler is given, and the parameters that several commands take.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::time::Duration;
 
 use crate::agent::request::CommandLine;
+use crate::agent::target::Target;
 use crate::cmd::cli::parameter::{Count, Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
 use crate::host::error::CommandError;
+use crate::time::parse_span;
 
 /// The name of every positional argument that is an agent, so that it can be one on another server.
 pub const TARGET_NAME: &str = "target";
@@ -173,3 +175,23 @@ impl Args {
         self.usage_error(format!("expected {}", positional.value.expected()))
     }
 }
+
+pub const TARGET: Positional<Target> = target("TARGET");
+pub const OPTIONAL_TARGET: Positional<Target> = target("[TARGET]");
+
+const fn target(placeholder: &'static str) -> Positional<Target> {
+    let expected = "an agent's name, or a pane id such as w1:p1; `gentle-status whois` lists them";
+    Positional {
+        name: TARGET_NAME,
+        value: Value::Free { placeholder, expected, parse: |typed| Target::parse(typed.to_str()?) },
+    }
+}
+
+pub const DURATION: Value<Duration> = Value::Free {
+    placeholder: "DURATION",
+    expected: "a time such as 30s, 10m, 1h30m or 2d",
+    parse: |typed| parse_span(typed.to_str()?),
+};
+
+pub const EVERYWHERE: Flag =
+    Flag::new("everywhere", "Every Herdr session, on this machine and those of `machines`");

@@ -3,20 +3,16 @@
 
 mod args;
 mod command;
-mod common;
 mod completions;
 mod help;
 mod parameter;
 mod parse;
 
-pub use args::{Args, Format};
-pub use command::{Command, Group, Name, PROGRAM};
-pub use common::{DURATION, EVERYWHERE, OPTIONAL_TARGET, TARGET};
-pub use completions::{COMMAND_PLACEHOLDER, Shell, completions};
-pub use help::{overview, page};
-pub use parameter::{Count, Flag, FlagChoice, Positional, Repeated, Value, ValueOption};
-pub use parse::{Invocation, find, parse};
-
-pub use crate::cmd::cli::args::TIMEOUT;
-pub use crate::cmd::cli::command::Handler;
-pub use crate::cmd::cli::parameter::{Parameter, Syntax};
+pub use crate::cmd::cli::args::{Args, DURATION, EVERYWHERE, Format, OPTIONAL_TARGET, TARGET, TIMEOUT};
+pub use crate::cmd::cli::command::{Command, Group, Handler, Name, PROGRAM};
+pub use crate::cmd::cli::completions::{COMMAND_PLACEHOLDER, Shell, completions};
+pub use crate::cmd::cli::help::{overview, page};
+pub use crate::cmd::cli::parameter::{
+    Count, Flag, FlagChoice, Parameter, Positional, Repeated, Syntax, Value, ValueOption,
+};
+pub use crate::cmd::cli::parse::{Invocation, find, parse};

@@ -4,7 +4,7 @@ use crate::cmd::configure::preferences::{Choices, PreferenceRequest};
 use crate::cmd::out::warn_of_failed_backup;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
-use crate::host::install::config_summary::{self, SummaryChange};
+use crate::host::install::config_keys::{self, SummaryChange};
 use crate::host::state::daemon_lock;
 use crate::host::{notifier, settings};
 use crate::notice::Notice;
@@ -42,7 +42,7 @@ impl Preset {
     /// Returns what to tell the user. With `is_backed_up`, the rows have just been written.
     pub fn change_summary(self, env: &Env, is_backed_up: bool) -> Result<Option<String>, CommandError> {
         let is_wanted = self == Preset::Recommended;
-        match config_summary::plan(env, is_wanted)? {
+        match config_keys::plan(env, is_wanted)? {
             SummaryChange::None => Ok(None),
             SummaryChange::ByHand(what) => Ok(Some(what)),
             SummaryChange::Edit(edit) => {

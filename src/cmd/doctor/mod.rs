@@ -3,29 +3,26 @@
 mod daemon;
 mod herdr;
 mod homes;
-mod installed;
-mod notices;
 mod panes;
-mod records;
 mod report;
 
 use serde_json::json;
 
 use crate::cmd::cli::{Command, Flag, Format, Group, Name};
-use crate::cmd::doctor::daemon::{check_daemon, check_ledger};
+use crate::cmd::doctor::daemon::{check_daemon, check_ledger, check_notices, check_records};
 use crate::cmd::doctor::herdr::{check_herdr, check_keys, check_plugin, check_rows};
 use crate::cmd::doctor::homes::check_homes;
-use crate::cmd::doctor::installed::is_anything_installed;
-use crate::cmd::doctor::notices::check_notices;
 use crate::cmd::doctor::panes::check_panes;
-use crate::cmd::doctor::records::check_records;
 use crate::cmd::doctor::report::{Check, ENABLE, Report, SETUP};
 use crate::cmd::out::{say_indented_json, say_painted};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::terminal_palette;
-use crate::host::state::MODE;
+use crate::host::install::pi_home::{self, PiHome};
+use crate::host::install::plugin;
+use crate::host::state::{MODE, daemon_lock};
 use crate::stored::choices::SidebarMode;
+use crate::wire::herdr::PLUGIN_ID;
 
 pub const COMMAND: Command = Command {
     name: Name::Word("doctor"),
@@ -93,4 +90,11 @@ fn check_everything(env: &Env, report: &mut Report) {
     }
     check_ledger(env, report);
     check_records(env, report);
+}
+
+pub fn is_anything_installed(env: &Env) -> bool {
+    env.install_folder().exists()
+        || pi_home::find_all(env).iter().any(PiHome::has_our_extension)
+        || daemon_lock::holder(env).is_some()
+        || plugin::plugins(env).is_ok_and(|all| all.iter().any(|plugin| plugin.plugin_id == PLUGIN_ID))
 }

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::style::paint::paint;
-use crate::style::{Hue, Palette};
+use crate::style::{Hue, Palette, paint};
 use crate::text::harmless;
 
 /// The two remedies that mend most things.

@@ -1,7 +1,6 @@
 //! `open`: a new panel with a Pi in it, and the wait for its outcome.
 
 mod panel;
-mod prompt;
 mod start;
 
 use std::path::PathBuf;
@@ -21,8 +20,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{read_files, survey};
 use crate::host::state::waits;
 use crate::opener::names::{AgentName, PiArgument, Session, SessionId};
-use crate::opener::outcome::SessionOutcome;
-use crate::opener::output::{Ended, Noticed, Opened};
+use crate::opener::output::{Ended, Noticed, Opened, SessionOutcome};
 use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::{clock, process};
@@ -184,7 +182,7 @@ fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<
     let before_prompt =
         if options.until == Until::Opened { None } else { Some(survey(env).map_err(CommandError::new)?) };
     let taken =
-        options.prompt.as_ref().map_or(Ok(None), |text| prompt::send(env, pane, text)).map_err(|cause| {
+        options.prompt.as_ref().map_or(Ok(None), |text| start::send(env, pane, text)).map_err(|cause| {
             CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))
         })?;
     Ok((Opened::new(folder, chosen, &session, &name), before_prompt, taken))

@@ -1,10 +1,8 @@
 //! `setup`. Everything that can refuse is checked before the first thing is written.
 
-mod daemons;
-mod keys;
+mod daemon;
 mod pi;
 mod plugin;
-mod units;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -12,14 +10,14 @@ use std::path::PathBuf;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::say;
 use crate::cmd::plan::Plan;
-use crate::cmd::setup::daemons::plan_daemons;
-use crate::cmd::setup::keys::{offer_keys, plan_keys};
+use crate::cmd::setup::daemon::{plan_daemons, plan_unit_starts, plan_unit_updates, plan_units};
 use crate::cmd::setup::pi::{find_homes, plan_exclusions, plan_extensions};
 use crate::cmd::setup::plugin::{plan_command_link, plan_plugin};
-use crate::cmd::setup::units::{plan_unit_starts, plan_unit_updates, plan_units};
+use crate::edit::config::keys::ACTIONS;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file;
+use crate::host::install::config_keys::{Addition, Moves, plan_addition, plan_moves};
 use crate::host::install::plugin::{OLDEST_HERDR, run_herdr};
 use crate::stored::preferences::Preferences;
 use crate::style::choice::StyleRequest;
@@ -98,4 +96,46 @@ fn plan_rows<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
         plan.edit_config(env, what, || Ok(Some(edit)));
     }
     Ok(())
+}
+
+pub fn plan_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
+    let name = shown(&env.config_file);
+    if let Some(Moves { moves, .. }) = plan_moves(env)? {
+        let moved: Vec<String> = moves
+            .iter()
+            .map(|(clash, key)| format!("{} from {} to {key}", clash.action, clash.key))
+            .collect();
+        plan.edit_config(env, format!("move {} in {name}", moved.join(", ")), || {
+            Ok(plan_moves(env)?.map(|it| it.edit))
+        });
+    }
+    let Addition { bindings, keyless, edit, by_hand } = plan_addition(env)?;
+    if !keyless.is_empty() {
+        plan.left.push(format!("We found no free key for {}; choose your own.", keyless.join(", ")));
+    }
+    if !bindings.is_empty() && edit.is_none() {
+        plan.closing_advice = Some(format!("The keys cannot be added for you, so {by_hand}"));
+    } else if !bindings.is_empty() {
+        let pairs: Vec<String> =
+            bindings.iter().map(|it| format!("{} to {}", it.key, it.action.name)).collect();
+        plan.edit_config(
+            env,
+            format!("bind {} in {name}", pairs.join(", ")),
+            || Ok(plan_addition(env)?.edit),
+        );
+    }
+    Ok(())
+}
+
+/// Someone who has bound any of our actions has made their choice.
+pub fn offer_keys(env: &Env, plan: &mut Plan<'_>) {
+    let Ok(Addition { bindings, edit, .. }) = plan_addition(env) else { return };
+    if bindings.len() == ACTIONS.len() {
+        let how = if edit.is_some() {
+            "run `gentle-status setup --keys`"
+        } else {
+            "see `gentle-status configure --print`"
+        };
+        plan.closing_advice = Some(format!("For one key to the agent that needs you, {how}."));
+    }
 }

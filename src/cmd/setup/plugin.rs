@@ -8,7 +8,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::payload::{BINARY, Payload};
 use crate::host::install::plugin::{is_our_link, plugins, register, unregister};
-use crate::host::install::{build, steady_copy};
+use crate::host::install::steady_copy;
 use crate::sys::file;
 use crate::wire::herdr::{PLUGIN_ID, STORED_ID};
 
@@ -42,8 +42,8 @@ pub fn plan_plugin<'a>(env: &'a Env, plan: &mut Plan<'a>) -> Result<PathBuf, Com
     let payload = Payload::plugin(folder.clone(), bytes);
     payload.check_writable()?;
     if must_register || !payload.is_current() {
-        let (name, own) = (shown(&folder), build::own()?);
-        let what = match build::of(&folder.join(BINARY)).filter(|installed| *installed != own) {
+        let (name, own) = (shown(&folder), steady_copy::own()?);
+        let what = match steady_copy::of(&folder.join(BINARY)).filter(|installed| *installed != own) {
             Some(installed) => format!("update the Herdr plugin in {name} from {installed} to {own}"),
             None if must_register => format!("install and register the Herdr plugin in {name}"),
             None => format!("install the Herdr plugin in {name}"),

@@ -1,9 +1,8 @@
-//! The comment lines that mark our blocks, and taking a block out.
+//! Our marked blocks as text: finding one, putting it in and taking it out, in a file with either kind of line ending.
 
 use std::ops::Range;
 
 use crate::edit::EditError;
-use crate::edit::config::lines::{line_end, strip_newline, without_blank_line};
 use crate::wire::herdr::PLUGIN_ID;
 
 /// The first and the last line of a block. A file may hold one block of each kind at most.
@@ -100,4 +99,74 @@ pub fn with_foreign_keys_moved_out(text: &str, block: &Range<usize>, header: usi
     let blank = &text[before.len()..block.start];
     let rest = &text[block.start + opening.len()..];
     Some([before, foreign_keys, blank, comments, rest].concat())
+}
+
+/// For an inline table, such as `agents = { rows = [...] }`. No header can add to one, and it can hold comments only
+/// within an array. So the `pi` key goes right after the opening brace, and the block between the brackets of its value.
+/// `brace` is where the table opens, and `key` is the dotted way from there to the `pi` rows.
+pub fn insert_inline(text: &str, brace: usize, key: &str, block: &[String]) -> String {
+    let (before, after) = text.split_at(brace + 1);
+    let newline = usual_newline(text);
+    let comma = if after.trim_start().starts_with('}') { "" } else { "," };
+    format!("{before} {key} = [{newline}{}{newline}]{comma}{after}", block.join(newline))
+}
+
+/// Undoes [`insert_inline`]. `None` if the block is not as that left it.
+pub fn remove_inline(text: &str, block: &Range<usize>) -> Option<String> {
+    let with_key = strip_newline(&text[..block.start])?.strip_suffix("pi = [")?;
+    let (before, _) = with_key.rsplit_once(' ')?;
+    let after = text[block.end..].strip_prefix(']')?;
+    Some([before, after.strip_prefix(',').unwrap_or(after)].concat())
+}
+
+/// Names the character at `offset`, if the user would not find it by looking at the line.
+pub fn unseen_character(text: &str, offset: usize) -> Option<String> {
+    let rest = text.get(offset..).filter(|rest| !rest.starts_with("\r\n"))?;
+    match rest.chars().next()? {
+        ' ' | '\t' | '\n' => None,
+        '\r' => Some("a carriage return with no line feed after it".to_owned()),
+        c => (c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}'))
+            .then(|| format!("an invisible character, U+{:04X}", u32::from(c))),
+    }
+}
+
+/// Where the line after the one that holds `offset` starts.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    text.bytes().skip(offset).position(|byte| byte == b'\n').map_or(text.len(), |length| offset + length + 1)
+}
+
+/// Takes one blank line off the end, if there is one.
+pub fn without_blank_line(text: &str) -> &str {
+    strip_newline(text).filter(|rest| rest.ends_with('\n')).unwrap_or(text)
+}
+
+pub fn strip_newline(text: &str) -> Option<&str> {
+    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n'))
+}
+
+/// The line ending that most of the text uses.
+pub fn usual_newline(text: &str) -> &'static str {
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+/// Inserts `lines` after a blank line. A text with no final newline is left with none, so that a
+/// later removal can give back the same bytes.
+pub fn insert(text: &str, at: usize, lines: &[String]) -> String {
+    let (before, after) = text.split_at(at);
+    let newline = usual_newline(text);
+    let block = lines.join(newline);
+    if before.trim_start_matches('\u{feff}').is_empty() {
+        [before, &block, newline, after].concat()
+    } else if before.ends_with('\n') {
+        [before, newline, &block, newline, after].concat()
+    } else {
+        [before, newline, newline, &block].concat()
+    }
+}
+
+/// Puts `lines` in place of the whole lines in `range`.
+pub fn replace(text: &str, range: Range<usize>, lines: &[String]) -> String {
+    let newline = usual_newline(text);
+    let ending = if text[range.clone()].ends_with('\n') { newline } else { "" };
+    [&text[..range.start], &lines.join(newline), ending, &text[range.end..]].concat()
 }

@@ -4,15 +4,10 @@
 //! parses, and means the same as before apart from the `pi` rows.
 
 mod document;
-mod free_keys;
-mod inline;
 pub mod keys;
-mod lines;
 mod markers;
-mod meaning;
 mod rows;
 pub mod summary;
-mod theme;
 
 use std::ops::Range;
 
@@ -20,15 +15,13 @@ use sha2::{Digest, Sha256};
 use toml_edit::{ImDocument, Item};
 
 pub use crate::edit::config::document::Snippet;
-use crate::edit::config::document::{Document, Part};
-use crate::edit::config::lines::line_end;
-use crate::edit::config::markers::ROWS;
-use crate::edit::config::meaning::{mentions, to_json};
+use crate::edit::config::document::{Document, Part, mentions, to_json};
+use crate::edit::config::markers::{ROWS, line_end};
 pub use crate::edit::config::rows::MachineCell;
 use crate::edit::config::rows::Rows;
 use crate::edit::{EditError, utf8};
 use crate::style::Style;
-use crate::style::choice::Theme;
+use crate::style::choice::{self, Theme};
 use crate::text::hex;
 use crate::token::cell::{AGE, PLACE};
 
@@ -149,7 +142,7 @@ impl<'a> Config<'a> {
         if self.document.item(&["theme", "auto_switch"]).and_then(Item::as_bool) == Some(true) {
             return Theme::DarkOrUnknown;
         }
-        theme::by_name(self.document.item(&["theme", "name"]).and_then(Item::as_str).unwrap_or_default())
+        choice::theme_named(self.document.item(&["theme", "name"]).and_then(Item::as_str).unwrap_or_default())
     }
 
     pub fn snippet(&self, style: Style) -> Result<Snippet, EditError> {
@@ -191,12 +184,12 @@ impl<'a> Config<'a> {
         let form = self.form();
         let block_lines = self.block_lines(style, form)?;
         let edited = match (&self.block, form, self.table_header()) {
-            (Some(block), ..) => lines::replace(text, block.clone(), &block_lines),
+            (Some(block), ..) => markers::replace(text, block.clone(), &block_lines),
             (None, Form::Inline { depth, brace }, _) => {
-                inline::insert(text, brace, &PI_ROWS[depth..].join("."), &block_lines)
+                markers::insert_inline(text, brace, &PI_ROWS[depth..].join("."), &block_lines)
             }
-            (None, _, Some(header)) => lines::insert(text, line_end(text, header), &block_lines),
-            (None, _, None) => lines::insert(text, text.len(), &block_lines),
+            (None, _, Some(header)) => markers::insert(text, line_end(text, header), &block_lines),
+            (None, _, None) => markers::insert(text, text.len(), &block_lines),
         };
         self.first_sound_edit([Some(edited)], Some(style))
     }
@@ -209,10 +202,10 @@ impl<'a> Config<'a> {
         let text = self.document.text;
         let Some(block) = &self.block else { return Ok(text.to_owned()) };
         let ways = [
-            inline::remove(text, block),
+            markers::remove_inline(text, block),
             Some(markers::without_block(text, block)),
             // Keys that the user added below the block belong to its table, and need its header still.
-            Some(lines::replace(text, block.clone(), &[HEADER.to_owned()])),
+            Some(markers::replace(text, block.clone(), &[HEADER.to_owned()])),
         ];
         self.first_sound_edit(ways, None)
     }

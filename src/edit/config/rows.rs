@@ -2,7 +2,7 @@
 
 use toml_edit::{Item, Value};
 
-use crate::edit::config::meaning::one_line;
+use crate::edit::config::document::one_line;
 use crate::style::{Hue, Layout, Palette, Style};
 use crate::token::cell::{self, State};
 

@@ -5,8 +5,7 @@ use serde_json::Value as Json;
 use toml_edit::Item;
 
 use crate::edit::config::document::{Document, Part};
-use crate::edit::config::lines::{self, line_end, usual_newline};
-use crate::edit::config::markers::without_block;
+use crate::edit::config::markers::{self, line_end, usual_newline, without_block};
 use crate::edit::{EditError, utf8};
 
 const PATH: [&str; 2] = ["ui", "tab_bar_right"];
@@ -45,7 +44,7 @@ impl<'a> TabBar<'a> {
         let insert = |at: usize, added: &str| Some([text.get(..at)?, added, text.get(at..)?].concat());
         let header_end = self.0.offset(&PATH[..1]).map(|header| {
             let with_header = &text[..line_end(text, header)];
-            lines::strip_newline(with_header).unwrap_or(with_header).len()
+            markers::strip_newline(with_header).unwrap_or(with_header).len()
         });
         let ways = [
             self.0
@@ -53,7 +52,7 @@ impl<'a> TabBar<'a> {
                 .and_then(Item::span)
                 .and_then(|list| insert(list.start + 1, &format!("{ENTRY}, "))),
             header_end.and_then(|at| insert(at, &format!("{newline}{line}"))),
-            Some(lines::insert(text, text.len(), &["[ui]".to_owned(), format!("{line}{WITH_HEADER}")])),
+            Some(markers::insert(text, text.len(), &["[ui]".to_owned(), format!("{line}{WITH_HEADER}")])),
             insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
         ];
         self.0.first_sound_edit(&PART, ways, |edited| {

@@ -3,10 +3,8 @@
 //! Whoever reaches a channel can prompt an agent. So they lie beside Herdr's own socket, which allows as much,
 //! and not in the state folder, which a sandbox may be given.
 
-mod ask;
-mod call;
+mod client;
 mod server;
 
-pub use ask::{knock, reach, read, send_prompt};
-pub use call::ChannelCall;
-pub use server::{Heard, Server};
+pub use crate::host::channel::client::{ChannelCall, knock, reach, read, send_prompt};
+pub use crate::host::channel::server::{Heard, Server};

@@ -1,11 +1,12 @@
-//! One Herdr server of this machine, as a fleet follows it: agents come out, and requests go in. It never blocks.
+//! The Herdr servers of this machine, as a fleet finds and follows them: agents come out, and requests go in.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::agent::Agent;
-use crate::agent::changes::WatchFilter;
 use crate::agent::request::{Outcome, RequestKind};
 use crate::agent::survey::Survey;
+use crate::agent::watch::WatchFilter;
 use crate::channel::{Keystroke, Refusal};
 use crate::fleet::FleetEvent;
 use crate::host::channel::ChannelCall;
@@ -15,10 +16,11 @@ use crate::host::herdr::Call;
 use crate::host::herdr::feed::{SurveyFeed, Update};
 use crate::host::state::{StateDir, marks};
 use crate::stored::record::Extent;
+use crate::sys::file;
 use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::{Boot, Due, Now, Wall, take_due};
 use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
-use crate::wire::server::{Absence, ServerName};
+use crate::wire::server::{Absence, ServerName, SessionName};
 
 /// A Herdr that hangs announces nothing, and unlike the user's own it does so unseen.
 const LOOK_AT_ANOTHER_EVERY: Duration = Duration::from_secs(20);
@@ -195,5 +197,48 @@ impl PendingRequest {
                 Err(failure) => Some(Outcome::Failed(failure.to_string())),
             },
         }
+    }
+}
+
+/// A look costs a listing of one folder.
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+
+pub struct SessionWatch {
+    takes_own: bool,
+    /// Changes when a session's socket is made anew.
+    stamps: BTreeMap<SessionName, u64>,
+    next_look: Due,
+}
+
+impl SessionWatch {
+    pub fn new(takes_own: bool) -> SessionWatch {
+        SessionWatch { takes_own, stamps: BTreeMap::new(), next_look: Due::Now }
+    }
+
+    pub fn has_looked(&self) -> bool {
+        self.next_look != Due::Now
+    }
+
+    pub fn deadline(&self) -> Boot {
+        self.next_look.deadline()
+    }
+
+    /// The sessions that have got a socket since the last look.
+    pub fn poll(&mut self, now: Boot, env: &Env) -> Vec<(SessionName, Env)> {
+        let mut started = Vec::new();
+        if !self.next_look.has_come(now) {
+            return started;
+        }
+        self.next_look = Due::At(now + LOOK_EVERY);
+        for server in env.all_servers().into_iter().skip(usize::from(!self.takes_own)) {
+            let Some(session) = server.session_name().filter(|_| server.herdr.socket.exists()) else {
+                continue;
+            };
+            let stamp = file::stamp([&server.herdr.socket]);
+            if self.stamps.insert(session.clone(), stamp) != Some(stamp) {
+                started.push((session, server));
+            }
+        }
+        started
     }
 }

@@ -4,7 +4,6 @@
 pub mod command;
 mod local;
 mod remote;
-mod sessions;
 
 use std::io;
 use std::time::Duration;
@@ -15,9 +14,8 @@ use crate::fleet::link::Link;
 use crate::fleet::ssh::NO_ANSWER;
 use crate::fleet::{FleetEvent, Overview};
 use crate::host::env::Env;
-use crate::host::fleet::local::LocalServer;
+use crate::host::fleet::local::{LocalServer, SessionWatch};
 use crate::host::fleet::remote::Remote;
-use crate::host::fleet::sessions::SessionWatch;
 use crate::sys::child::Process;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pollable, Poller, Ready};

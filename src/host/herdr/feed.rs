@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::agent::changes::WatchFilter;
-use crate::agent::schedule::{Action, ReadSchedule, Wakeups};
 use crate::agent::survey::Survey;
+use crate::agent::watch::{Action, ReadSchedule, Wakeups, WatchFilter};
 use crate::host::env::Env;
 use crate::host::herdr::{Call, Events, survey};
 use crate::host::state::records::Listed;

@@ -2,7 +2,6 @@
 
 pub mod feed;
 pub mod survey;
-pub mod target;
 pub mod view;
 
 use std::cell::RefCell;
@@ -14,10 +13,9 @@ use std::rc::Rc;
 
 use crate::delivery::{ANSWER_WITHIN, AnswerTimes, COMMAND_WITHIN, Delivery, Step, TimeoutPolicy};
 use crate::sys::child::{Child, Output};
-use crate::sys::clock;
-use crate::sys::file;
 use crate::sys::poll::{self, InFlight, Interest, Pollable, Ready};
 use crate::sys::socket::{Afterwards, Connection, Exchange};
+use crate::sys::{clock, file};
 use crate::time::Boot;
 use crate::wire::herdr::{
     Event, HerdrError, HerdrResult, MAX_REPLY_BYTES, Pane, PaneId, Reply, Request, read_acceptance,

@@ -1,4 +1,4 @@
-//! Our rows in Herdr's `config.toml`: planning an edit, and making it.
+//! Our rows in Herdr's `config.toml`: planning an edit, making it, and having Herdr read the result.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -8,13 +8,12 @@ use crate::edit::EditError;
 use crate::edit::config::{Config, MachineCell, Snippet};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
-use crate::host::install::config_reload::reload;
 use crate::host::install::plugin::run_herdr;
 use crate::style::choice::{PresentRows, StyleRequest, choose_style};
 use crate::style::{Palette, Style};
 use crate::sys::child;
 use crate::sys::file::{self, Durability, Staged};
-use crate::wire::herdr::{Reply, Request, parse_version};
+use crate::wire::herdr::{HerdrError, Reply, Request, parse_version};
 
 const FIRST_WITH_MACHINE_CELL: [u64; 3] = [0, 9, 0];
 const MAX_BYTES: u64 = 4 << 20;
@@ -261,4 +260,33 @@ fn herdrs_objection(env: &Env, candidate: &Path) -> Option<String> {
         Ok(output) if !output.success => Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
         _ => None,
     }
+}
+
+/// How a reload that did not fail went.
+pub enum Reloaded {
+    NoHerdrRuns,
+    /// The notes are what the last Herdr said about its config.
+    Done {
+        notes: Vec<String>,
+    },
+}
+
+/// Has every running Herdr read its config again.
+pub fn reload(env: &Env) -> Result<Reloaded, CommandError> {
+    let mut reloaded = Reloaded::NoHerdrRuns;
+    for server in env.all_servers() {
+        let (status, diagnostics) = match server.herdr.ask(Request::ReloadConfig) {
+            Ok(Reply::Reloaded { status, diagnostics }) => (status, diagnostics),
+            Err(failure) if failure.is_unreachable() => continue,
+            Ok(_) => return Err(CommandError::new(format!("reload failed: {}", HerdrError::Garbled))),
+            Err(failure) => return Err(CommandError::new(format!("reload failed: {failure}"))),
+        };
+        // `partial` is either an unknown key somewhere, or all of `[ui]` keeping its old values.
+        let kept_old_rows = diagnostics.iter().any(|line| line.contains("keeping current ui"));
+        if kept_old_rows || !matches!(status.as_str(), "applied" | "partial") {
+            return Err(CommandError::new(format!("reload failed ({status}): {}", diagnostics.join("\n"))));
+        }
+        reloaded = Reloaded::Done { notes: diagnostics };
+    }
+    Ok(reloaded)
 }

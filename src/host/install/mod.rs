@@ -1,10 +1,7 @@
 //! Putting the plugin, the extension and our rows in place, and taking them out again.
 
-pub mod build;
 pub mod config_file;
 pub mod config_keys;
-pub mod config_reload;
-pub mod config_summary;
 pub mod exclusion;
 pub mod leftovers;
 pub mod payload;

@@ -1,16 +1,19 @@
-//! A copy of the binary whose path outlasts `herdr plugin update`.
-//!
-//! From Herdr 0.9.4 each install of a plugin gets a new folder, and the earlier one is deleted later,
-//! perhaps while nothing of ours runs. So the command and the extension use a copy in our own folder.
+//! Our own binary: telling two builds of one version apart, and keeping a copy whose path outlasts `herdr plugin update`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
 
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::install::payload::BINARY;
 use crate::host::install::plugin::is_our_link;
-use crate::sys::file;
+use crate::sys::{child, file, process};
+use crate::text::hex;
 
 /// Whether Herdr will delete this folder of a plugin after the next update.
 pub fn is_passing(plugin_root: &Path) -> bool {
@@ -53,4 +56,21 @@ pub fn follow(env: &Env, plugin_root: &Path) -> CommandResult {
 fn is_stray(env: &Env, target: &Path) -> bool {
     let is_herdrs = env.plugin_registry().parent().is_some_and(|herdr| target.starts_with(herdr));
     is_our_link(target) && (is_herdrs || is_passing(target))
+}
+
+/// Such as `0.1.0 (build 1a2b3c4d)`, which is how the binary's SHA-256 begins.
+pub fn own() -> io::Result<String> {
+    describe(env!("CARGO_PKG_VERSION"), process::own_image())
+}
+
+/// `None` if there is no such binary, or it does not run.
+pub fn of(binary: &Path) -> Option<String> {
+    let said = child::run(Command::new(binary).arg("--version"), Duration::from_secs(5)).ok()?;
+    describe(String::from_utf8_lossy(&said.stdout).split_whitespace().nth(1)?, binary).ok()
+}
+
+fn describe(version: &str, binary: &Path) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    io::copy(&mut File::open(binary)?, &mut hash)?;
+    Ok(format!("{version} (build {})", hex(&hash.finalize()[..4])))
 }

@@ -9,7 +9,7 @@ use crate::host::error::{CommandError, CommandResult};
 use crate::host::processes::{Program, has_exited};
 use crate::host::state::stored_file::StoredFile;
 use crate::host::state::{self, LOCK, PID, START_LOCK};
-use crate::stored::pidfile::parse_pid;
+use crate::stored::refresh::parse_pid;
 use crate::sys::file;
 use crate::sys::lock::{self, Lock};
 use crate::sys::poll::wait_for;

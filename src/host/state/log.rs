@@ -5,8 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use crate::host::state;
-use crate::sys::stdio;
-use crate::sys::{clock, file};
+use crate::sys::{clock, file, terminal};
 use crate::text::plain;
 
 const MAX_BYTES: u64 = 256 << 10;
@@ -65,7 +64,7 @@ impl Log {
     /// Standard error leads to the journal under systemd, and nowhere under Herdr or Pi.
     fn write(&self, text: &str) {
         let line = format!("{} {text}", self.prefix);
-        stdio::write_error(&format!("{line}\n"));
+        terminal::write_error(&format!("{line}\n"));
         let _ = state::in_folder(&self.path, || {
             let mut log = file::open_for_append(&self.path)?;
             if log.metadata()?.len() > MAX_BYTES {

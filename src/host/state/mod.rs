@@ -2,11 +2,9 @@
 
 pub mod activity;
 pub mod daemon_lock;
-pub mod files;
 pub mod guests;
 pub mod log;
 pub mod marks;
-pub mod own_record;
 pub mod records;
 pub mod refresh;
 pub mod stored_file;

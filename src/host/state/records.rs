@@ -1,4 +1,4 @@
-//! Reading the folder of records, and keeping it small.
+//! The folder of records: reading it with its marks and details, writing a producer's own, and keeping it small.
 
 use std::fs::File;
 use std::io;
@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::host::error::CommandError;
-use crate::host::state::{DETAILS, OLD_INBOX, OLD_MARKS, RECORDS, StateDir};
-use crate::inbox::KeptRecord;
-use crate::inbox::retention::{self, LeftBehind};
+use crate::host::state::{self, DETAILS, OLD_INBOX, OLD_MARKS, RECORDS, StateDir};
+use crate::inbox::files::{self, LeftBehind};
+use crate::inbox::{Files, KeptRecord, RecordFilter};
+use crate::producer::RecordWrite;
 use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Writer};
 use crate::stored::{mark, old_inbox, versioned};
-use crate::sys::lock::{self, Held};
-use crate::sys::{clock, file};
+use crate::sys::clock;
+use crate::sys::file::{self, Durability, Staged};
+use crate::sys::lock::{self, Held, Lock};
 use crate::token::SessionHash;
 use crate::wire::fact::IdHash;
+use crate::wire::herdr::Pane;
 
 const SUFFIX: &str = ".jsonl";
 /// A record whose pane has closed has this in place of the usual ending, and only the log reads it.
@@ -148,7 +151,7 @@ pub fn prune(state: &StateDir) {
         is_closed: Listed::of(path).is_some_and(|listed| listed.is_closed),
         age: age(path).unwrap_or_default(),
     });
-    for path in retention::to_remove(left_behind.collect()) {
+    for path in files::to_remove(left_behind.collect()) {
         // A file that cannot be removed only takes up room.
         let _ = file::remove(path);
     }
@@ -160,4 +163,83 @@ fn is_mark_of_a_record(path: &Path, all: &[PathBuf]) -> bool {
     let Some(id) = name else { return false };
     let ending = format!(".{id}{SUFFIX}");
     all.iter().any(|other| other.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
+}
+
+#[derive(Default)]
+pub struct OwnRecord {
+    lock: Option<Lock>,
+    /// The size that we left the file at.
+    size: u64,
+}
+
+impl OwnRecord {
+    pub fn holding(lock: Option<Lock>) -> OwnRecord {
+        OwnRecord { lock, size: 0 }
+    }
+
+    /// After a failure the lock is only shared, which tells readers that the record is behind.
+    pub fn write(&mut self, state: &StateDir, write: &RecordWrite) -> io::Result<()> {
+        let written = match write {
+            RecordWrite::Append(lines) => self.append(lines),
+            RecordWrite::Replace(session, id, content) => self.replace(&path(state, *session, *id), content),
+            RecordWrite::Release => {
+                self.lock = None;
+                Ok(())
+            }
+        };
+        if let (Err(_), Some(lock)) = (&written, &self.lock) {
+            lock.make_shared()?;
+        }
+        written
+    }
+
+    fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+        match &self.lock {
+            Some(lock) if lock.is_intact() && lock.size()? == self.size => lock.append(lines)?,
+            _ => return Err(io::Error::other("something else has changed or removed it")),
+        }
+        self.size += lines.len() as u64;
+        Ok(())
+    }
+
+    /// The new file is locked before it takes the old one's place, so no reader finds the record unkept.
+    fn replace(&mut self, path: &Path, content: &[u8]) -> io::Result<()> {
+        let staged = state::in_folder(path, || Staged::new(path, content, 0o600, Durability::Cached))?;
+        let lock = Lock::try_take(staged.path())?.ok_or(io::ErrorKind::WouldBlock)?;
+        staged.commit()?;
+        self.lock = Some(lock.moved_to(path));
+        self.size = content.len() as u64;
+        Ok(())
+    }
+}
+
+/// `linked` are the records that the daemon has last seen panes with.
+pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
+    let filter = RecordFilter::new(panes, linked);
+    let is_wanted = |listed: &Listed| {
+        !listed.is_closed && filter.wants(listed.session, listed.id, || listed.header()?.0.place)
+    };
+    let mut files = read(state, extent, is_wanted);
+    let ids = files.records.iter().map(|kept| kept.record.header.id);
+    files.details = ids.filter_map(|id| Some((id, state.file(DETAILS).json_entry(id).load()?))).collect();
+    files
+}
+
+/// Every record whole, those of closed panes included.
+pub fn all_records(state: &StateDir) -> Vec<KeptRecord> {
+    read(state, Extent::Whole, |_| true).records
+}
+
+fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -> Files {
+    let paths = list(state);
+    let boot = this_boot();
+    let listed = paths.iter().filter_map(|path| Listed::of(path)).filter(is_wanted);
+    let mut files =
+        Files { records: listed.filter_map(|it| it.read(extent, boot)).collect(), ..Files::default() };
+    let is_wanted_mark = |name: &str| files.wants_mark(name);
+    let marked = paths
+        .iter()
+        .filter(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted_mark));
+    files.marks = marked.filter_map(|path| state.file(RECORDS).entry(path).load()).collect();
+    files
 }

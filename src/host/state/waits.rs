@@ -9,7 +9,7 @@ use crate::agent::survey::Survey;
 use crate::agent::target::Target;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
-use crate::host::herdr::target;
+use crate::host::herdr::survey;
 use crate::host::processes::has_exited;
 use crate::host::state::{WAITS, records};
 use crate::stored::record::RecordId;
@@ -58,7 +58,7 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
 
 /// The agent of our pane, if it is at work and we descend from its Pi, which is its producer's parent.
 fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
-    let own = target::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
+    let own = survey::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
     let address = own.channel.filter(|_| own.is_working())?;
     let producer = lock::holder(&records::path(&env.state, address.session, address.record))?;
     process::descends_from(process::status(producer)?.parent).then_some(address.record)

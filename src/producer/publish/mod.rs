@@ -4,13 +4,12 @@ pub mod detail;
 pub mod native;
 pub mod pane_finder;
 pub mod phone;
-mod repairs;
 mod retry;
 mod tokens;
 mod trust;
 
-use crate::producer::action::{Action, Lane};
 use crate::producer::handover::Handover;
+use crate::producer::interface::{Action, Lane};
 use crate::producer::publish::native::{Native, NativePublisher};
 use crate::producer::publish::pane_finder::{PaneFinder, Query};
 use crate::producer::publish::tokens::TokenPublisher;

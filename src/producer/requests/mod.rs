@@ -5,16 +5,13 @@
 
 mod queue;
 mod reads;
-mod retries;
 mod situation;
 
-pub use situation::Situation;
-
 use crate::channel::{Address, Prompt, Refusal, Reply, Request, TakenBy};
-use crate::producer::action::{Action, Caller};
-use crate::producer::requests::queue::{Held, Queue};
+use crate::producer::interface::{Action, Caller};
+use crate::producer::requests::queue::{Held, PendingRetry, Queue};
 use crate::producer::requests::reads::Reads;
-use crate::producer::requests::retries::PendingRetry;
+pub use crate::producer::requests::situation::Situation;
 use crate::stored::record::{Event, Record};
 use crate::time::Boot;
 use crate::wire::fact::{Fact, StopReason};
@@ -115,7 +112,7 @@ impl Requests {
                     );
                 }
                 (Event::Ended(outcome), _) => {
-                    self.end_retries(&retries::reply_for(Some(*outcome), entry.number, entry.time.at), out);
+                    self.end_retries(&queue::reply_for(Some(*outcome), entry.number, entry.time.at), out);
                     self.queue.handle_ending(*outcome, out);
                 }
                 _ => {}

@@ -1,7 +1,7 @@
 //! The requests that the extension replies to as soon as Pi lets it. Each caller decides how long it waits.
 
 use crate::channel::{Dialog, DialogId, Keystroke, Reading, Refusal, Reply, Scope};
-use crate::producer::action::{Action, Caller};
+use crate::producer::interface::{Action, Caller};
 use crate::producer::requests::situation::Situation;
 use crate::producer::session::changes::MAX_FILES;
 use crate::stored::record::RunOutcome;

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::producer::session::calls::OpenCalls;
 use crate::producer::session::delegates::Delegates;
 use crate::producer::session::dialog::{AtWork, Dialog};
-use crate::producer::session::signals::Signals;
+use crate::token::{Label, ShortId};
 use crate::wire::fact::{DialogTiming, IdHash, PermissionState};
+use crate::wire::moshi::Message;
 
 /// The dialogs and the signals that may mean that the user is being asked something.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -105,5 +106,109 @@ impl Questions {
     pub fn no_delegate_remains(&mut self) {
         self.channels.drop_overdue();
         self.permissions.drop_overdue();
+    }
+}
+
+/// Far more than a user can have open at once.
+const MAX_SIGNALS: usize = 1024;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Signal {
+    id: IdHash,
+    raises: u32,
+    /// The signal has outlived what could have raised it, unless that was a delegate.
+    is_overdue: bool,
+}
+
+/// The signals that are raised. None can stay so for ever, since an extension may never release it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Signals(Vec<Signal>);
+
+impl Signals {
+    pub fn any_raised(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn raises(&self, id: IdHash) -> u32 {
+        self.0.iter().find(|signal| signal.id == id).map_or(0, |signal| signal.raises)
+    }
+
+    pub fn raise(&mut self, id: IdHash) {
+        let raises = self.raises(id).saturating_add(1);
+        self.release(id);
+        if self.0.len() < MAX_SIGNALS {
+            self.0.push(Signal { id, raises, is_overdue: false });
+        }
+    }
+
+    /// Some extensions raise a signal again to change its label, so one release ends all its raises.
+    pub fn release(&mut self, id: IdHash) {
+        self.0.retain(|signal| signal.id != id);
+    }
+
+    pub fn mark_overdue(&mut self) {
+        for signal in &mut self.0 {
+            signal.is_overdue = true;
+        }
+    }
+
+    pub fn drop_overdue(&mut self) {
+        self.0.retain(|signal| !signal.is_overdue);
+    }
+}
+
+/// The open question and the open review. Causes that overlap make one episode.
+/// An id stays the same for as long as its episode lasts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Episodes {
+    salt: u32,
+    questions_asked: u32,
+    question: Option<ShortId>,
+    review: Option<ShortId>,
+}
+
+impl Episodes {
+    pub fn new(salt: u32) -> Episodes {
+        Episodes { salt, ..Episodes::default() }
+    }
+
+    pub fn question(&self) -> Option<&ShortId> {
+        self.question.as_ref()
+    }
+
+    pub fn review(&self) -> Option<&ShortId> {
+        self.review.as_ref()
+    }
+
+    /// Returns a message if no question was open.
+    pub fn open_question(&mut self, tool: Option<Label>) -> Option<Message> {
+        if self.question.is_some() {
+            return None;
+        }
+        self.questions_asked = self.questions_asked.saturating_add(1);
+        let id = ShortId::question(self.questions_asked, self.next_salt());
+        self.question = Some(id.clone());
+        Some(Message::Question { id, tool })
+    }
+
+    /// Returns a message if a question was open.
+    pub fn close_question(&mut self) -> Option<Message> {
+        Some(Message::Answered { id: self.question.take()? })
+    }
+
+    pub fn open_review(&mut self) {
+        if self.review.is_none() {
+            self.review = Some(ShortId::review(self.next_salt()));
+        }
+    }
+
+    pub fn close_review(&mut self) {
+        self.review = None;
+    }
+
+    /// Derived rather than drawn, so that replaying facts after a restart gives the same ids.
+    fn next_salt(&mut self) -> u32 {
+        self.salt = self.salt.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.salt
     }
 }

@@ -15,7 +15,7 @@ use crate::stored::choices::SidebarMode;
 use crate::stored::notices::Trial;
 use crate::stored::settings::Settings;
 use crate::sys::file;
-use crate::wire::installation::Installation;
+use crate::wire::launch::Installation;
 
 /// Reads the daemon's [`Conditions`]. The larger files are read again only when they have changed.
 pub struct ConditionsReader {

@@ -1,10 +1,9 @@
 //! The daemon's loop: one `poll(2)` over the subscription, requests in flight, git, the request
 //! files, signals and a timer.
 
+mod children;
 mod conditions;
 mod files;
-mod git;
-mod notices;
 
 use std::path::{Path, PathBuf};
 
@@ -19,11 +18,11 @@ use crate::host::processes::{Program, has_living_pi};
 use crate::host::state::daemon_lock::{self, DaemonLock};
 use crate::host::state::log::Log;
 use crate::host::state::{
-    GS_SCAN, LOG, NOTICES, RECORDS, REFRESH, files as pane_files, marks, records, refresh,
+    GS_SCAN, LOG, NOTICES, RECORDS, REFRESH, marks, records, records as pane_files, refresh,
 };
+use crate::run::daemon::children::NoticeRuns;
 use crate::run::daemon::conditions::ConditionsReader;
 use crate::run::daemon::files::DaemonFiles;
-use crate::run::daemon::notices::NoticeRuns;
 use crate::stored::record::Extent;
 use crate::sys::child::Child;
 use crate::sys::poll::{InFlight, Interest, Poller, Ready};
@@ -256,11 +255,11 @@ impl Driver<'_> {
                 }
             },
             Action::Git { folder, args } => {
-                let child = git::spawn(self.env, &folder, args);
+                let child = children::spawn(self.env, &folder, args);
                 self.gits.push(folder, child);
             }
             Action::Stamp { folder, files } => {
-                self.daemon.handle_stamp(now, &folder, git::stamp(&files));
+                self.daemon.handle_stamp(now, &folder, children::stamp(&files));
                 self.poll_again = true;
             }
             Action::FindLivingPi { pane, shell_pid } => {

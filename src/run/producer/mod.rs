@@ -16,9 +16,9 @@ use crate::host::error::CommandResult;
 use crate::host::herdr::Call;
 use crate::host::state::guests::{self, OwnNote};
 use crate::host::state::log::Log;
-use crate::host::state::own_record::OwnRecord;
+use crate::host::state::records::{self, OwnRecord};
 use crate::host::state::{
-    CHANGES, CLOCK, DETAILS, LOG, MODE, MOSHI, PREFERENCES, daemon_lock, marks, records, refresh,
+    CHANGES, CLOCK, DETAILS, LOG, MODE, MOSHI, PREFERENCES, daemon_lock, marks, refresh,
 };
 use crate::host::{daemon_control, gentle_shell};
 use crate::producer::{Action, Conditions, Config, Lane, Producer};

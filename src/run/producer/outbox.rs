@@ -6,7 +6,7 @@ use std::mem::discriminant;
 
 use crate::producer::Caller;
 use crate::sys::poll::{Interest, Ready};
-use crate::sys::stdio;
+use crate::sys::terminal;
 use crate::wire::json_line;
 use crate::wire::to_extension::ToExtension;
 
@@ -51,7 +51,7 @@ impl Outbox {
         if self.writing.is_empty() {
             self.writing = self.queued.drain(..).flat_map(|notice| json_line(&notice)).collect();
         }
-        match stdio::write_some(&self.stdout, &self.writing) {
+        match terminal::write_some(&self.stdout, &self.writing) {
             Ok(count) => {
                 self.writing.drain(..count);
             }

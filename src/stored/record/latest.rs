@@ -1,7 +1,6 @@
 //! Where a record's entries leave its session. Only the last run matters, since each replaces the one before.
 
-use crate::stored::record::entry::{Entry, Event, Failure, RunOutcome};
-use crate::stored::record::ids::RunId;
+use crate::stored::record::entry::{Entry, Event, Failure, RunId, RunOutcome};
 use crate::time::Wall;
 use crate::token::ShortId;
 

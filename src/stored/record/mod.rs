@@ -5,15 +5,12 @@
 //! prompt, an answer, a command or a path.
 
 mod entry;
-mod ids;
 mod latest;
 
 use serde::{Deserialize, Serialize};
 
-pub use entry::{Entry, Event, Failure, FirstFailure, RunOutcome};
-pub use ids::{RecordId, RunId};
-pub use latest::{Ending, Latest, Question};
-
+pub use crate::stored::record::entry::{Entry, Event, Failure, FirstFailure, RecordId, RunId, RunOutcome};
+pub use crate::stored::record::latest::{Ending, Latest, Question};
 use crate::stored::versioned;
 use crate::text::ShortText;
 use crate::time::{Moment, Now, Wall};

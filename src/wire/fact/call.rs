@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::text::ShortText;
 use crate::token::Label;
-use crate::wire::fact::id::IdHash;
 use crate::wire::fact::task::{DelegateName, Mode};
+use crate::wire::fact::values::IdHash;
 
 /// A tool call that has begun, reduced to what it means for the row.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

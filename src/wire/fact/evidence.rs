@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::wire::fact::id::IdHash;
+use crate::wire::fact::values::IdHash;
 
 const MAX_TEXT_BYTES: usize = 65_536;
 const MAX_LINE_FEEDS: usize = 1999;

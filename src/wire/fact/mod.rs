@@ -1,26 +1,19 @@
 //! What the extension tells the producer: one JSON object a line, named by its `type`.
 
 mod call;
-mod dialog;
 mod evidence;
-mod id;
-mod job;
-mod reply;
 mod task;
-mod words;
+mod values;
 
 use serde::{Deserialize, Serialize};
 
 use crate::wire::cause::Cause;
-
-pub use call::{Call, LaunchRequest, Purpose};
-pub use dialog::DialogTiming;
-pub use evidence::{ChangeEvidence, EvidenceLine, FileText, OwnEdit};
-pub use id::IdHash;
-pub use job::Job;
-pub use reply::PiReply;
-pub use task::{DelegateName, MessageKind, Mode, Task, TaskStatus};
-pub use words::{InputSource, KeyUse, PermissionState, SessionReason, StopReason, SummaryReason};
+pub use crate::wire::fact::call::{Call, LaunchRequest, Purpose};
+pub use crate::wire::fact::evidence::{ChangeEvidence, EvidenceLine, FileText, OwnEdit};
+pub use crate::wire::fact::task::{DelegateName, Job, MessageKind, Mode, Task, TaskStatus};
+pub use crate::wire::fact::values::{
+    IdHash, InputSource, KeyUse, PermissionState, SessionReason, StopReason, SummaryReason,
+};
 
 /// The extension, the producer and the channel change together, and each refuses another number.
 pub const PROTOCOL: u32 = 2;
@@ -111,7 +104,7 @@ pub enum Fact {
     /// Pi's `tool_call`: the same call again, with its arguments coerced.
     ToolCall(Call),
     ToolEnd {
-        #[serde(deserialize_with = "id::from_text")]
+        #[serde(deserialize_with = "values::from_text")]
         id: IdHash,
         #[serde(default)]
         failed: bool,
@@ -128,7 +121,7 @@ pub enum Fact {
     },
     /// Every delegate that one extension has, in the order in which they began.
     Delegates {
-        #[serde(deserialize_with = "id::from_text")]
+        #[serde(deserialize_with = "values::from_text")]
         source: IdHash,
         delegates: Vec<Task>,
     },
@@ -153,12 +146,12 @@ pub enum Fact {
     /// Pi has started its extensions. It comes only if a dialog opened meanwhile.
     StartedUp,
     Blocked {
-        #[serde(deserialize_with = "id::from_text")]
+        #[serde(deserialize_with = "values::from_text")]
         channel: IdHash,
         active: bool,
     },
     Permission {
-        #[serde(deserialize_with = "id::from_text")]
+        #[serde(deserialize_with = "values::from_text")]
         id: IdHash,
         state: PermissionState,
     },
@@ -249,4 +242,47 @@ impl Fact {
         serde_json::from_slice(line)
             .map_err(|error| if error.is_data() { BadLine::WrongShape } else { BadLine::NotJson })
     }
+}
+
+/// What came just before a dialog. Pi does not say who opened one, so this is all there is to go on.
+/// Milliseconds since each thing last happened, on the extension's clock. `None` means never.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct DialogTiming {
+    /// A key that can open a dialog, which plain typing cannot.
+    pub key_ms: Option<u64>,
+    /// A key with which the user can end a run, such as Esc or the Enter after a command.
+    pub stop_key_ms: Option<u64>,
+    pub paste_ms: Option<u64>,
+    /// The start or end of a tool, the end of an answer, or the end of a run.
+    pub step_ms: Option<u64>,
+    pub prompt_ms: Option<u64>,
+    /// The previous dialog closed.
+    pub closed_ms: Option<u64>,
+    /// Pi is still starting its extensions.
+    #[serde(default)]
+    pub starting: bool,
+    /// The dialog is an overlay that leaves the keyboard to the editor.
+    #[serde(default)]
+    pub takes_no_keys: bool,
+}
+
+/// The extension's reply to a request of the producer's.
+/// A long one comes in several lines, whose `text` and `paths` are to be joined.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct PiReply {
+    pub id: u64,
+    pub goes_on: bool,
+    /// Nothing was done, because Pi is no longer as the request took it to be.
+    pub declined: bool,
+    /// Set in the reply to a knock.
+    pub is_alive: bool,
+    /// An answer, or the lines of a dialog.
+    pub text: Option<String>,
+    pub is_of_an_earlier_prompt: bool,
+    pub is_cut: bool,
+    /// Every file that the session may have changed.
+    pub paths: Vec<String>,
+    pub dialog: Option<u64>,
+    pub title: Option<String>,
 }

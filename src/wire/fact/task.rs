@@ -1,10 +1,11 @@
-//! A task is the work that one delegate does.
+//! Work beside the main agent: a task is what one delegate does, and a job is a command.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Wall;
 use crate::token::{Label, Role};
-use crate::wire::fact::id::IdHash;
+use crate::wire::fact::values::IdHash;
 
 /// What one source says of a task at one moment. Its names are safe to show.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -115,4 +116,26 @@ pub enum MessageKind {
     /// The message names a task, and says nothing new of its status.
     #[serde(other)]
     Other,
+}
+
+/// A command that runs on in the background.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "JobLine")]
+pub struct Job {
+    /// Gentle Shell may give none.
+    pub id: Option<IdHash>,
+    pub is_running: bool,
+}
+
+#[derive(Deserialize)]
+struct JobLine {
+    id: Option<String>,
+    status: Option<IgnoredAny>,
+}
+
+impl From<JobLine> for Job {
+    /// Gentle Shell gives a job a status only once it has ended.
+    fn from(line: JobLine) -> Job {
+        Job { id: line.id.as_deref().map(IdHash::of), is_running: line.status.is_none() }
+    }
 }

@@ -5,21 +5,19 @@ mod error;
 mod event;
 mod names;
 mod pane;
-mod place;
-mod records;
 mod reply;
 mod request;
 mod view;
 
-pub use error::HerdrError;
-pub use event::{Event, subscribe_line};
-pub use names::{GS_LABEL, PLUGIN_ID, REMARK_VARIABLE, STORED_ID};
-pub use pane::{NativeStatus, Pane, PaneId, SessionRef};
-pub use place::{Fit, Place};
-pub use records::{Plugin, Process, Processes, Snapshot, Tab, Workspace, Worktrees};
-pub use reply::{HerdrResult, Reply, read_acceptance};
-pub use request::{NativeState, Request, Sequence, StartSource, TokenReport};
-pub use view::{View, ViewInForce};
+pub use crate::wire::herdr::error::HerdrError;
+pub use crate::wire::herdr::event::{Event, subscribe_line};
+pub use crate::wire::herdr::names::{GS_LABEL, PLUGIN_ID, REMARK_VARIABLE, STORED_ID};
+pub use crate::wire::herdr::pane::{Fit, NativeStatus, Pane, PaneId, Place, SessionRef};
+pub use crate::wire::herdr::reply::{
+    HerdrResult, Plugin, Process, Processes, Reply, Snapshot, Tab, Workspace, Worktrees, read_acceptance,
+};
+pub use crate::wire::herdr::request::{NativeState, Request, Sequence, StartSource, TokenReport};
+pub use crate::wire::herdr::view::{View, ViewInForce};
 
 /// A list takes about 2 kB a pane.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;

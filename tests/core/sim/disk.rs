@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use gentle_status::agent::survey::Survey;
-use gentle_status::inbox::retention::{self, LeftBehind, MAX_LEFT_BEHIND};
+use gentle_status::inbox::files::{self, LeftBehind, MAX_LEFT_BEHIND};
 use gentle_status::inbox::{Files, KeptRecord, RecordFilter};
 use gentle_status::producer::{RecordWrite, WantedRecord};
 use gentle_status::stored::mark::{Mark, Subject};
@@ -75,7 +75,7 @@ impl Sim {
                 age: self.now.boot.since(stored.written_at),
             }
         });
-        for file in retention::to_remove(old.chain(left).collect()) {
+        for file in files::to_remove(old.chain(left).collect()) {
             self.old_records -= usize::from(file.is_none());
             self.records.retain(|stored| Some(stored.id) != file);
         }

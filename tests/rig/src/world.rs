@@ -153,9 +153,9 @@ impl Running {
     #[track_caller]
     pub fn next_line(&mut self) -> String {
         let output = self.0.stdout.as_mut().unwrap();
-        let sits_through = PollTimeout::try_from(PATIENCE).unwrap();
+        let patience = PollTimeout::try_from(PATIENCE).unwrap();
         assert_eq!(
-            poll(&mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)], sits_through),
+            poll(&mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)], patience),
             Ok(1),
             "no line came"
         );
