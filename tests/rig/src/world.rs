@@ -201,6 +201,15 @@ impl Home {
     }
 }
 
+/// Pi keeps each extension that it has compiled under the file's path, so a home that reuses an earlier one's path
+/// starts it sooner. It is directly under /tmp, since a socket's path is limited to 107 bytes.
+fn first_free_folder() -> tempfile::TempDir {
+    let make = |number| {
+        tempfile::Builder::new().prefix(&format!("gentle-{number:06}")).rand_bytes(0).tempdir_in("/tmp")
+    };
+    (0..10_000).find_map(|number| make(number).ok()).expect("no folder can be made in /tmp")
+}
+
 /// A home, seen from one of its Herdr sessions.
 pub struct World {
     home: Rc<Home>,
@@ -212,10 +221,8 @@ impl World {
     /// The daemon does not poll here. A poll would mend in seconds whatever an event or a hook failed
     /// to bring about, and so hide it.
     pub fn new(product: impl AsRef<Path>, herdr: &Path) -> World {
-        // Directly under /tmp, since a socket's path is limited to 107 bytes.
-        let folder = tempfile::Builder::new().prefix("gentle-").tempdir_in("/tmp").unwrap();
         let home = Home {
-            folder,
+            folder: first_free_folder(),
             product: product.as_ref().to_owned(),
             variables: RefCell::default(),
             serial: Cell::new(0),
