@@ -41,6 +41,10 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(|c| if steers_terminal(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
+pub fn harmless_but_for_tabs(line: &str) -> String {
+    line.split('\t').map(harmless).collect::<Vec<_>>().join("\t")
+}
+
 /// A run of text, or one of a terminal's escape sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {

@@ -8,7 +8,7 @@ import { attempt, guarded, later, letPiExitDespite } from "../common/guard.ts";
 import { type Fact, field } from "../common/values.ts";
 
 const PROTOCOL = 2;
-const REQUESTS: unknown[] = ["knock", "prompt", "read", "dialog", "key"];
+const REQUESTS: unknown[] = ["knock", "prompt", "find_command", "read", "dialog", "key", "abort", "quit"];
 
 /** Facts that no checkpoint covers yet. A healthy producer covers them four times a second. */
 const MAX_UNCOVERED_CHARS = 4 << 20;

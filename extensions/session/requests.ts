@@ -3,8 +3,9 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { awaitGuarded, later, listen } from "../common/guard.ts";
+import { type ExtensionAPI, type ExtensionContext, getMarkdownTheme } from "@earendil-works/pi-coding-agent";
+import { Markdown } from "@earendil-works/pi-tui";
+import { attempt, awaitGuarded, later, listen } from "../common/guard.ts";
 import { field, name } from "../common/values.ts";
 import { answerWithId, changedPaths, lastAnswer, questionTitle } from "./answers.ts";
 import type { Dialogs } from "./dialogs.ts";
@@ -12,6 +13,7 @@ import { focusedDialog } from "./focus.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Asker, Producer } from "./producer.ts";
 import type { Prompts } from "./runs.ts";
+import { abort, quit } from "./stops.ts";
 
 /** Each fits a line for the producer, even with every character escaped. */
 const PART_CHARS = 150_000;
@@ -31,7 +33,16 @@ export interface Surroundings {
 
 type Handler = (request: unknown, asker: Asker, around: Surroundings) => Promise<object | undefined>;
 
-const HANDLERS: Record<string, Handler> = { knock, prompt, read, dialog: drawDialog, key: passKey };
+const HANDLERS: Record<string, Handler> = {
+  knock,
+  prompt,
+  find_command: async (request, _asker, { pi }) => commandNamed(pi, field(request, "name")) && {},
+  read,
+  dialog: drawDialog,
+  key: passKey,
+  abort: (_request, _asker, around) => abort(around),
+  quit: async (request, _asker, around) => quit(around, field(request, "is_forced") === true),
+};
 const hearsRunsBegin = new WeakSet<Prompts>();
 
 /** The producer waits for a reply, so a request that fails is declined. */
@@ -56,11 +67,16 @@ async function prompt(request: unknown, asker: Asker, around: Surroundings): Pro
     hearsRunsBegin.add(prompts);
     listen(pi, "before_agent_start", (event) => "prompt" in event && prompts.runBegins(event.prompt));
   }
-  const [id, text] = [field(request, "id"), String(field(request, "text"))];
+  const id = field(request, "id");
+  const expandPromptTemplates = field(request, "expands") === true;
+  const typed = String(field(request, "text"));
+  // Pi takes only a space for the end of a command's name.
+  const text = expandPromptTemplates ? typed.replace(/^(\/\S+)\s/, "$1 ") : typed;
+  const command = expandPromptTemplates ? commandNamed(pi, /^\/(\S+)/.exec(text)?.[1]) : undefined;
   const call = new AsyncLocalStorage<boolean>();
   const limit = later("prompt", FOLLOWED_FOR_MS, () => call.disable());
   const sending = {
-    id: () => (asker.written() === undefined ? undefined : id),
+    id: () => (asker.written() === undefined ? 0 : id),
     isUnderWay: () => call.getStore() === true,
     arrived() {
       clearTimeout(limit);
@@ -70,8 +86,13 @@ async function prompt(request: unknown, asker: Asker, around: Surroundings): Pro
   prompts.add({ text, sending });
   producer.send({ type: "sent", id });
   // Pi would throw if a run began before it has looked at this, unless it is told how to queue it.
-  call.run(true, () => pi.sendUserMessage(text, { deliverAs: "followUp" }));
-  return {};
+  const deliverAs = field(request, "steers") === true ? "steer" : "followUp";
+  call.run(true, () => pi.sendUserMessage(text, { deliverAs, expandPromptTemplates }));
+  return { is_command: command?.source === "extension" };
+}
+
+function commandNamed(pi: ExtensionAPI, wanted: unknown): { source: string } | undefined {
+  return pi.getCommands().find((command) => command.name === wanted);
 }
 
 async function read(request: unknown, asker: Asker, around: Surroundings): Promise<object | undefined> {
@@ -82,22 +103,32 @@ async function read(request: unknown, asker: Asker, around: Surroundings): Promi
   if (id !== null && !answer) return undefined;
   const title = name(questionTitle(ctx, dialogs));
   const paths = field(request, "with_paths") === true ? await changedPaths(ctx, editedPaths) : [];
-  const isWhole = replyText(request, asker, answer?.text ?? "");
+  const [whole, width] = [answer?.text ?? "", field(request, "width")];
+  const kept = whole.slice(0, Number(field(request, "max_chars")));
+  replyText(asker, typeof width === "number" ? rendered(kept, width) : kept);
   for (let from = 0; from < paths.length; from += PART_PATHS) {
     asker.reply({ goes_on: true, paths: paths.slice(from, from + PART_PATHS) });
   }
   return {
     is_of_an_earlier_prompt: answer?.isOfAnEarlierPrompt,
-    is_cut: !isWhole || answer?.isCut,
+    is_cut: kept.length < whole.length || answer?.isCut,
     title: title?.replace(/\s+/g, " "),
   };
+}
+
+/** An answer that Pi's renderer fails on is shown as it was written. */
+function rendered(text: string, width: number): string {
+  const lines = attempt(() => new Markdown(text, 0, 0, getMarkdownTheme()).render(width));
+  return lines?.map((line) => line.trimEnd()).join("\n") ?? text;
 }
 
 /** A dialog that cannot be given whole is not named, and so takes no key. */
 async function drawDialog(request: unknown, asker: Asker, { ctx, dialogs }: Surroundings): Promise<object> {
   const dialog = focusedDialog(ctx, dialogs.openCalls());
-  const lines = await dialog?.lines();
-  return lines && replyText(request, asker, lines.join("\n")) ? { dialog: dialog?.id } : {};
+  const text = (await dialog?.lines())?.join("\n");
+  if (text === undefined || text.length > Number(field(request, "max_chars"))) return {};
+  replyText(asker, text);
+  return { dialog: dialog?.id };
 }
 
 /** The focus is checked in the very tick in which the dialog gets the key. */
@@ -112,14 +143,11 @@ async function passKey(request: unknown, asker: Asker, around: Surroundings): Pr
   return (await awaitGuarded("key", () => drawDialog(request, asker, around))) ?? {};
 }
 
-/** Says whether all of it has gone. */
-function replyText(request: unknown, asker: Asker, whole: string): boolean {
-  const kept = whole.slice(0, Number(field(request, "max_chars")));
-  for (let from = 0; from < kept.length; ) {
-    const splitsAPair = (kept.codePointAt(from + PART_CHARS - 1) ?? 0) > 0xffff;
+function replyText(asker: Asker, text: string): void {
+  for (let from = 0; from < text.length; ) {
+    const splitsAPair = (text.codePointAt(from + PART_CHARS - 1) ?? 0) > 0xffff;
     const to = from + PART_CHARS + (splitsAPair ? 1 : 0);
-    asker.reply({ goes_on: true, text: kept.slice(from, to).toWellFormed() });
+    asker.reply({ goes_on: true, text: text.slice(from, to).toWellFormed() });
     from = to;
   }
-  return kept.length === whole.length;
 }

@@ -20,12 +20,14 @@ export interface Prompt {
   text: string;
   /** What its `input` fact said. */
   input?: object;
+  /** Pi has queued it for the run that is under way, and may expand it with no word to us. */
+  mayBeExpanded?: boolean;
   /** For one that a command has sent. */
   sending?: Sending;
 }
 
 export interface Sending {
-  /** The id of its request, while the producer that knows that id runs. */
+  /** The id of its request while the producer that knows that id runs, and then zero, which no request has. */
   id(): unknown;
   /** Whether the code that is running now descends from our call of Pi. */
   isUnderWay(): boolean;
@@ -43,11 +45,15 @@ export class Prompts {
   }
 
   /** An extension that comes before ours may have changed the text. */
-  input(text: string, source: string, input: object): Prompt {
+  input(text: string, source: string, input: object, isQueued: boolean): Prompt {
     const isOurs = (prompt: Prompt): boolean =>
       prompt.sending !== undefined && !prompt.input && (prompt.text === text || prompt.sending.isUnderWay());
     const sent = source === "extension" ? this.waiting.findLast(isOurs) : undefined;
-    return Object.assign(sent ?? this.add({ text }), { text, input });
+    return Object.assign(sent ?? this.add({ text }), {
+      text,
+      input,
+      mayBeExpanded: isQueued && text.startsWith("/"),
+    });
   }
 
   /** So may one that comes after ours. */
@@ -56,9 +62,16 @@ export class Prompts {
     if (sent) sent.text = text;
   }
 
+  /** A text that nobody has given is ours only if no other prompt can have been expanded to it. */
   take(text: unknown): Prompt | undefined {
-    const place = this.waiting.findLastIndex((prompt) => prompt.text === text);
-    return place < 0 ? undefined : this.waiting.splice(place, 1)[0];
+    const [expandable, another] = this.waiting.filter((prompt) => prompt.mayBeExpanded);
+    const expanded = expandable?.sending && !another ? expandable : undefined;
+    const found = this.waiting.findLast((prompt) => prompt.text === text) ?? expanded;
+    return found && this.waiting.splice(this.waiting.indexOf(found), 1)[0];
+  }
+
+  runSettled(): void {
+    for (const prompt of this.waiting) prompt.mayBeExpanded = false;
   }
 }
 
@@ -86,11 +99,11 @@ export function forwardRuns(
     send({ type: "alive" });
   };
 
-  listen(pi, "input", ({ text, source }, ctx) => {
+  listen(pi, "input", ({ text, source, streamingBehavior }, ctx) => {
     const input = { source, timing: keyboard.timing() };
     send({ type: "input", ...input });
     keyboard.note("prompt");
-    const { sending } = prompts.input(text, source, input);
+    const { sending } = prompts.input(text, source, input, streamingBehavior !== undefined);
     if (ctx.model && !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
       watchForRefusal(ctx, () => send({ type: "prompt_refused", sent: sending?.id() }));
     }
@@ -127,6 +140,7 @@ export function forwardRuns(
     }
   });
   listen(pi, "agent_settled", (event) => {
+    prompts.runSettled();
     // Between two steps of a run there is no signal to fire.
     if (event.aborted === true) tellAbort();
     send({ type: "settled", aborted: abortIsTold, host: host() });

@@ -392,7 +392,8 @@ fn check_board(agents: Vec<Agent>, outcome: &Outcome) {
 }
 
 /// A request or a reply that parses is written back to the same. No prompt holds a control character and no key
-/// can stop Pi, and a producer gives each caller at most one last reply, and Pi no prompt after that.
+/// can stop Pi, and a producer gives each caller at most one last reply, and Pi no prompt after that
+/// unless it was queued.
 pub fn channel_lines(input: &[u8]) {
     let config = producer::Config {
         tuning: Tuning::default(),
@@ -416,7 +417,7 @@ pub fn channel_lines(input: &[u8]) {
     producer.handle_line(NOW, Fact::parse(&json_line(&opening)));
     producer.handle_stored(NOW, None, None);
     producer.handle_line(NOW, Ok(Fact::Ready));
-    let mut answered = BTreeSet::new();
+    let (mut answered, mut queued) = (BTreeSet::new(), BTreeSet::new());
     for (number, line) in (1..).zip(lines(input)) {
         if let Some(reply) = channel::Reply::parse(line) {
             assert_eq!(channel::Reply::parse(&json_line(&reply)), Some(reply));
@@ -431,12 +432,12 @@ pub fn channel_lines(input: &[u8]) {
         for action in producer.poll(NOW, conditions) {
             match action {
                 producer::Action::Reply(caller, reply) if reply.is_last() => {
-                    assert!(answered.insert(caller.0))
+                    assert!(answered.insert(caller.0));
+                    queued.extend((reply == channel::Reply::Queued).then_some(caller.0));
                 }
                 producer::Action::Tell(ToExtension::Prompt { id, text, .. }) => {
-                    assert!(
-                        !answered.contains(&id) && !text.replace(['\n', '\t'], "").contains(char::is_control)
-                    );
+                    assert!(!answered.contains(&id) || queued.contains(&id));
+                    assert!(!text.replace(['\n', '\t'], "").contains(char::is_control));
                 }
                 producer::Action::Tell(ToExtension::Key { key, .. }) => {
                     assert!(!key.contains(['\x03', '\x04', '\x1a']), "{key:?}");

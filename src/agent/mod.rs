@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use crate::channel::Address;
 use crate::inbox::{Item, Pending};
 use crate::row::{Assessment, Extras, Row};
-use crate::stored::detail::{DelegateDetail, Work};
+use crate::stored::detail::{DelegateDetail, QueuedPrompts, Work};
 use crate::stored::ledger::Interruption;
 use crate::stored::mark::Subject;
 use crate::stored::record::{Latest, Record, RunId};
@@ -93,6 +93,7 @@ pub struct Agent {
     /// When it failed first, if its retries have only failed again.
     pub first_failed_at: Option<Wall>,
 
+    pub queued: QueuedPrompts,
     pub work: Option<Work>,
     pub roles: Vec<Role>,
     pub added: u64,
@@ -185,9 +186,15 @@ impl Agent {
         self.name.as_ref().map_or(&self.workspace, ShortText::as_str)
     }
 
-    /// Such as `login (w2:p1)`.
+    /// Such as `login (w2:p1)`, or `box/login (w2:p1)`.
     pub fn described(&self) -> String {
-        format!("{} ({})", self.called(), self.pane_id)
+        let server = self.server.as_ref().map(|server| format!("{server}/")).unwrap_or_default();
+        format!("{server}{} ({})", self.called(), self.pane_id)
+    }
+
+    /// A target that no later session in its pane can answer to, if it has a producer.
+    pub fn exact_target(&self) -> String {
+        self.channel.map_or(self.pane_id.to_string(), |address| address.record.to_string())
     }
 
     /// Its name, or else its kind as Herdr shows it.

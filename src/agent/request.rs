@@ -12,6 +12,7 @@ use crate::stored::record::RunId;
 use crate::time::Wall;
 use crate::wire::fact::IdHash;
 use crate::wire::herdr::PaneId;
+use crate::wire::server::ServerName;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +30,22 @@ pub struct CommandLine {
     /// What is left of its `--timeout`.
     pub timeout: Option<Duration>,
     pub input: String,
+}
+
+impl CommandLine {
+    pub fn of<'a>(word: &str, args: impl IntoIterator<Item = &'a str>) -> CommandLine {
+        CommandLine {
+            word: word.to_owned(),
+            args: args.into_iter().map(str::to_owned).collect(),
+            ..CommandLine::default()
+        }
+    }
+}
+
+/// A line that a command has printed, with the name of its server in place of the program's.
+pub fn line_from(server: Option<&ServerName>, line: &str) -> String {
+    let server = server.map(|server| format!("{server}: ")).unwrap_or_default();
+    server + line.trim_start_matches("gentle-status: ")
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::agent::Agent;
+use crate::stored::record::RecordId;
 use crate::text::{ShortText, harmless};
 
 /// A pane's id or an agent's name, as the user typed it.
@@ -36,7 +37,9 @@ impl Target {
     /// An id wins over a name, a name that is shown over one that is not, and a name as it was typed over one
     /// in another case or with other spacing.
     pub fn find<'a>(&self, agents: &'a [Agent]) -> Result<&'a Agent, TargetError> {
-        if let Some(agent) = agents.iter().find(|agent| agent.pane_id.as_str() == self.as_str()) {
+        let has_id =
+            |agent: &&Agent| agent.pane_id.as_str() == self.as_str() || agent.exact_target() == self.as_str();
+        if let Some(agent) = agents.iter().find(has_id) {
             return Ok(agent);
         }
         let tests: [&dyn Fn(&Agent) -> bool; 4] = [
@@ -68,6 +71,9 @@ fn loosely(name: &ShortText) -> String {
 impl fmt::Display for TargetError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NotFound(target) if RecordId::parse(target.as_str()).is_some() => {
+                f.write_str("that session has been ended, reloaded or switched")
+            }
             Self::NotFound(target) => {
                 write!(
                     f,

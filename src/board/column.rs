@@ -39,12 +39,12 @@ pub const SHARES: &[(Column, usize)] = &[
     (Column::Name, 20),
     (Column::Detail, 12),
     (Column::Changes, 24),
+    (Column::Agent, 10),
     (Column::Summary, 24),
     (Column::Branch, 16),
     (Column::Name, 48),
     (Column::Context, 4),
     (Column::Roles, 16),
-    (Column::Agent, 10),
     (Column::Workspace, 28),
     (Column::Server, 32),
     (Column::Cost, 8),
@@ -141,12 +141,16 @@ impl Column {
         }
     }
 
-    /// The room that the column takes as soon as it has anything to say.
-    pub fn reserved(self) -> usize {
+    /// The room that a live board gives to a column whose text changes with an agent's state, whatever it says now.
+    pub fn steady_width(self) -> Option<usize> {
         match self {
-            // The detail changes with every tool call, and most tools' names fit in this.
-            Self::Detail => 8,
-            _ => self.heading().len(),
+            Self::Age => Some(3),
+            Self::Context => Some(4),
+            Self::Cost => Some(7),
+            Self::State | Self::Detail | Self::Changes => Some(12),
+            Self::Roles => Some(16),
+            Self::Summary => Some(48),
+            Self::Server | Self::Workspace | Self::Name | Self::Agent | Self::Branch | Self::Pane => None,
         }
     }
 

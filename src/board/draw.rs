@@ -12,7 +12,7 @@ use crate::text::{clip, columns, fit};
 use crate::time::Wall;
 use crate::token::cell;
 
-const SELECTED_MARKER: &str = "▸ ";
+/// The room for the two signs that an agent is selected, and that it is marked.
 const NO_MARKER: &str = "  ";
 
 /// On a narrower screen the filter gets the whole top line.
@@ -20,13 +20,13 @@ const MIN_WIDTH_FOR_SUMMARY: usize = 30;
 
 /// The headings, then a line for each agent, in at most `width` columns.
 pub fn table(agents: &[Agent], now: Wall, width: usize, palette: Palette) -> Vec<String> {
-    let mut widest = Widest::default();
+    let mut widest = Widest::for_a_printed_table();
     for agent in agents {
         widest.measure(agent, now);
     }
     let widths = widest.column_widths(width);
     let mut lines = vec![headings(&widths, palette)];
-    lines.extend(agents.iter().map(|agent| card_line(agent, &widths, now, palette)));
+    lines.extend(agents.iter().map(|agent| agent_line(agent, &widths, now, palette)));
     lines
 }
 
@@ -40,8 +40,8 @@ pub(super) struct View<'a> {
     pub has_heard: bool,
     pub banners: &'a [Banner],
     pub body: Body<'a>,
-    /// The rows of a prompt that is being typed.
-    pub prompt: &'a [String],
+    /// The rows above the legend: what is being typed, the menu, or what commands have said.
+    pub footer: &'a [String],
     /// The last line, which fits the screen.
     pub legend: Banner,
 }
@@ -51,9 +51,11 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
     let View { list, rows, .. } = *view;
     let palette = looks.palette;
     let painted = |(hue, text): &Banner| paint(palette, *hue, &clip(text, size.width));
-    let mut lines = vec![filter_line(list, size.width, palette)];
-    lines.extend(view.banners.iter().take(rows.banners).map(painted));
-    lines.extend(list_lines(view, now, size.width, palette));
+    let mut lines: Vec<String> = view.banners.iter().take(rows.banners).map(painted).collect();
+    if rows.list > 0 {
+        lines.insert(0, filter_line(list, size.width, palette));
+        lines.extend(list_lines(view, now, size.width, palette));
+    }
     lines.resize(rows.above_list() + rows.list, String::new());
     if let Some(agent) = list.selected() {
         lines.extend(preview(agent, &view.body, now, Size { height: rows.preview, ..size }, looks));
@@ -62,7 +64,7 @@ pub(super) fn screen(view: &View<'_>, now: Wall, size: Size, looks: Looks) -> Ve
         lines = HELP.iter().map(|line| clip(line, size.width)).collect();
     }
     lines.resize(rows.above_list() + rows.list + rows.preview, String::new());
-    lines.extend_from_slice(view.prompt);
+    lines.extend_from_slice(view.footer);
     lines.push(painted(&view.legend));
     // A screen too low for all of it loses the legend and then its top lines, and keeps the selected agent.
     let lost_above = (rows.above_list() + 1).saturating_sub(size.height);
@@ -93,15 +95,16 @@ fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec
     let mut lines = vec![clip(NO_MARKER, width) + &headings(&widths, palette)];
     for position in list.visible() {
         let Some(agent) = matching.get(position) else { break };
-        let line = card_line(agent, &widths, now, palette);
-        if position == selected {
-            lines.push(bold(palette, &(clip(SELECTED_MARKER, width) + &line)));
-        } else {
-            lines.push(clip(NO_MARKER, width) + &line);
-        }
+        let markers =
+            [if position == selected { "▸" } else { " " }, if list.is_marked(agent) { "•" } else { " " }];
+        let line = clip(&markers.concat(), width) + &agent_line(agent, &widths, now, palette);
+        lines.push(if position == selected { bold(palette, &line) } else { line });
     }
     if list.all().is_empty() {
-        lines.push(clip(if view.has_heard { "  No agents are running." } else { "" }, width));
+        lines.push(clip(
+            if view.has_heard { "  No agents are running. Press ; and then n to start one." } else { "" },
+            width,
+        ));
     } else if matching.is_empty() {
         lines.push(clip("  No agent matches.", width));
     }
@@ -113,7 +116,7 @@ fn headings(widths: &[(Column, usize)], palette: Palette) -> String {
     paint(palette, Hue::Grey, &join(cells))
 }
 
-fn card_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
+fn agent_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
     join(widths.iter().map(|&(column, width)| {
         let text = fit(&column.text(agent, now), width);
         match column {

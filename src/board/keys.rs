@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::board::verb::Verb;
 use crate::channel::Keystroke;
 use crate::time::{Boot, take_due};
 
@@ -37,13 +38,11 @@ pub enum Key {
     /// Esc for the dialog, since the board keeps the real one.
     PassEscape,
     Quit,
-    Dismiss,
-    MarkUnread,
+    /// The Ctrl key that a verb has beside its letter in the menu.
+    Chord(Verb),
     Undo,
-    Answer,
-    Prompt,
-    Retry,
-    Snooze,
+    Tab,
+    BackTab,
     Left,
     Right,
     Delete,
@@ -60,6 +59,8 @@ pub enum Key {
 pub struct Press {
     pub key: Option<Key>,
     pub stroke: Option<Keystroke>,
+    /// A pasted letter chooses nothing.
+    pub is_pasted: bool,
 }
 
 /// Turns bytes into keys, and finds the same keys however the bytes are split across reads. The Esc key
@@ -101,7 +102,11 @@ impl KeyDecoder {
         }
         let partial = std::mem::take(&mut self.partial);
         let was_in_paste = std::mem::take(&mut self.is_in_paste);
-        (partial == b"\x1b" && !was_in_paste).then_some(Press { key: Some(Key::Escape), stroke: None })
+        (partial == b"\x1b" && !was_in_paste).then_some(Press {
+            key: Some(Key::Escape),
+            stroke: None,
+            is_pasted: false,
+        })
     }
 
     /// The arms that return early keep the bytes, because the key is not complete yet.
@@ -125,7 +130,8 @@ impl KeyDecoder {
             b"\t" if self.is_in_paste => Some(Key::Char('\t')),
             [0x1b, b'[', b'<', report @ ..] => mouse(report),
             [0x1b, b'[' | b'O', sequence @ ..] => match sequence {
-                b"A" | b"Z" => Some(Key::Up),
+                b"A" => Some(Key::Up),
+                b"Z" => Some(Key::BackTab),
                 b"B" => Some(Key::Down),
                 b"C" => Some(Key::Right),
                 b"D" => Some(Key::Left),
@@ -148,16 +154,17 @@ impl KeyDecoder {
             b"\r" => Some(Key::Enter),
             b"\x7f" | b"\x08" => Some(Key::Backspace),
             b"\x15" => Some(Key::ClearLine),
-            b"\x18" => Some(Key::Dismiss),
-            b"\x01" => Some(Key::Answer),
-            b"\x0c" => Some(Key::Snooze),
-            b"\x13" => Some(Key::Prompt),
-            b"\x14" => Some(Key::Retry),
+            b"\x18" => Some(Key::Chord(Verb::Dismiss)),
+            b"\x01" => Some(Key::Chord(Verb::Answer)),
+            b"\x0c" => Some(Key::Chord(Verb::Snooze)),
+            b"\x13" => Some(Key::Chord(Verb::Prompt)),
+            b"\x14" => Some(Key::Chord(Verb::Retry)),
             b"\x17" => Some(Key::ClearWord),
             b"\x1a" => Some(Key::Undo),
-            b"\x12" => Some(Key::MarkUnread),
+            b"\x12" => Some(Key::Chord(Verb::MarkUnread)),
             b"\x10" => Some(Key::Up),
-            b"\x0e" | b"\t" => Some(Key::Down),
+            b"\x0e" => Some(Key::Down),
+            b"\t" => Some(Key::Tab),
             bytes => match std::str::from_utf8(bytes) {
                 Ok(text) => text.chars().next().filter(|c| !c.is_control()).map(Key::Char),
                 Err(error) if error.error_len().is_none() => return None,
@@ -173,7 +180,7 @@ impl KeyDecoder {
             Some(Key::PassEscape) => Some(Keystroke::escape()),
             _ => std::str::from_utf8(&bytes).ok().and_then(Keystroke::new),
         };
-        (key.is_some() || stroke.is_some()).then_some(Press { key, stroke })
+        (key.is_some() || stroke.is_some()).then_some(Press { key, stroke, is_pasted: self.is_in_paste })
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Size {
     pub height: usize,
 }
 
-/// The rows that vary. The list has at least one, however low the terminal is.
+/// The rows that vary. The list has at least one however low the terminal is, unless one agent has the whole board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rows {
     /// Between the filter line and the headings.
@@ -68,6 +68,11 @@ impl Rows {
         Rows { banners, list, preview: both - list }
     }
 
+    pub fn for_one_agent(height: usize, banners: usize) -> Rows {
+        let banners = banners.min(Rows::most_banners(height));
+        Rows { banners, list: 0, preview: height.saturating_sub(banners + ROWS_BELOW_PREVIEW) }
+    }
+
     pub fn most_banners(height: usize) -> usize {
         height / HEIGHT_FOR_A_BANNER
     }
@@ -77,29 +82,35 @@ impl Rows {
     }
 
     pub fn above_list(self) -> usize {
-        ROWS_ABOVE_LIST + self.banners
+        self.banners + if self.list == 0 { 0 } else { ROWS_ABOVE_LIST }
     }
 }
 
-/// The widest text that each column has had. It never shrinks, so neither the filter nor an agent that
-/// changes back and forth moves a column.
+/// The widest text that each column has had. It never shrinks, so the filter moves no column.
 #[derive(Debug, Default)]
 pub struct Widest {
     cells: [usize; Column::ALL.len()],
     has_names: bool,
+    /// The table is printed once, so no change of state can move a column.
+    fits_every_text: bool,
 }
 
 impl Widest {
+    pub fn for_a_printed_table() -> Widest {
+        Widest { fits_every_text: true, ..Widest::default() }
+    }
+
     pub fn measure(&mut self, agent: &Agent, now: Wall) {
         self.has_names |= agent.name.is_some();
         for column in Column::ALL {
             let widest = &mut self.cells[column as usize];
-            *widest = columns(&column.text(agent, now)).max(*widest);
+            let steady = column.steady_width().filter(|_| !self.fits_every_text);
+            *widest = steady.unwrap_or_else(|| columns(&column.text(agent, now)).max(*widest));
         }
     }
 
     /// The columns to show, from left to right, each with its width. With their gaps they fit in `width`.
-    /// A column that has been empty for every agent is left out.
+    /// A column that has no width is left out.
     pub fn column_widths(&self, width: usize) -> Vec<(Column, usize)> {
         let unused = if self.has_names { Column::Agent } else { Column::Name };
         let mut widths = Column::ALL.map(|column| (column, 0));
@@ -113,7 +124,7 @@ impl Widest {
             let (_, given) = &mut widths[column as usize];
             let is_shown = *given > 0;
             let gap = if is_shown { 0 } else { GAP.len() };
-            let wanted = widest.max(column.reserved()).min(limit).saturating_sub(*given);
+            let wanted = widest.max(column.heading().len()).min(limit).saturating_sub(*given);
             let granted = wanted.min(room.saturating_sub(gap));
             let is_enough =
                 granted == wanted || column.least_when_cut().is_some_and(|least| granted >= least);

@@ -2,9 +2,10 @@
 
 use crate::board::keys::Key;
 use crate::board::layout::Size;
+use crate::board::verb::Verb;
 use crate::board::wrap::break_into_rows;
 use crate::channel::input::MAX_BYTES;
-use crate::text::clip;
+use crate::text::{clip, columns};
 
 const CURSOR: char = '▏';
 
@@ -16,6 +17,10 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn of(text: String) -> Line {
+        Line { before: text, after: String::new() }
+    }
+
     pub fn text(&self) -> String {
         format!("{}{}", self.before, self.after)
     }
@@ -25,7 +30,15 @@ impl Line {
     }
 
     pub fn followed_by(&self, other: &Line) -> Line {
-        Line { before: format!("{}\n{}", self.text(), other.text()), after: String::new() }
+        Line::of(format!("{}\n{}", self.text(), other.text()))
+    }
+
+    pub fn is_at_first_line(&self) -> bool {
+        !self.before.contains('\n')
+    }
+
+    pub fn is_at_last_line(&self) -> bool {
+        !self.after.contains('\n')
     }
 
     pub fn edit(&mut self, key: Key) {
@@ -50,14 +63,23 @@ impl Line {
             }
             Key::Right if !self.after.is_empty() => self.before.push(self.after.remove(0)),
             // A shell goes to the start of its line with the key that answers here.
-            Key::Home | Key::Answer => *self = Line { before: String::new(), after: self.text() },
-            Key::End => *self = Line { before: self.text(), after: String::new() },
+            Key::Home | Key::Chord(Verb::Answer) => {
+                *self = Line { before: String::new(), after: self.text() }
+            }
+            Key::End => *self = Line::of(self.text()),
             _ => {}
         }
     }
 
-    /// The rows round the cursor, in at most this size.
-    pub fn rows(&self, size: Size) -> Vec<String> {
+    /// The rows round the cursor, to the right of `label`, in at most this size.
+    pub fn labelled_rows(&self, label: &str, size: Size) -> Vec<String> {
+        let label = clip(label, size.width);
+        let rows = self.rows(Size { width: size.width - columns(&label), ..size });
+        let starts = std::iter::once(label.clone()).chain(std::iter::repeat(" ".repeat(columns(&label))));
+        starts.zip(rows).map(|(start, row)| start + &row).collect()
+    }
+
+    fn rows(&self, size: Size) -> Vec<String> {
         let near = 2 * size.width * size.height;
         let mut chars: Vec<char> = self.before.chars().rev().take(near).collect();
         chars.reverse();

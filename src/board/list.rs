@@ -1,5 +1,6 @@
-//! The board's list: which agents match the filter, which is selected, and how far it has scrolled.
+//! The board's list: which agents match the filter, which are selected and marked, and how far it has scrolled.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::agent::{Agent, AgentKey, Need, outage};
@@ -20,6 +21,7 @@ pub struct AgentList {
     /// Where in `agents` those that match are.
     matching: Vec<usize>,
     selected: usize,
+    marked: BTreeSet<AgentKey>,
     first_visible: usize,
     visible_rows: usize,
     is_touched: bool,
@@ -34,6 +36,7 @@ impl AgentList {
         let agent_key = self.selected().map(Agent::key).filter(|_| self.is_touched || !is_new);
         self.agents.retain(|agent| agent.server.as_ref() != server);
         self.agents.extend(agents);
+        self.marked.retain(|marked| self.agents.iter().any(|agent| agent.has_key(marked)));
         self.sort();
         self.apply_filter();
         let position = agent_key.and_then(|agent_key| self.position_of(&agent_key)).unwrap_or(self.selected);
@@ -64,6 +67,14 @@ impl AgentList {
 
     pub fn select_key(&mut self, agent_key: &AgentKey) {
         self.select(self.position_of(agent_key).unwrap_or(self.selected));
+    }
+
+    /// Selects the agent, even if the filter has to go for that.
+    pub fn show_key(&mut self, agent_key: &AgentKey) {
+        if self.position_of(agent_key).is_none() {
+            self.clear_filter();
+        }
+        self.select_key(agent_key);
     }
 
     /// Goes on from the selection, and round from the top. It stays if no other agent is in need.
@@ -103,6 +114,41 @@ impl AgentList {
 
     pub fn selected(&self) -> Option<&Agent> {
         self.matching().nth(self.selected)
+    }
+
+    /// The agents that a verb is for: those that are marked, even if the filter hides them, or else the selected one.
+    pub fn chosen(&self) -> Vec<Agent> {
+        if self.marked.is_empty() {
+            return self.selected().into_iter().cloned().collect();
+        }
+        self.agents.iter().filter(|agent| self.is_marked(agent)).cloned().collect()
+    }
+
+    pub fn is_marked(&self, agent: &Agent) -> bool {
+        self.marked.contains(&agent.key())
+    }
+
+    pub fn count_marked(&self) -> usize {
+        self.marked.len()
+    }
+
+    pub fn toggle_mark(&mut self) {
+        if let Some(agent_key) = self.selected().map(Agent::key)
+            && !self.marked.remove(&agent_key)
+        {
+            self.marked.insert(agent_key);
+        }
+    }
+
+    /// Marks every agent that matches the filter, or none if they all are marked already.
+    pub fn toggle_all_marks(&mut self) {
+        let matching: BTreeSet<AgentKey> = self.matching().map(Agent::key).collect();
+        self.marked =
+            if matching.is_subset(&self.marked) { BTreeSet::new() } else { &self.marked | &matching };
+    }
+
+    pub fn clear_marks(&mut self) {
+        self.marked.clear();
     }
 
     pub fn selected_position(&self) -> usize {

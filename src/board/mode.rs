@@ -3,7 +3,9 @@
 use crate::agent::{Agent, AgentKey, Need};
 use crate::board::answering::Answering;
 use crate::board::dialog::Readiness;
-use crate::board::line::Line;
+use crate::board::prompting::Prompting;
+use crate::board::task::TaskForm;
+use crate::board::verb::{Verb, names_of};
 use crate::text::{clip, columns};
 
 #[derive(Debug, Default)]
@@ -12,16 +14,22 @@ pub enum Mode {
     List,
     Help,
     Answering(Answering),
-    /// The agent is the agent as it was, so that the prompt cannot reach a session that has taken its place.
-    Prompting(Box<Agent>, Line),
-    /// The user is asked whether to retry one agent, or all of its outage.
+    /// These two have the agents as they were shown, so that no verb reaches a session that has taken one's place.
+    Menu(Vec<Agent>),
+    Confirming(Verb, Vec<Agent>),
+    Prompting(Prompting),
+    NewTask(Box<TaskForm>),
+    /// The user is asked whether to retry one agent, or all that were cut short with it.
     Retrying {
         chosen: AgentKey,
         outage: Vec<AgentKey>,
     },
 }
 
-pub const HELP: [&str; 17] = [
+pub const HELP: [&str; 20] = [
+    ";          List all that you can do to it",
+    ">          Read it at full size, and its diff",
+    "Space      Mark it, to act on several",
     "Any text   Filter the list; Ctrl+U clears",
     "↑ ↓ Tab    Select; also PgUp PgDn Home End",
     "Enter      Go to the agent",
@@ -44,8 +52,10 @@ pub const HELP: [&str; 17] = [
 /// What the legend is about.
 pub struct Listing<'a> {
     pub selected: Option<&'a Agent>,
-    /// Such as `3/40`, if the list does not fit.
+    /// Such as `3/40`, if the list or an answer at full size does not fit.
     pub position: Option<String>,
+    pub marked: usize,
+    pub is_zoomed: bool,
     pub can_answer: bool,
     pub can_scroll: bool,
     pub can_undo: bool,
@@ -61,10 +71,12 @@ impl Mode {
     /// agent under the board.
     pub fn legend(&self, listing: &Listing<'_>, width: usize) -> String {
         let escape = match self {
+            Mode::List if listing.is_zoomed => "Esc back",
+            Mode::List if listing.marked > 0 => "Esc unmarks",
             Mode::List => "Esc close",
-            Mode::Help | Mode::Retrying { .. } => "Esc back",
+            Mode::Help | Mode::Menu(_) | Mode::Confirming(..) | Mode::Retrying { .. } => "Esc back",
             Mode::Answering(_) => "Esc leaves",
-            Mode::Prompting(..) => "Esc keeps it",
+            Mode::Prompting(_) | Mode::NewTask(_) => "Esc keeps it",
         };
         if let Some(trouble) = listing.trouble {
             let room = width.saturating_sub(columns(BETWEEN) + columns(escape));
@@ -87,6 +99,7 @@ impl Mode {
 
     fn hints(&self, listing: &Listing<'_>) -> Vec<String> {
         let hints: &[&str] = match self {
+            Mode::List if listing.is_zoomed => return zoomed_hints(listing),
             Mode::List => return list_hints(listing),
             Mode::Help => &["Any key returns"],
             Mode::Answering(answering) => match listing.readiness {
@@ -97,7 +110,20 @@ impl Mode {
                     &["Your keys go to this dialog", "Ctrl+G sends it Esc"]
                 }
             },
-            Mode::Prompting(..) => &["Enter sends", "Ctrl+J new line"],
+            Mode::Menu(agents) if agents.is_empty() => &["Press a letter"],
+            Mode::Menu(agents) => &[&format!("Press a letter for {}", names_of(agents))],
+            Mode::Confirming(Verb::Close, agents) => {
+                &[&format!("Enter closes {}", names_of(agents)), "f also if it works, asks or has a draft"]
+            }
+            Mode::Confirming(_, agents) => &[&format!("Enter aborts {}", names_of(agents))],
+            Mode::Prompting(prompting) => {
+                let other_way = if prompting.steers { "Ctrl+S after its run" } else { "Ctrl+S now" };
+                &["Enter sends", "Ctrl+J new line", other_way, "↑ earlier prompts"]
+            }
+            Mode::NewTask(form) if form.is_at_its_prompt() => {
+                &["Enter starts it", "Ctrl+J new line", "Tab other fields"]
+            }
+            Mode::NewTask(_) => &["New task, in a worktree unless the branch is empty", "↑ ↓ other fields"],
             Mode::Retrying { outage, .. } => {
                 &[&format!("Enter retry all {}", outage.len()), "Ctrl+T only this"]
             }
@@ -108,6 +134,7 @@ impl Mode {
 
 fn list_hints(listing: &Listing<'_>) -> Vec<String> {
     let own: &[&str] = match listing.selected {
+        _ if listing.marked > 0 => &[&format!("{} marked", listing.marked)],
         Some(agent) if agent.snoozed_until().is_some() => &["Ctrl+L wake"],
         Some(agent) if agent.asks() && listing.can_answer => &["Ctrl+A answer"],
         Some(agent) if agent.asks() => &["Answer it in its pane"],
@@ -118,7 +145,20 @@ fn list_hints(listing: &Listing<'_>) -> Vec<String> {
         None => &[],
     };
     let mut hints: Vec<&str> = listing.position.as_deref().into_iter().chain(own.iter().copied()).collect();
-    hints.extend(listing.can_scroll.then_some("←→ scroll"));
+    hints.push("; actions");
     hints.extend(listing.can_undo.then_some("Ctrl+Z undo"));
-    hints.into_iter().chain(["Enter jump"]).map(str::to_owned).collect()
+    if listing.selected.is_some() {
+        hints.push("> read");
+        hints.extend(listing.can_scroll.then_some("←→ scroll"));
+        hints.extend(["Space mark", "Enter jump"]);
+    }
+    hints.into_iter().map(str::to_owned).collect()
+}
+
+fn zoomed_hints(listing: &Listing<'_>) -> Vec<String> {
+    let answer = listing.selected.is_some_and(Agent::asks).then_some("Ctrl+A answer");
+    let scroll = listing.can_scroll.then_some("↑↓ Space scroll");
+    let hints =
+        [listing.position.as_deref(), answer, Some("d diff"), Some("; actions"), Some("Tab next"), scroll];
+    hints.into_iter().flatten().map(str::to_owned).collect()
 }

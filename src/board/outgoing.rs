@@ -1,17 +1,18 @@
-//! The prompts and the retries that are on their way. A prompt that does not arrive is kept as a draft.
+//! The prompts and the retries that are on their way. A prompt that does not arrive is kept as a draft, and one
+//! that has to wait is kept by its agent's producer.
 
 use std::collections::BTreeMap;
 
 use crate::agent::request::{AgentRequest, Outcome};
 use crate::agent::{Agent, AgentKey};
 use crate::board::line::Line;
-use crate::channel::{Prompt, Reply, Request};
+use crate::channel::{Prompt, PromptOptions, Request};
 use crate::retry::{self, Report, Retry, RetryResult};
 use crate::style::Hue;
 use crate::time::{Boot, Now, Wall, Zone, earliest};
 
-/// Each may hold a mebibyte.
-const MAX_PROMPTS: usize = 64;
+/// A whole board of marked agents fits.
+const MAX_SENDING: usize = 512;
 
 /// A line between the filter and the list.
 pub type Banner = (Hue, String);
@@ -21,7 +22,6 @@ struct Sending {
     agent_key: AgentKey,
     called: String,
     line: Line,
-    is_held: bool,
 }
 
 #[derive(Debug)]
@@ -60,28 +60,28 @@ impl Outgoing {
     }
 
     /// Answer the request with [`handle_prompt`](Self::handle_prompt), under the number that comes with it.
-    pub fn send(&mut self, agent: &Agent, line: &Line) -> Result<(u64, AgentRequest), String> {
-        if self.sending.len() >= MAX_PROMPTS {
-            return Err("too many prompts are held already".to_owned());
+    pub fn send(&mut self, agent: &Agent, line: &Line, steers: bool) -> Result<(u64, AgentRequest), String> {
+        if self.sending.len() >= MAX_SENDING {
+            return Err("too many prompts are on their way already".to_owned());
         }
-        let text = Prompt::parse(&line.text()).map_err(|why| why.to_string())?;
-        let request =
-            agent.ask(Request::Prompt { text, has_timeout: false }).map_err(|why| why.to_string())?;
+        let typed = line.text();
+        let text = Prompt::parse(&typed).map_err(|why| why.to_string())?;
+        let options = PromptOptions {
+            steers,
+            expands: typed.starts_with('/'),
+            outlives_sender: true,
+            ..PromptOptions::default()
+        };
+        let request = agent.ask(Request::Prompt { text, options }).map_err(|why| why.to_string())?;
         self.sent += 1;
         let called = agent.called().to_owned();
-        self.sending.insert(
-            self.sent,
-            Sending { agent_key: agent.key(), called, line: line.clone(), is_held: false },
-        );
+        self.sending.insert(self.sent, Sending { agent_key: agent.key(), called, line: line.clone() });
         Ok((self.sent, request))
     }
 
     pub fn handle_prompt(&mut self, number: u64, outcome: &Outcome) {
-        if let (Outcome::Reply(Reply::Accepted { is_held }), Some(sending)) =
-            (outcome, self.sending.get_mut(&number))
-        {
-            sending.is_held = *is_held;
-        } else if let Some(Sending { agent_key, called, line, .. }) = self.sending.remove(&number)
+        if outcome.is_last()
+            && let Some(Sending { agent_key, called, line }) = self.sending.remove(&number)
             && let Some(why) = outcome.complaint()
         {
             let verdict = if outcome.is_in_doubt() { "May not have reached" } else { "Not sent to" };
@@ -148,28 +148,36 @@ impl Outgoing {
         self.retries.iter().flat_map(Retry::agent_keys).any(|other| other == *agent_key)
     }
 
-    /// What closing the board would drop.
-    pub fn unfinished(&self) -> Option<&'static str> {
-        if !self.sending.is_empty() {
-            Some("a prompt")
-        } else if !self.retries.is_empty() {
-            Some("the retry")
-        } else {
-            None
-        }
+    /// Whether closing the board would drop something.
+    pub fn has_unfinished(&self) -> bool {
+        !self.sending.is_empty() || !self.retries.is_empty()
     }
 
-    pub fn banners(&self, now: Wall, zone: Zone) -> Vec<Banner> {
+    /// How many things have gone wrong that the user has yet to deal with.
+    pub fn count_setbacks(&self) -> usize {
+        self.drafts.values().filter(|draft| draft.complaint.is_some()).count()
+            + usize::from(self.setback.is_some())
+    }
+
+    pub fn banners(&self, agents: &[Agent], now: Wall, zone: Zone) -> Vec<Banner> {
         let of_retry = self.setback.as_ref().map(|setback| match setback.left_alone {
             0 => setback.first_failure.line(now, zone),
             others => format!("{}; {others} not tried", setback.first_failure.line(now, zone)),
         });
         let setbacks = self.drafts.values().filter_map(|draft| draft.complaint.clone()).chain(of_retry);
-        let mut banners: Vec<Banner> = setbacks.map(|setback| (Hue::Red, setback)).collect();
-        let held: Vec<&str> =
-            self.sending.values().filter(|it| it.is_held).map(|it| it.called.as_str()).collect();
-        if !held.is_empty() {
-            banners.push((Hue::Grey, format!("Held until it has finished: {}", held.join(", "))));
+        let dropped = agents.iter().filter_map(|agent| {
+            let why = agent.queued.dropped.as_ref()?.as_str();
+            Some(format!("Not sent to {}: {why}. Press ; and then w there for the text", agent.called()))
+        });
+        let mut banners: Vec<Banner> = setbacks.chain(dropped).map(|setback| (Hue::Red, setback)).collect();
+        let count_of = |agent: &Agent| match agent.queued.count {
+            0 => None,
+            1 => Some(agent.called().to_owned()),
+            count => Some(format!("{} ({count})", agent.called())),
+        };
+        let queued: Vec<String> = agents.iter().filter_map(count_of).collect();
+        if !queued.is_empty() {
+            banners.push((Hue::Grey, format!("Prompts are queued for {}", queued.join(", "))));
         }
         let retried = self.retries.iter().flat_map(Retry::agent_keys).count();
         if retried > 0 {
@@ -183,7 +191,7 @@ impl Outgoing {
         let earlier = self.drafts.remove(&agent_key);
         if let Some(earlier) = &earlier {
             line = earlier.line.followed_by(&line);
-        } else if self.drafts.len() >= MAX_PROMPTS {
+        } else if self.drafts.len() >= MAX_SENDING {
             self.drafts.pop_first();
         }
         let complaint = complaint.or(earlier.and_then(|earlier| earlier.complaint));

@@ -1,139 +1,216 @@
 //! What each key does to the board.
 
-use std::time::Duration;
-
-use crate::agent::request::RequestKind;
 use crate::agent::{Agent, AgentKey};
-use crate::board::answering::Answering;
 use crate::board::keys::{Key, Press};
 use crate::board::mode::Mode;
-use crate::board::state::{Board, DOUBLED_WITHIN, Dismissal, Exit, Purpose};
-use crate::channel::Refusal;
-use crate::retry;
+use crate::board::state::{Board, DOUBLED_WITHIN, Exit};
+use crate::board::verb::Verb;
 use crate::time::{Boot, Now};
-
-/// The key of `setup --keys` snoozes for as long.
-const SNOOZED_FOR: Duration = Duration::from_secs(30 * 60);
 
 /// The rows that one turn of the wheel scrolls.
 const WHEEL_ROWS: isize = 3;
 
 impl Board {
     pub fn handle_press(&mut self, now: Now, mut press: Press) -> Option<Exit> {
-        if press.key == Some(Key::NewLine) && !matches!(self.mode, Mode::Prompting(..)) {
+        if press.key == Some(Key::NewLine) && !matches!(self.mode, Mode::Prompting(_) | Mode::NewTask(_)) {
             press.key = Some(Key::Enter);
         }
         if self.is_doubled(now.boot, press.key) {
             return None;
         }
         self.refusal = None;
+        self.commands.successes.clear();
         self.list.touch();
-        let was_warned = std::mem::take(&mut self.was_warned);
+        let was_leaving = self.leaving.take().is_some();
         let clicked = self.clicked.take();
-        let view = self.screen.view();
-        let (readiness, overflows, page) = (view.readiness(), view.overflows(), view.page());
-        match (&mut self.mode, press.key) {
-            (_, Some(Key::Quit)) => return self.leave(Exit::Close, was_warned),
-            (Mode::List, key) => {
-                let exit = self.press_in_list(now.boot, key?, clicked)?;
-                return self.leave(exit, was_warned);
+        let exit = match (&self.mode, press.key) {
+            (_, Some(Key::Quit)) => Some(Exit::Close),
+            (Mode::List, Some(Key::Char(pasted))) if press.is_pasted => {
+                self.zoomed = None;
+                self.list.push_to_filter(pasted);
+                None
             }
-            (Mode::Answering(_), Some(Key::Wheel { is_up, .. })) => self.scroll_by(wheel_rows(is_up)),
-            (Mode::Answering(_), Some(Key::PageUp)) if overflows => self.scroll_by(-page),
-            (Mode::Answering(_), Some(Key::PageDown)) if overflows => self.scroll_by(page),
-            (Mode::Answering(answering), key) if key != Some(Key::Escape) => {
-                answering.press(press.stroke?, readiness);
-                if key == Some(Key::Enter) {
-                    self.ignore_repeats_until = now.boot + DOUBLED_WITHIN;
-                }
+            (Mode::List, key) if self.zoomed.is_some() => self.press_at_full_size(now.boot, key?),
+            (Mode::List, key) => self.press_in_list(now.boot, key?, clicked),
+            _ => {
+                self.refusal = self.press_in_a_mode(now.boot, press).err();
+                None
             }
-            (Mode::Prompting(..), Some(Key::Enter)) => self.send_prompt(now.boot),
-            (Mode::Prompting(agent, line), Some(Key::Escape)) => {
-                self.outgoing.keep_draft(agent.key(), std::mem::take(line));
-                self.mode = Mode::List;
-            }
-            (Mode::Prompting(_, line), key) => line.edit(key?),
-            (Mode::Retrying { outage, .. }, Some(Key::Enter)) => {
-                let agent_keys = std::mem::take(outage);
-                self.retry(now.boot, &agent_keys);
-                self.ignore_repeats_until = now.boot + DOUBLED_WITHIN;
-            }
-            (Mode::Retrying { chosen, .. }, Some(Key::Retry)) => {
-                let agent_keys = [chosen.clone()];
-                self.retry(now.boot, &agent_keys);
-            }
-            (Mode::Answering(_) | Mode::Retrying { .. } | Mode::Help, _) => self.mode = Mode::List,
-        }
-        None
+        };
+        self.leave(exit?, was_leaving)
     }
 
     /// A key that was meant for a dialog must not filter the list, or jump to another agent's question.
     fn is_doubled(&mut self, now: Boot, key: Option<Key>) -> bool {
         let is_doubled = now < self.ignore_repeats_until
-            && matches!(
-                (&self.mode, key),
-                (Mode::List | Mode::Answering(_), Some(Key::Enter))
-                    | (Mode::List, Some(Key::Char(_) | Key::Delete))
-            );
+            && match (&self.mode, key) {
+                (Mode::List | Mode::Answering(_), Some(Key::Enter)) => true,
+                (Mode::List, Some(Key::Char(_) | Key::Delete)) => self.follows_a_dialog,
+                _ => false,
+            };
         let may_be_for_a_dialog = matches!(
             (&self.mode, key),
-            (Mode::List, Some(Key::Up | Key::Down | Key::Left | Key::Right | Key::Backspace))
+            (
+                Mode::List,
+                Some(Key::Up | Key::Down | Key::Tab | Key::BackTab | Key::Left | Key::Right | Key::Backspace)
+            )
         );
         if is_doubled {
             self.ignore_repeats_until = now + DOUBLED_WITHIN;
         } else if !may_be_for_a_dialog {
-            self.ignore_repeats_until = Boot::default();
+            (self.ignore_repeats_until, self.follows_a_dialog) = (Boot::default(), false);
         }
         is_doubled
     }
 
-    fn leave(&mut self, exit: Exit, was_warned: bool) -> Option<Exit> {
+    /// What is under way would end with the board, so that waits for it unless the user insists.
+    fn leave(&mut self, exit: Exit, insists: bool) -> Option<Exit> {
         // No program can move Herdr's window to another server, so such a jump leaves the board open.
         let stays = matches!(&exit, Exit::Jump(agent_key) if agent_key.server.is_some());
-        let Some(unfinished) = self.outgoing.unfinished().filter(|_| !was_warned && !stays) else {
+        if insists || stays || !self.has_unfinished() {
             return Some(exit);
-        };
-        self.was_warned = true;
-        self.refusal = Some(format!("Leaving drops {unfinished}; press again to leave"));
+        }
+        self.leaving = Some((exit, self.count_setbacks()));
+        self.refusal = Some("Leaving once all that is under way is done; press again to drop it".to_owned());
         None
     }
 
     fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<AgentKey>) -> Option<Exit> {
         let is_over_preview = |row: usize| row >= self.rows.above_list() + self.rows.list;
-        let page = self.scroll.page.cast_signed();
+        let follows_a_word = self.list.filter().ends_with(|c| c != ' ');
         match key {
-            Key::Escape | Key::Quit => return Some(Exit::Close),
-            Key::PassEscape | Key::NewLine => {}
-            Key::Enter => return self.list.selected().map(|agent| Exit::Jump(agent.key())),
+            Key::Escape if self.list.count_marked() > 0 => self.list.clear_marks(),
+            Key::Escape => return Some(Exit::Close),
             Key::Click { row } => return self.click(row, clicked),
             Key::Wheel { row, is_up } if is_over_preview(row) => self.scroll_by(wheel_rows(is_up)),
-            Key::Left => self.scroll_by(-page),
-            Key::Right => self.scroll_by(page),
-            Key::Up | Key::Wheel { is_up: true, .. } => self.list.move_up(1),
-            Key::Down | Key::Wheel { .. } => self.list.move_down(1),
+            Key::Up | Key::BackTab | Key::Wheel { is_up: true, .. } => self.list.move_up(1),
+            Key::Down | Key::Tab | Key::Wheel { .. } => self.list.move_down(1),
             Key::PageUp => self.list.move_up(self.list.page_rows()),
             Key::PageDown => self.list.move_down(self.list.page_rows()),
             Key::Home => self.list.select(0),
             Key::End => self.list.select(usize::MAX),
-            Key::Char('?') if self.list.filter().is_empty() => self.mode = Mode::Help,
-            Key::Char(typed) => self.list.push_to_filter(typed),
+            Key::Char('>') => self.zoom(),
+            Key::Char(' ') if !follows_a_word => self.list.toggle_mark(),
+            Key::Char(typed) if typed != ';' && (typed != '?' || !self.list.filter().is_empty()) => {
+                self.list.push_to_filter(typed);
+            }
             Key::Backspace => self.list.pop_from_filter(),
             Key::ClearLine | Key::ClearWord => self.list.clear_filter(),
-            Key::Undo => self.undo_dismissal(),
-            Key::Dismiss
-            | Key::Delete
-            | Key::MarkUnread
-            | Key::Answer
-            | Key::Prompt
-            | Key::Retry
-            | Key::Snooze => {
-                let agent = self.list.selected()?.clone();
-                if let Err(why) = self.act_on(now, agent, key) {
-                    self.refusal = Some(why);
-                }
-            }
+            _ => return self.press_at_any_size(now, key),
         }
         None
+    }
+
+    fn press_at_full_size(&mut self, now: Boot, key: Key) -> Option<Exit> {
+        let page = self.scroll.page.cast_signed();
+        match key {
+            Key::Escape | Key::Char('<' | 'q') => self.zoomed = None,
+            Key::Up => self.scroll_by(-1),
+            Key::Down => self.scroll_by(1),
+            Key::Wheel { is_up, .. } => self.scroll_by(wheel_rows(is_up)),
+            Key::PageUp => self.scroll_by(-page),
+            Key::PageDown | Key::Char(' ') => self.scroll_by(page),
+            Key::Home => self.scroll_by(isize::MIN),
+            Key::End => self.scroll_by(isize::MAX),
+            Key::Tab => self.zoom_on_the_next(),
+            Key::BackTab => {
+                self.list.move_up(1);
+                self.zoom();
+            }
+            Key::Char('d') => self.refusal = self.act(now, Verb::Diff, self.chosen()).err(),
+            _ => return self.press_at_any_size(now, key),
+        }
+        None
+    }
+
+    fn press_at_any_size(&mut self, now: Boot, key: Key) -> Option<Exit> {
+        let page = self.scroll.page.cast_signed();
+        match key {
+            Key::Enter => return self.list.selected().map(|agent| Exit::Jump(agent.key())),
+            Key::Left => self.scroll_by(-page),
+            Key::Right => self.scroll_by(page),
+            Key::Char('?') => self.mode = Mode::Help,
+            Key::Char(';') => self.mode = Mode::Menu(self.chosen()),
+            Key::Undo => self.undo_dismissal(),
+            Key::Delete => self.refusal = self.act(now, Verb::Dismiss, self.chosen()).err(),
+            Key::Chord(verb) => self.refusal = self.act(now, verb, self.chosen()).err(),
+            _ => {}
+        }
+        None
+    }
+
+    /// The error says why the key did nothing.
+    fn press_in_a_mode(&mut self, now: Boot, press: Press) -> Result<(), String> {
+        let view = self.screen.view();
+        let (readiness, overflows, page) = (view.readiness(), view.overflows(), view.page());
+        if press.key == Some(Key::Enter) {
+            self.ignore_repeats_until = now + DOUBLED_WITHIN;
+        }
+        match (&mut self.mode, press.key) {
+            (Mode::Answering(_), Some(Key::Wheel { is_up, .. })) => self.scroll_by(wheel_rows(is_up)),
+            (Mode::Answering(_), Some(Key::PageUp)) if overflows => self.scroll_by(-page),
+            (Mode::Answering(_), Some(Key::PageDown)) if overflows => self.scroll_by(page),
+            (Mode::Answering(answering), key) if key != Some(Key::Escape) => {
+                press.stroke.into_iter().for_each(|stroke| answering.press(stroke, readiness));
+            }
+            (Mode::Prompting(_), Some(Key::Enter)) => return self.send_prompt(),
+            (Mode::Prompting(prompting), Some(Key::Chord(Verb::Prompt))) => prompting.steers ^= true,
+            (Mode::Prompting(prompting), key) if key != Some(Key::Escape) => {
+                key.into_iter().for_each(|key| self.history.edit(&mut prompting.line, key));
+            }
+            (Mode::NewTask(form), Some(Key::Enter)) if form.is_at_its_prompt() => return self.start_task(),
+            (Mode::NewTask(form), key) if key != Some(Key::Escape) => {
+                key.into_iter().for_each(|key| form.edit(key, &mut self.history));
+            }
+            _ => return self.end_mode(now, press.key.filter(|_| !press.is_pasted)),
+        }
+        Ok(())
+    }
+
+    /// Any key but those that a mode asks for only leaves it.
+    fn end_mode(&mut self, now: Boot, key: Option<Key>) -> Result<(), String> {
+        match (std::mem::take(&mut self.mode), key) {
+            (Mode::Menu(agents), Some(Key::Char(letter))) => {
+                return self.act(
+                    now,
+                    Verb::of_letter(letter).ok_or(format!("No action has the letter {letter}"))?,
+                    agents,
+                );
+            }
+            (Mode::Confirming(Verb::Close, agents), Some(Key::Enter)) => return self.close(&agents, false),
+            (Mode::Confirming(Verb::Close, agents), Some(Key::Char('f'))) => {
+                return self.close(&agents, true);
+            }
+            (Mode::Confirming(_, agents), Some(Key::Enter)) => return self.abort(&agents),
+            (Mode::Retrying { outage, .. }, Some(Key::Enter)) => self.retry(now, &outage),
+            (Mode::Retrying { chosen, .. }, Some(Key::Chord(Verb::Retry))) => self.retry(now, &[chosen]),
+            (Mode::Prompting(prompting), _) => {
+                self.outgoing.keep_draft(prompting.agents[0].key(), prompting.line)
+            }
+            (Mode::NewTask(form), _) if !form.prompt().is_empty() => {
+                self.commands.unstarted_tasks.push(*form)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// At full size only one agent is shown, so marks do not count.
+    fn chosen(&self) -> Vec<Agent> {
+        if self.zoomed.is_some() {
+            self.list.selected().into_iter().cloned().collect()
+        } else {
+            self.list.chosen()
+        }
+    }
+
+    fn zoom_on_the_next(&mut self) {
+        let (before, count) = (self.list.selected_position(), self.list.matching().len());
+        self.list.select_next_in_need(|_| false);
+        if self.list.selected_position() == before {
+            self.list.select((before + 1) % count.max(1));
+        }
+        self.zoom();
     }
 
     /// The preview shows either an answer or the agent's screen.
@@ -142,99 +219,9 @@ impl Board {
         if let Some(view) = self.list.selected().and_then(|agent| self.screen.view_of(agent)) {
             view.scroll(rows);
         }
-    }
-
-    fn act_on(&mut self, now: Boot, agent: Agent, key: Key) -> Result<(), String> {
-        match key {
-            Key::Snooze if agent.snoozed_until().is_some() => {
-                self.requests
-                    .push((Purpose::Mark, agent.request(RequestKind::Snooze(agent.need_id, Duration::ZERO))));
-            }
-            Key::Snooze => {
-                self.requests
-                    .push((Purpose::Mark, agent.request(RequestKind::Snooze(agent.need_id, SNOOZED_FOR))));
-                if agent.need_id.is_some() {
-                    self.move_on();
-                }
-            }
-            Key::Answer => {
-                self.mode = Mode::Answering(Answering::begin(&agent)?);
-                self.answering_generation += 1;
-                self.screen.ask_again_for_a_missing_dialog(now);
-                self.check_answering(now);
-            }
-            Key::Prompt => {
-                let address = if agent.asks() { Err(Refusal::Asks) } else { agent.address() };
-                address.map_err(|why| format!("No prompt: {why}"))?;
-                let draft = self.outgoing.take_draft(&agent.key());
-                self.mode = Mode::Prompting(Box::new(agent), draft);
-            }
-            Key::Retry => self.offer_retry(now, &agent)?,
-            Key::MarkUnread => {
-                self.requests.push((Purpose::Mark, agent.request(RequestKind::MarkUnread(agent.run))))
-            }
-            _ => {
-                let dismissal = Dismissal { agent_key: agent.key(), run: agent.run };
-                self.requests.push((
-                    Purpose::Dismissal(dismissal),
-                    agent.request(RequestKind::Dismiss(agent.need_id)),
-                ));
-                self.move_on();
-            }
+        if self.zoomed.is_some() {
+            self.zoom();
         }
-        Ok(())
-    }
-
-    /// A dismissal that a later run has overtaken is passed over, since there is nothing to bring back.
-    fn undo_dismissal(&mut self) {
-        while let Some(Dismissal { agent_key, run }) = self.dismissals.pop() {
-            if let Some(agent) =
-                self.list.find(&agent_key).filter(|agent| agent.run == run && !agent.is_working())
-            {
-                self.requests.push((Purpose::Mark, agent.request(RequestKind::MarkUnread(agent.run))));
-                return self.list.select_key(&agent_key);
-            }
-        }
-        self.refusal = Some("There is no dismissal to undo".to_owned());
-    }
-
-    fn send_prompt(&mut self, now: Boot) {
-        let Mode::Prompting(agent, line) = &self.mode else { return };
-        match self.outgoing.send(agent, line) {
-            Ok((number, request)) => {
-                self.requests.push((Purpose::Prompt(number), request));
-                self.mode = Mode::List;
-                self.ignore_repeats_until = now + DOUBLED_WITHIN;
-                self.move_on();
-            }
-            Err(why) => self.refusal = Some(format!("Not sent: {why}")),
-        }
-    }
-
-    fn offer_retry(&mut self, now: Boot, agent: &Agent) -> Result<(), String> {
-        if let Some(why) = retry::why_not(agent) {
-            return Err(format!("No retry: {why}"));
-        }
-        if self.outgoing.is_retrying(&agent.key()) {
-            return Err("It is being retried already".to_owned());
-        }
-        let sharing = self.list.all().iter().filter(|other| agent.shares_cause_with(other)).map(Agent::key);
-        let outage: Vec<AgentKey> =
-            sharing.filter(|agent_key| !self.outgoing.is_retrying(agent_key)).collect();
-        if outage.len() > 1 {
-            self.mode = Mode::Retrying { chosen: agent.key(), outage };
-        } else {
-            self.retry(now, &[agent.key()]);
-        }
-        Ok(())
-    }
-
-    fn retry(&mut self, now: Boot, agent_keys: &[AgentKey]) {
-        let agents: Vec<&Agent> =
-            agent_keys.iter().filter_map(|agent_key| self.list.find(agent_key)).collect();
-        self.outgoing.retry(now, &agents);
-        self.mode = Mode::List;
-        self.move_on();
     }
 
     /// Only a second click on the same agent jumps, so one that has slid under the pointer is not chosen.

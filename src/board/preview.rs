@@ -83,22 +83,22 @@ pub fn answer_page(size: Size) -> usize {
 }
 
 /// The whole answer, and then each file, as rows that are safe for a terminal.
-pub fn answer_rows(agent: &Agent, reading: &Reading, size: Size) -> Vec<String> {
-    let answer = reading.latest_answer().unwrap_or_default().trim();
-    let mut lines: Vec<String> = answer.lines().map(|line| line.replace('\t', "    ")).collect();
+pub fn answer_rows(agent: &Agent, reading: &Reading, size: Size, palette: Palette) -> Vec<String> {
+    let answer = reading.latest_answer().unwrap_or_default().trim_matches('\n');
+    let mut lines: Vec<String> = answer.lines().map(str::to_owned).collect();
     if reading.is_cut {
-        lines.push("…".to_owned());
+        lines.push("… This answer is cut off here. `gentle-status result` has all that there is.".to_owned());
     }
     // One line above the answer has as many of them as fit.
     let files: Vec<String> = reading.files.iter().map(|file| file_text(file, agent)).collect();
     if columns(&joined(files.clone())) > inner_width(size) {
         lines.push(String::new());
-        lines.extend(files);
+        lines.extend(files.iter().map(|file| harmless(file)));
     }
-    lines.iter().flat_map(|line| wrap(&harmless(line), inner_width(size), false)).collect()
+    lines.iter().flat_map(|line| wrap(line, inner_width(size), palette != Palette::None)).collect()
 }
 
-fn inner_width(size: Size) -> usize {
+pub fn inner_width(size: Size) -> usize {
     size.width.saturating_sub(columns(MARGIN))
 }
 

@@ -7,7 +7,7 @@ use crate::agent::{Agent, AgentKey, Need};
 use crate::channel::{Address, Reading, Reply, Request, Scope};
 use crate::inbox::Pending;
 use crate::stored::record::RunId;
-use crate::text::ShortText;
+use crate::text::{ShortText, without_escapes};
 use crate::time::Wall;
 use crate::wire::server::ServerName;
 
@@ -32,7 +32,7 @@ impl ReadingKey {
 
 #[derive(Debug)]
 struct Known {
-    need_id: ReadingKey,
+    key: ReadingKey,
     scope: Scope,
     is_in_flight: bool,
     reading: Reading,
@@ -58,6 +58,7 @@ impl Readings {
     pub fn poll<'a>(
         &mut self,
         previewed: Option<&'a Agent>,
+        width: usize,
         listed: impl Iterator<Item = &'a Agent>,
     ) -> Option<AgentRequest> {
         let has_room = |agent: &Agent| {
@@ -69,16 +70,14 @@ impl Readings {
         };
         let lacks_a_line =
             |agent: &&Agent| agent.summary.is_none() && (agent.asks() || agent.need() == Some(Need::Finish));
-        let whole = previewed.filter(|agent| has_finished(agent)).map(|agent| (agent, Scope::Preview));
+        let whole =
+            previewed.filter(|agent| has_finished(agent)).map(|agent| (agent, Scope::Preview { width }));
         let mut wanted =
             whole.into_iter().chain(listed.filter(lacks_a_line).map(|agent| (agent, Scope::Glance)));
         let (agent, scope) = wanted
             .find(|(agent, scope)| agent.channel.is_some() && self.lacks(agent, *scope) && has_room(agent))?;
         let reading = self.of(agent).cloned().unwrap_or_default();
-        self.0.insert(
-            agent.key(),
-            Known { need_id: ReadingKey::of(agent), scope, is_in_flight: true, reading },
-        );
+        self.0.insert(agent.key(), Known { key: ReadingKey::of(agent), scope, is_in_flight: true, reading });
         agent.ask(Request::Read { scope, message: None }).ok()
     }
 
@@ -96,22 +95,28 @@ impl Readings {
         self.of(agent).filter(|reading| has_finished(agent) && reading.latest_answer().is_some())
     }
 
+    /// Whether that answer is more than the glance for the list.
+    pub fn is_whole(&self, agent: &Agent) -> bool {
+        let is_settled = self.0.get(&agent.key()).is_some_and(|known| !known.is_in_flight);
+        is_settled && self.answer_of(agent).is_some_and(|reading| !reading.is_cut)
+    }
+
     pub fn headline_of(&self, agent: &Agent) -> Option<ShortText> {
         if agent.asks() {
             return self.of(agent)?.title.clone();
         }
         let answer = self.answer_of(agent)?.latest_answer()?;
-        answer.lines().find_map(|line| ShortText::new(line.trim_start_matches(['#', ' '])))
+        answer.lines().find_map(|line| ShortText::new(without_escapes(line).trim_start_matches(['#', ' '])))
     }
 
     fn of(&self, agent: &Agent) -> Option<&Reading> {
-        let known = self.0.get(&agent.key()).filter(|known| known.need_id == ReadingKey::of(agent))?;
+        let known = self.0.get(&agent.key()).filter(|known| known.key == ReadingKey::of(agent))?;
         Some(&known.reading)
     }
 
     fn lacks(&self, agent: &Agent, scope: Scope) -> bool {
         let Some(known) = self.0.get(&agent.key()) else { return true };
-        let is_too_little = known.scope == Scope::Glance && scope != Scope::Glance;
-        !known.is_in_flight && (known.need_id != ReadingKey::of(agent) || is_too_little)
+        let is_too_little = scope != Scope::Glance && scope != known.scope;
+        !known.is_in_flight && (known.key != ReadingKey::of(agent) || is_too_little)
     }
 }

@@ -2,32 +2,27 @@
 
 use std::time::Duration;
 
-use crate::agent::request::{AgentRequest, Outcome};
-use crate::agent::{Agent, AgentKey, outage};
+use crate::agent::request::{AgentRequest, CommandLine, Outcome};
+use crate::agent::{Agent, AgentKey, Need};
 use crate::board::answering::End;
-use crate::board::dialog::Window;
-use crate::board::draw::{self, View};
-use crate::board::layout::{Looks, Rows, Size, Widest};
+use crate::board::commands::Commands;
+use crate::board::layout::{Rows, Widest};
 use crate::board::list::AgentList;
-use crate::board::mode::{Listing, Mode};
-use crate::board::outgoing::{Banner, Outgoing};
-use crate::board::preview::{Body, answer_page, answer_rows, room_for_screen};
+use crate::board::mode::Mode;
+use crate::board::outgoing::Outgoing;
+use crate::board::prompting::History;
 use crate::board::readings::Readings;
-use crate::board::screen::{ScreenWatch, Shown};
+use crate::board::screen::ScreenWatch;
 use crate::fleet::FleetEvent;
 use crate::stored::record::RunId;
-use crate::style::{Hue, Palette};
-use crate::text::{clip, columns};
-use crate::time::{Boot, Now, Wall, earliest};
+use crate::time::{Boot, Now, earliest};
+use crate::wire::fact::IdHash;
 use crate::wire::server::{Absence, ServerName};
 
 /// A finger that bounces, and a key that is held until it repeats, both come within this time.
 pub(super) const DOUBLED_WITHIN: Duration = Duration::from_millis(700);
 
 const A_MINUTE: Duration = Duration::from_secs(60);
-
-/// A longer prompt scrolls with its cursor.
-const MAX_PROMPT_ROWS: usize = 8;
 
 /// Nobody undoes more.
 const MAX_UNDONE: usize = 100;
@@ -49,7 +44,9 @@ pub enum Purpose {
     /// The number tells one round of answering from the next.
     Key(u64),
     Prompt(u64),
+    TakeBack(AgentKey),
     Retry(AgentKey),
+    Command(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,9 +58,17 @@ pub struct Dismissal {
 /// How far the user has scrolled in one answer.
 #[derive(Debug, Default)]
 pub(super) struct Scroll {
-    of: Option<(AgentKey, Option<RunId>)>,
+    pub of: Option<(AgentKey, Option<RunId>)>,
     pub first_row: usize,
     pub page: usize,
+}
+
+/// The agent that has the whole board.
+#[derive(Debug)]
+pub(super) struct Zoomed {
+    agent_key: AgentKey,
+    /// The finish that it had at the user's last key. One that comes later may have nobody looking at it.
+    pub being_read: Option<IdHash>,
 }
 
 /// The board shows the last agents that it was given, even after a read has failed. It reads and writes nothing
@@ -74,32 +79,46 @@ pub(super) struct Scroll {
 #[derive(Debug, Default)]
 pub struct Board {
     pub(super) list: AgentList,
-    widest: Widest,
+    pub(super) widest: Widest,
     /// As they were last drawn.
     pub(super) rows: Rows,
     pub(super) mode: Mode,
     pub(super) screen: ScreenWatch,
-    readings: Readings,
+    pub(super) readings: Readings,
     pub(super) scroll: Scroll,
+    pub(super) zoomed: Option<Zoomed>,
+    /// The room for an answer's text, as it was last drawn.
+    pub(super) answer_width: usize,
     pub(super) outgoing: Outgoing,
+    pub(super) commands: Commands,
+    pub(super) history: History,
+    /// Where a new task begins if no agent is selected.
+    pub(super) users_folder: String,
+    /// The board was opened for every server.
+    pub(super) is_everywhere: bool,
     pub(super) requests: Vec<(Purpose, AgentRequest)>,
     pub(super) dismissals: Vec<Dismissal>,
     pub(super) answering_generation: u64,
     /// Until then an Enter is taken for the last one again, and after a dialog so is any text.
     pub(super) ignore_repeats_until: Boot,
+    pub(super) follows_a_dialog: bool,
     /// The agent that was clicked, if nothing has been pressed since.
     pub(super) clicked: Option<AgentKey>,
-    /// The last key would have closed the board with something still on its way.
-    pub(super) was_warned: bool,
+    /// The last key was to leave, with something still under way. The number counts what had gone wrong by then.
+    pub(super) leaving: Option<(Exit, usize)>,
     /// Says why the list may be stale or incomplete.
-    warning: Option<String>,
-    absences: Vec<Absence>,
-    has_heard: bool,
+    pub(super) warning: Option<String>,
+    pub(super) absences: Vec<Absence>,
+    pub(super) has_heard: bool,
     /// Says why the last key did nothing, until the next key.
     pub(super) refusal: Option<String>,
 }
 
 impl Board {
+    pub fn new(users_folder: String, is_everywhere: bool) -> Board {
+        Board { users_folder, is_everywhere, ..Board::default() }
+    }
+
     pub fn handle_event(&mut self, now: Now, event: FleetEvent<Purpose>) {
         match event {
             FleetEvent::Agents { server, agents, daemon_is_running } => {
@@ -154,7 +173,6 @@ impl Board {
                 self.readings.handle_outcome(&agent_key, outcome);
                 if let Some(agent) = self.list.find_mut(&agent_key) {
                     agent.headline = self.readings.headline_of(agent);
-                    self.widest.measure(agent, now.wall);
                 }
             }
             Purpose::Key(generation) => {
@@ -168,6 +186,8 @@ impl Board {
                 }
             }
             Purpose::Prompt(number) => self.outgoing.handle_prompt(number, &outcome),
+            Purpose::TakeBack(agent_key) => self.refusal = self.handle_taken_back(agent_key, outcome).err(),
+            Purpose::Command(number) => self.commands.handle_outcome(number, outcome),
             Purpose::Retry(agent_key) => self.outgoing.handle_retry(now, &agent_key, &outcome),
         }
     }
@@ -194,9 +214,11 @@ impl Board {
 
         let previewed = self.list.selected().filter(|_| self.rows.preview > 0);
         let visible = self.list.visible();
-        while let Some(request) =
-            self.readings.poll(previewed, self.list.matching().skip(visible.start).take(visible.len()))
-        {
+        while let Some(request) = self.readings.poll(
+            previewed,
+            self.answer_width,
+            self.list.matching().skip(visible.start).take(visible.len()),
+        ) {
             requests.push((Purpose::Reading(request.agent_key.clone()), request));
         }
         let on_screen = previewed.filter(|agent| self.readings.answer_of(agent).is_none());
@@ -207,67 +229,33 @@ impl Board {
         requests
     }
 
+    /// Each is to be run on its server. Answer it as a request.
+    pub fn poll_commands(&mut self) -> Vec<(Purpose, Option<ServerName>, CommandLine)> {
+        self.commands
+            .unsent
+            .drain(..)
+            .map(|(number, server, line)| (Purpose::Command(number), server, line))
+            .collect()
+    }
+
+    /// A diff for the user's pager. It waits while they type, since the pager would take their keys.
+    pub fn poll_page(&mut self) -> Option<String> {
+        self.commands.page.take_if(|_| matches!(self.mode, Mode::List))
+    }
+
+    /// The board leaves once nothing is under way, unless some of that has gone wrong.
+    pub fn poll_exit(&mut self) -> Option<Exit> {
+        let is_done = !self.has_unfinished();
+        let (exit, setbacks_before) = self.leaving.take_if(|_| is_done)?;
+        self.refusal = None;
+        (self.count_setbacks() <= setbacks_before).then_some(exit)
+    }
+
     pub fn deadline(&self, now: Now) -> Option<Boot> {
         let ages_in = self.list.all().iter().filter_map(|agent| agent.ages_in(now.wall)).min();
         let ages_in =
             if self.absences.is_empty() { ages_in } else { ages_in.into_iter().chain([A_MINUTE]).min() };
         earliest([self.screen.deadline(), self.outgoing.deadline(), ages_in.map(|wait| now.boot + wait)])
-    }
-
-    /// Scrolls the selection into view, and returns exactly one line for each row of the screen.
-    pub fn render(&mut self, now: Wall, size: Size, looks: Looks) -> Vec<String> {
-        let outages = outage::shared(self.list.all());
-        let mut banners = self.outgoing.banners(now, looks.zone);
-        banners.extend(outages.iter().map(|outage| (Hue::Red, outage.line(now, looks.zone))));
-        let room = Rows::most_banners(size.height).saturating_sub(banners.len());
-        banners.splice(..0, self.absence_banners(now, room));
-        let is_answering = matches!(self.mode, Mode::Answering(_));
-        let prompt = self.prompt_rows(size);
-        self.rows =
-            Rows::share(size.height - prompt.len(), banners.len(), self.list.all().len(), is_answering);
-        self.list.scroll_to_selection(self.rows.list);
-
-        let room = Size { height: self.rows.preview, ..size };
-        let selected = self.list.selected();
-        let reading = selected.and_then(|agent| self.readings.answer_of(agent));
-        let rows = selected
-            .zip(reading)
-            .map(|(agent, reading)| answer_rows(agent, reading, room))
-            .unwrap_or_default();
-        self.scroll.fit(selected, rows.len(), answer_page(room));
-        let view = selected
-            .filter(|_| reading.is_none())
-            .and_then(|agent| Some((agent, self.screen.view_of(agent)?)));
-        let mut can_scroll = room.height > 0 && rows.len() > self.scroll.page;
-        let shows_screen = view.is_some() && room.height > 0 && !matches!(self.mode, Mode::Help);
-        if let Some((agent, view)) = view.filter(|_| shows_screen) {
-            view.draw(room_for_screen(agent, now, room, looks), looks.palette != Palette::None);
-            self.scroll.page = view.page().unsigned_abs();
-            can_scroll = view.overflows() && agent.asks();
-        }
-        let body = match reading {
-            Some(reading) => Body::Answer { reading, rows: &rows[self.scroll.first_row..] },
-            None if shows_screen => Body::Screen(self.screen.view().window()),
-            None => Body::Screen(Window { above: 0, rows: &[], below: 0 }),
-        };
-        let legend = self.legend(size.width, can_scroll);
-        let Board { list, widest, mode, .. } = &*self;
-        draw::screen(
-            &View {
-                list,
-                widest,
-                rows: self.rows,
-                mode,
-                has_heard: self.has_heard,
-                banners: &banners,
-                body,
-                prompt: &prompt,
-                legend,
-            },
-            now,
-            size,
-            looks,
-        )
     }
 
     pub(super) fn check_answering(&mut self, now: Boot) {
@@ -278,9 +266,28 @@ impl Board {
         }
     }
 
-    /// Agents that have just been prompted or retried still look as if they were in need.
+    /// The chosen agents have been dealt with. Those that have just been prompted or retried still look as if they
+    /// were in need.
     pub(super) fn move_on(&mut self) {
-        self.list.select_next_in_need(|agent| self.outgoing.is_for(&agent.key()));
+        self.list.clear_marks();
+        if self.zoomed.is_none() {
+            self.list.select_next_in_need(|agent| self.outgoing.is_for(&agent.key()));
+        }
+    }
+
+    pub(super) fn zoom(&mut self) {
+        self.zoomed = self.list.selected().map(|agent| Zoomed {
+            agent_key: agent.key(),
+            being_read: agent.need_id.filter(|_| agent.need() == Some(Need::Finish)),
+        });
+    }
+
+    pub(super) fn has_unfinished(&self) -> bool {
+        self.outgoing.has_unfinished() || self.commands.has_unfinished()
+    }
+
+    pub(super) fn count_setbacks(&self) -> usize {
+        self.outgoing.count_setbacks() + self.commands.failures.len()
     }
 
     fn show(&mut self, now: Now, server: Option<&ServerName>, mut agents: Vec<Agent>) {
@@ -298,36 +305,15 @@ impl Board {
             self.stop_answering(now.boot, end);
         }
         self.list.replace(server, agents);
+        self.zoomed
+            .take_if(|zoomed| !self.list.selected().is_some_and(|agent| agent.has_key(&zoomed.agent_key)));
         self.outgoing.handle_agents(self.list.all());
-    }
-
-    /// The first begins with the name of the agent that the prompt is for.
-    fn prompt_rows(&self, size: Size) -> Vec<String> {
-        let Mode::Prompting(agent, line) = &self.mode else { return Vec::new() };
-        let name = clip(&format!("{}: ", clip(agent.called(), size.width / 4)), size.width);
-        let room = Size { width: size.width - columns(&name), height: MAX_PROMPT_ROWS.min(size.height / 3) };
-        let starts = std::iter::once(name.clone()).chain(std::iter::repeat(" ".repeat(columns(&name))));
-        starts.zip(line.rows(room)).map(|(start, row)| start + &row).collect()
-    }
-
-    /// A line for each server that is out of reach, or one for them all if the screen has no room for that.
-    fn absence_banners(&self, now: Wall, room: usize) -> Vec<Banner> {
-        let mut lines: Vec<String> = self.absences.iter().map(|absence| absence.line(now)).collect();
-        if lines.len() > room.max(1) {
-            let rest = self.absences[room.max(1) - 1..].iter().filter_map(|absence| absence.server.as_ref());
-            lines.truncate(room.max(1) - 1);
-            lines.push(format!(
-                "Out of reach: {}",
-                rest.map(ServerName::as_str).collect::<Vec<_>>().join(", ")
-            ));
-        }
-        lines.into_iter().map(|line| (Hue::Amber, line)).collect()
     }
 
     /// The keys that still waited go with the mode.
     fn stop_answering(&mut self, now: Boot, end: End) {
         self.mode = Mode::List;
-        self.ignore_repeats_until = now + DOUBLED_WITHIN;
+        (self.ignore_repeats_until, self.follows_a_dialog) = (now + DOUBLED_WITHIN, true);
         self.screen.forget_dialog(now);
         match end {
             End::Answered => self.move_on(),
@@ -336,42 +322,5 @@ impl Board {
             }
             End::Refused(why) => self.refusal = Some(why),
         }
-    }
-
-    fn legend(&self, width: usize, can_scroll: bool) -> Banner {
-        let warning = self.warning.as_ref().filter(|_| matches!(self.mode, Mode::List));
-        let trouble = self.refusal.as_ref().or(warning).map(String::as_str);
-        let count = self.list.matching().len();
-        let position =
-            (count > self.list.page_rows()).then(|| format!("{}/{count}", self.list.selected_position() + 1));
-        let selected = self.list.selected();
-        let has_a_dialog = |agent: &Agent| {
-            agent.channel.is_some()
-                && self.screen.shown_of(agent).is_none_or(|it| matches!(it, Shown::Dialog(_)))
-        };
-        let listing = Listing {
-            selected,
-            position,
-            can_answer: selected.is_some_and(|agent| !agent.is_pi() || has_a_dialog(agent)),
-            can_scroll,
-            can_undo: !self.dismissals.is_empty(),
-            readiness: self.screen.view().readiness(),
-            trouble,
-        };
-        let hue = match self.mode {
-            _ if trouble.is_some() => Hue::Red,
-            Mode::List | Mode::Help => Hue::Grey,
-            _ => Hue::Orange,
-        };
-        (hue, self.mode.legend(&listing, width))
-    }
-}
-
-impl Scroll {
-    /// Another answer is shown from its top.
-    fn fit(&mut self, agent: Option<&Agent>, rows: usize, page: usize) {
-        let of = agent.map(|agent| (agent.key(), agent.run));
-        let first_row = if of == self.of { self.first_row.min(rows.saturating_sub(page)) } else { 0 };
-        *self = Scroll { of, first_row, page };
     }
 }

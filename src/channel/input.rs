@@ -68,6 +68,11 @@ impl Prompt {
         &self.0
     }
 
+    /// `review`, for `/review src`.
+    pub fn command_name(&self) -> Option<&str> {
+        self.0.strip_prefix('/')?.split(char::is_whitespace).next()
+    }
+
     /// What to paste so that Pi sends the text to its model, and runs no command of its own or the shell's.
     pub fn to_paste(&self) -> Result<String, BadPrompt> {
         if self.0.len() > MAX_PASTE_BYTES {

@@ -40,9 +40,10 @@ pub enum Request {
     /// A prompt is held while the agent is busy. A caller that stops writing withdraws it.
     Prompt {
         text: Prompt,
-        /// The caller will give up by itself, so a Pi that does not respond is waited for until then.
-        has_timeout: bool,
+        options: PromptOptions,
     },
+    /// Takes back the last prompt that is queued, or else the last that was dropped from the queue.
+    TakeBack,
     /// Has the agent carry on. If a run has followed the record's entry at `position`, the caller is told how
     /// that fares, and nothing is sent.
     Retry {
@@ -62,6 +63,29 @@ pub enum Request {
         dialog: DialogId,
         key: Keystroke,
     },
+    /// Stops the run, as Esc does.
+    Abort,
+    /// Unless it is forced, a Pi that works, asks or has a draft refuses.
+    Quit {
+        is_forced: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PromptOptions {
+    /// It goes into the run that is under way, and does not wait for the finish.
+    pub steers: bool,
+    /// A text that begins with `/` names a template, a skill or an extension's command.
+    pub expands: bool,
+    /// If it has to wait, the caller is told [`Reply::Queued`], and the producer keeps it.
+    pub outlives_sender: bool,
+    /// An extension's command counts only if a run comes of it.
+    pub awaits_answer: bool,
+    /// An open question holds it, and does not refuse it.
+    pub sits_through_questions: bool,
+    /// The caller will give up by itself, so a Pi that does not respond is waited for until then.
+    pub has_timeout: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,11 +97,27 @@ pub enum Reply {
         #[serde(default)]
         protocol: u32,
     },
-    /// The producer has the prompt or the retry. If it is held, the agent has to finish first.
+    /// The producer has the request, and more follows. If it is held, the agent has to finish first.
     Accepted {
         is_held: bool,
     },
     Taken(TakenBy),
+    Queued,
+    /// The prompt was an extension's command, and Pi has run that.
+    CommandRan,
+    /// `None` if there was none, or its text went with an earlier producer.
+    TakenBack {
+        text: Option<Prompt>,
+    },
+    /// No run is under way any more. Delegates and jobs are not Pi's to stop.
+    Stopped {
+        was_running: bool,
+        has_background: bool,
+    },
+    /// `resume` is a line for a shell, if the session has been saved.
+    Quitting {
+        resume: Option<String>,
+    },
     /// The retry's answer has begun. One of the next two follows, or a refusal if the user steps in.
     Responding,
     Recovered,
@@ -111,13 +151,17 @@ impl Request {
 
     /// Whether carrying it out twice would differ from once.
     pub fn has_an_effect(&self) -> bool {
-        matches!(self, Request::Prompt { .. } | Request::Retry { .. } | Request::Key { .. })
+        !matches!(self, Request::Read { .. } | Request::Knock | Request::Dialog)
     }
 }
 
 impl Reply {
     pub fn parse(line: &[u8]) -> Option<Reply> {
         serde_json::from_slice(line).ok()
+    }
+
+    pub fn taken_by(&self) -> Option<TakenBy> {
+        if let Reply::Taken(taken) = self { Some(*taken) } else { None }
     }
 
     pub fn is_last(&self) -> bool {
@@ -133,6 +177,9 @@ pub enum Refusal {
     Gone,
     NoAnswer,
     Asks,
+    Works,
+    HasDraft,
+    NoSuchCommand,
     TooManyHeld,
     RunAborted,
     RunFailed,
@@ -140,6 +187,11 @@ pub enum Refusal {
     Withdrawn,
     /// Pi had the prompt, and no run came of it.
     NotTaken,
+    /// Pi has the prompt for the run's next step.
+    NotYetTaken,
+    BackInEditor,
+    StopsAfterQuestion,
+    NotYetStopped,
     MovedOn,
     DialogClosed,
     AnswerForgotten,
@@ -150,7 +202,8 @@ pub enum Refusal {
 
 impl Refusal {
     pub fn may_have_arrived(self) -> bool {
-        matches!(self, Refusal::CutOff | Refusal::NotTaken)
+        use Refusal::*;
+        matches!(self, CutOff | NotTaken | NotYetTaken | BackInEditor | StopsAfterQuestion | NotYetStopped)
     }
 }
 
@@ -163,6 +216,13 @@ impl fmt::Display for Refusal {
             Self::Gone => "its Pi has gone",
             Self::NoAnswer => "its Pi does not answer",
             Self::Asks => "it has a question open",
+            Self::Works => "it is at work",
+            Self::HasDraft => "it has a draft in its editor",
+            Self::NoSuchCommand => "its Pi has no template, skill or extension's command of that name",
+            Self::NotYetTaken => "Pi has it, and the run has not come to it yet",
+            Self::BackInEditor => "the run was aborted first, and Pi then puts it in its editor",
+            Self::StopsAfterQuestion => "its run stops once its question has been closed",
+            Self::NotYetStopped => "its run has been told to stop, and still goes on",
             Self::TooManyHeld => "too many prompts wait for it already",
             Self::RunAborted => "the run before it was aborted",
             Self::RunFailed => "the run before it failed",

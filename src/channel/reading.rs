@@ -26,8 +26,10 @@ impl Dialog {
 pub enum Scope {
     /// The open question, and enough of the answer for one line of a list.
     Glance,
-    /// As much of the answer as anyone scrolls through, and the files.
-    Preview,
+    /// As much of the answer as anyone scrolls through, as Pi renders it at this width, and the files.
+    Preview {
+        width: usize,
+    },
     Whole,
 }
 
@@ -36,16 +38,20 @@ impl Scope {
     pub fn max_chars(self) -> usize {
         match self {
             Scope::Glance => 400,
-            Scope::Preview => 64_000,
+            Scope::Preview { .. } => 64_000,
             Scope::Whole => 4_000_000,
         }
+    }
+
+    pub fn rendered_width(self) -> Option<usize> {
+        if let Scope::Preview { width } = self { Some(width) } else { None }
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reading {
-    /// As the model wrote it, and not yet safe for a terminal.
+    /// As the model wrote it or as Pi has rendered it, and not yet safe for a terminal.
     pub answer: Option<String>,
     /// A later prompt has had no answer.
     pub is_of_an_earlier_prompt: bool,

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use crate::agent::round::Round;
-use crate::board::{Exit, Looks, draw};
+use crate::board::{Board, Exit, Looks, draw};
 use crate::cmd::cli::{Args, Command, EVERYWHERE, Flag, FlagChoice, Group, Name};
 use crate::cmd::out::{complain, say, say_indented_json, say_json, say_painted};
 use crate::fleet::{FleetEvent, Overview};
@@ -26,8 +26,8 @@ pub const COMMAND: Command = Command {
     summary: "List every agent, live",
     about: "\
 Lists every agent in order of need. Type to filter, Enter jumps, Esc closes.
-Ctrl+A answers the selected agent's question, Ctrl+S sends it a prompt, and
-Ctrl+T retries it. `?` lists every key. Piped, it prints once.",
+`;` lists what you can do to the selected agent, `>` opens it at full size, and
+Space marks several. `?` lists every key. Piped, it prints once.",
     parameters: &[&FORM, &WATCH, &REACH],
     run: board,
 };
@@ -82,16 +82,13 @@ fn open_popup(env: &Env, reach: Option<BoardReach>) -> CommandResult {
 fn fleet<Tag: Clone>(env: &Env, reach: BoardReach) -> Result<Fleet<Tag>, CommandError> {
     Ok(match reach {
         BoardReach::Here => Fleet::here(env, survey(env).map_err(CommandError::new)?)?,
-        BoardReach::Everywhere => Fleet::new(env, &settings::read(env)?.machines)?
-            .and_own_server()
-            .and_other_sessions()
-            .and_machines(),
+        BoardReach::Everywhere => Fleet::everywhere(env)?,
     })
 }
 
 fn look(env: &Env, reach: BoardReach) -> Result<Overview, CommandError> {
     if reach == BoardReach::Everywhere {
-        return Ok(fleet(env, reach)?.look_once(ONE_LOOK_TAKES)?);
+        return Ok(<Fleet>::everywhere(env)?.look_once(ONE_LOOK_TAKES)?);
     }
     let agents = survey(env).map_err(CommandError::new)?.agents(clock::now().wall);
     let mut overview = Overview::default();
@@ -146,7 +143,8 @@ fn watch(env: &Env, reach: BoardReach) -> CommandResult {
 
 fn show(env: &Env, reach: BoardReach) -> CommandResult {
     let looks = Looks { palette: terminal_palette(env), zone: local_time::zone() };
-    match crate::run::board::run(fleet(env, reach)?, looks)? {
+    let board = Board::new(env.users_folder().unwrap_or_default(), reach == BoardReach::Everywhere);
+    match crate::run::board::run(env, board, fleet(env, reach)?, looks)? {
         Exit::Jump(agent_key) => jump(env, &agent_key.pane),
         Exit::Close => Ok(()),
     }

@@ -1,12 +1,15 @@
 //! `dismiss`, `unread` and `snooze`: the inbox from the command line.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::agent::Agent;
-use crate::agent::request::NotMarked;
+use crate::agent::request::{NotMarked, RequestKind};
 use crate::agent::target::Target;
-use crate::cmd::cli::{Args, Command, DURATION, Flag, FlagChoice, Group, Name, Positional, TARGET};
-use crate::cmd::out::{say, say_and_remark};
+use crate::cmd::cli::{
+    Args, Command, DURATION, EVERYWHERE, Flag, FlagChoice, Group, Name, Positional, TARGET,
+};
+use crate::cmd::out::{complain, say, say_and_remark};
 use crate::cmd::remote;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
@@ -22,7 +25,7 @@ pub const DISMISS: Command = Command {
     about: "\
 Takes the failure, interruption or finish of TARGET (an agent's name, or a pane
 id such as w1:p1) out of the inbox. A question stays until it is answered.",
-    parameters: &[&TARGET, &WHICH],
+    parameters: &[&TARGET, &WHICH, &EVERYWHERE],
     run: |env, args| remote::or_here(env, args, dismiss),
 };
 
@@ -67,11 +70,14 @@ fn agents(env: &Env) -> Result<Vec<Agent>, CommandError> {
 
 fn dismiss(env: &Env, args: &Args) -> CommandResult {
     match args.choice(&WHICH) {
+        None | Some(Which::Focused) if args.has(&EVERYWHERE) => {
+            Err(args.usage_error("--everywhere needs --all"))
+        }
         None => dismiss_target(env, &args.positional(&TARGET)?),
         Some(_) if args.is_given(&TARGET) => {
             Err(args.usage_error("give TARGET, --all or --focused, and only one of them"))
         }
-        Some(Which::All) => dismiss_all(env),
+        Some(Which::All) => dismiss_all(env, args),
         Some(Which::Focused) => dismiss_focused(env),
     }
 }
@@ -103,22 +109,34 @@ fn dismiss_focused(env: &Env) -> CommandResult {
     }
 }
 
-fn dismiss_all(env: &Env) -> CommandResult {
-    let mut lines = Vec::new();
-    for agent in agents(env)? {
-        match agent.dismissal() {
-            Ok(_) => {
-                marks::dismiss(&env.state, &agent)?;
-                lines.push(format!("dismissed {}: {}", agent.described(), agent.label));
-            }
-            Err(NotMarked::NothingWaiting) => {}
-            Err(why) => lines.push(format!("kept {}: {why}", agent.described())),
-        }
-    }
-    if lines.is_empty() {
+fn dismiss_all(env: &Env, args: &Args) -> CommandResult {
+    let (mut fleet, overview) = remote::look(env, args)?;
+    let (mut agents, absences) = (overview.agents(), overview.absences());
+    agents.retain(|agent| agent.need().is_some());
+    if agents.is_empty() && absences.is_empty() {
         return say("There is nothing to dismiss.");
     }
-    say(&lines.join("\n"))
+    for (place, agent) in agents.iter().enumerate() {
+        fleet.submit(clock::now(), place, agent.request(RequestKind::Dismiss(agent.need_id)));
+    }
+    let mut outcomes = BTreeMap::new();
+    while outcomes.len() < agents.len() {
+        outcomes.extend(remote::next_outcomes(&mut fleet)?);
+    }
+    let mut has_failed = false;
+    for (agent, outcome) in agents.iter().zip(outcomes.values()) {
+        let who = agent.described();
+        match outcome.complaint() {
+            None => say(&format!("dismissed {who}: {}", agent.label))?,
+            Some(_) if agent.asks() => say(&format!("kept {who}: {}", NotMarked::Asks))?,
+            Some(why) => {
+                has_failed = true;
+                complain(&format!("gentle-status: {who} is not dismissed: {why}"));
+            }
+        }
+    }
+    remote::fail_for_absences(&absences)?;
+    if has_failed { Err(CommandError::silently()) } else { Ok(()) }
 }
 
 fn unread(env: &Env, args: &Args) -> CommandResult {

@@ -180,6 +180,6 @@ fn rows_in(outcome: Outcome) -> Result<Vec<Row>, String> {
         // A failure comes as JSON and then as a complaint, whose words take the place of the first.
         Outcome::Complained(lines) => Err(ssh::quoted(&lines)),
         Outcome::Exited(_) => Ok(Vec::new()),
-        lost => Err(remote::why_lost(lost)),
+        lost => Err(remote::why_lost(&lost).to_owned()),
     }
 }

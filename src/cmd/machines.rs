@@ -110,7 +110,7 @@ fn list(env: &Env, args: &Args) -> CommandResult {
 }
 
 fn report(env: &Env, args: &Args, machines: &[Machine], offered: &[SavedMachine]) -> CommandResult {
-    let overview = Fleet::new(env, machines)?.and_machines().look_once(ONE_LOOK_TAKES)?;
+    let overview = <Fleet>::new(env, machines)?.and_machines().look_once(ONE_LOOK_TAKES)?;
     if args.format() == Format::Json {
         let offered: Vec<&Host> = offered.iter().map(|saved| &saved.target).collect();
         return say_json(&json!({ "machines": machines, "absent": overview.absences(), "offered": offered }));

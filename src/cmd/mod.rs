@@ -3,10 +3,13 @@
 //! To add a command, write a file that declares a [`Command`], and add it to `COMMANDS`. With
 //! `remote::or_here`, it takes a target on another machine too. No command uses another.
 
+mod abort;
 mod board;
 mod cli;
+mod close;
 mod configure;
 mod daemon;
+mod diff;
 mod doctor;
 mod help;
 mod inbox;
@@ -27,6 +30,7 @@ mod result;
 mod retry;
 mod send;
 mod setup;
+mod several;
 mod sidebar;
 mod summary;
 mod trace;
@@ -60,6 +64,9 @@ const COMMANDS: &[Command] = &[
     open::COMMAND,
     send::COMMAND,
     result::COMMAND,
+    diff::COMMAND,
+    abort::COMMAND,
+    close::COMMAND,
     retry::COMMAND,
     wait::COMMAND,
     summary::COMMAND,
@@ -76,6 +83,7 @@ const COMMANDS: &[Command] = &[
     daemon::RUN,
     help::VERSION,
     internal::LINK,
+    several::LOCATE,
     internal::PRODUCE,
     internal::PRESENCE,
     remark::COMMAND,

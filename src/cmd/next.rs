@@ -9,7 +9,9 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::fleet::Fleet;
 use crate::host::herdr::survey::{focus, survey};
+use crate::host::settings;
 use crate::host::state::{ROUND, marks};
+use crate::stored::settings::BoardReach;
 use crate::sys::clock;
 use crate::wire::herdr::Request;
 
@@ -37,7 +39,7 @@ pub const BACK: Command = Command {
 };
 
 pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
-    let _lock = env.state.lock_round();
+    let lock = env.state.lock_round();
     let survey = survey(env).map_err(CommandError::new)?;
     let now = clock::now().wall;
     let agents = survey.agents(now);
@@ -47,30 +49,48 @@ pub fn next(env: &Env, snooze: Option<Duration>) -> CommandResult {
         marks::snooze(&env.state, focused, now + span)?;
     }
     let mut round: Round = env.state.file(ROUND).load().unwrap_or_default();
-    match round.next(&agents, &survey.herdr.panes) {
-        Step::NothingWaiting => say_and_remark(env, &nobody_here(env, "No agent")?),
-        Step::AlreadyThere => say_and_remark(env, &nobody_here(env, "No other agent")?),
+    let nobody = match round.next(&agents, &survey.herdr.panes) {
+        Step::NothingWaiting => "No agent",
+        Step::AlreadyThere => "No other agent",
         Step::Go(agent) => {
             focus(env, &agent.pane_id)?;
             env.state.file(ROUND).store(&round)?;
             let who = agent.described();
-            say(&format!("{who} in {}: {} for {}", agent.workspace, agent.label, agent.age_text(now)))
+            return say(&format!(
+                "{who} in {}: {} for {}",
+                agent.workspace,
+                agent.label,
+                agent.age_text(now)
+            ));
         }
-    }
+    };
+    drop(lock);
+    say_and_remark(env, &nobody_here(env, nobody)?)
 }
 
-/// A key should answer at once, so a session that is slow is passed over.
+/// A key should answer at once, so a server that is slow is only named. Only the key goes by `--board`.
 fn nobody_here(env: &Env, nobody: &str) -> Result<String, CommandError> {
     const SESSIONS_ANSWER_WITHIN: Duration = Duration::from_millis(500);
-    let others = Fleet::new(env, &[])?.and_other_sessions().look_once(SESSIONS_ANSWER_WITHIN)?.agents();
-    let mut waiting = others.iter().filter(|agent| agent.waits_for().is_some());
-    Ok(match waiting.next().and_then(|agent| Some((agent.called(), agent.server.as_ref()?))) {
-        Some((name, session)) => {
+    const MACHINES_ANSWER_WITHIN: Duration = Duration::from_secs(2);
+    let settings = settings::read(env).unwrap_or_default();
+    let is_everywhere = settings.board == BoardReach::Everywhere && env.is_plugin_action();
+    let machines = if is_everywhere { &settings.machines[..] } else { &[] };
+    let mut fleet = <Fleet>::new(env, machines)?.and_other_sessions().and_machines();
+    let others =
+        fleet.look_once(if machines.is_empty() { SESSIONS_ANSWER_WITHIN } else { MACHINES_ANSWER_WITHIN })?;
+    let agents = others.agents();
+    let mut waiting = agents.iter().filter(|agent| agent.waits_for().is_some());
+    let absent = others.absences().into_iter().find_map(|absence| absence.server).filter(|_| is_everywhere);
+    Ok(match (waiting.next().and_then(|agent| Some((agent.called(), agent.server.as_ref()?))), absent) {
+        (Some((name, server)), _) => {
+            let place =
+                if fleet.locate(server).is_some_and(|it| it.machine.is_some()) { "on" } else { "in session" };
             let more =
                 Some(waiting.count()).filter(|count| *count > 0).map(|count| format!(", and {count} more"));
-            format!("{nobody} waits here, but {name} does in session {session}{}.", more.unwrap_or_default())
+            format!("{nobody} waits here, but {name} does {place} {server}{}.", more.unwrap_or_default())
         }
-        None => format!("{nobody} is waiting for you."),
+        (None, Some(server)) => format!("{nobody} waits here, and {server} is out of reach."),
+        (None, None) => format!("{nobody} is waiting for you."),
     })
 }
 

@@ -1,12 +1,13 @@
 //! Talking to the user. Nothing printed here can steer their terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use crate::cmd::cli::Format;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::text::{harmless, steers_terminal};
+use crate::text::{harmless, harmless_but_for_tabs, steers_terminal};
+use crate::wait::{Remark, Wait};
 use crate::wire::herdr::{Reply, Request, parse_version};
 
 pub fn report(failed: CommandError) -> ExitCode {
@@ -33,6 +34,18 @@ pub fn complain(text: &str) {
     let _ = io::stderr().write_all(harmless_lines(text).as_bytes());
 }
 
+/// For a person who watches a command wait. A script would only find it in its log.
+pub fn tell_if_watched(text: &str) {
+    if io::stderr().is_terminal() {
+        complain(text);
+    }
+}
+
+pub fn tell_of_question(wait: &Wait, _: Remark) -> CommandResult {
+    tell_if_watched(&format!("{} has a question for you.", wait.agent().described()));
+    Ok(())
+}
+
 pub fn warn_of_failed_backup(error: CommandError) {
     complain(&format!("configure: warning: {}", error.message));
 }
@@ -43,8 +56,7 @@ pub fn say(text: &str) -> CommandResult {
 
 /// For a model's answer, whose tabs may matter to whoever reads it next.
 pub fn say_answer(answer: &str) -> CommandResult {
-    let line = |line: &str| line.split('\t').map(harmless).collect::<Vec<_>>().join("\t") + "\n";
-    write(&answer.lines().map(line).collect::<String>())
+    write(&answer.lines().map(|line| harmless_but_for_tabs(line) + "\n").collect::<String>())
 }
 
 /// Says why nothing happens. Someone who pressed a key sees no output, so they get a remark.

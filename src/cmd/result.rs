@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::channel::ChangedFile;
+use crate::agent::Agent;
+use crate::channel::{ChangedFile, Reply, Request};
 use crate::cmd::cli::{Args, Command, Flag, Format, Group, Name, TARGET};
 use crate::cmd::out::{CUT_ANSWER, complain, say_answer, say_json};
 use crate::cmd::remote;
@@ -10,7 +11,7 @@ use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::find_agent;
-use crate::text::ShortText;
+use crate::text::{ShortText, without_escapes};
 use crate::wire::herdr::PaneId;
 
 pub const COMMAND: Command = Command {
@@ -19,7 +20,8 @@ pub const COMMAND: Command = Command {
     summary: "Print an agent's last answer",
     about: "\
 Prints the last answer of the agent with the name or pane id TARGET, and with
---json the files that its session has changed. Exits 1 if it has given none.",
+--json the files that its session has changed and any open question. Exits 1 if
+it has given no answer.",
     parameters: &[&TARGET, &Flag::JSON],
     run: |env, args| remote::or_here(env, args, result),
 };
@@ -34,6 +36,9 @@ struct ResultJson<'a> {
     latest: bool,
     cut: bool,
     files: &'a [ChangedFile],
+    /// What the open question is about, in one line, and all that its dialog says.
+    question: Option<&'a str>,
+    dialog: Option<String>,
 }
 
 fn result(env: &Env, args: &Args) -> CommandResult {
@@ -49,6 +54,8 @@ fn result(env: &Env, args: &Args) -> CommandResult {
             latest: reading.latest_answer().is_some(),
             cut: reading.is_cut,
             files: &reading.files,
+            question: agent.asks().then(|| reading.title.as_ref().map_or("", ShortText::as_str)),
+            dialog: dialog_text(env, &agent),
         })?;
     } else if let Some(answer) = &reading.answer {
         say_answer(answer)?;
@@ -65,4 +72,12 @@ fn result(env: &Env, args: &Args) -> CommandResult {
             Err(CommandError::new(format!("{} has given no answer yet", agent.described())).already_in_json())
         }
     }
+}
+
+fn dialog_text(env: &Env, agent: &Agent) -> Option<String> {
+    let address = agent.channel.filter(|_| agent.asks())?;
+    let Ok(Reply::Dialog { dialog }) = channel::ask(&env.herdr, address, Request::Dialog, None) else {
+        return None;
+    };
+    Some(without_escapes(&dialog?.text).lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
 }

@@ -1,18 +1,20 @@
 //! `send`: giving an agent a prompt, and waiting for what comes of it.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::agent::request::Outcome;
 use crate::agent::survey::Survey;
 use crate::agent::{Agent, Need};
-use crate::channel::{Prompt, Reading, Refusal, TakenBy};
+use crate::channel::{Prompt, PromptOptions, Reading, Refusal, Reply, TakenBy};
 use crate::cmd::cli::{
-    self, Args, Command, Flag, Format, Group, Name, Positional, TARGET, Value, ValueOption,
+    self, AND, Args, Command, EXPAND, Flag, Format, Group, Name, Positional, TARGET, THROUGH_QUESTIONS,
+    Value, ValueOption,
 };
-use crate::cmd::out::{CUT_ANSWER, complain, say, say_answer, say_json};
+use crate::cmd::out::{CUT_ANSWER, complain, say, say_answer, say_json, tell_if_watched, tell_of_question};
+use crate::cmd::several::{self, Found};
 use crate::cmd::{prompt, remote};
 use crate::host::channel;
 use crate::host::env::Env;
@@ -23,7 +25,8 @@ use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Boot;
-use crate::wait::{Report, Verdict, Wait, WaitOptions, WaitState, Wanted};
+use crate::wait::{Report, SitsThrough, Verdict, Wait, WaitOptions, WaitState, Wanted};
+use crate::wire::from_json_text;
 use crate::wire::herdr::{HerdrError, Request};
 
 pub const COMMAND: Command = Command {
@@ -33,9 +36,23 @@ pub const COMMAND: Command = Command {
     about: "\
 Gives TEXT, or with `-` standard input, to the agent with the name or pane id
 TARGET, and returns once a run has taken it. A busy agent gets it when it has
-finished. It is never sent twice. Put `--` before a text that begins with a dash.",
-    parameters: &[&TARGET, &TEXT, &WAIT, &PRINT, &TYPE, &TIMEOUT, &Flag::JSON],
-    run: |env, args| remote::or_here_unless_lost(env, args, send, conclude_lost),
+finished. It is never sent twice. Put `--` before a text that begins with a dash.
+With --and, prints each target and its outcome, and exits 0 only if all succeeded.",
+    parameters: &[
+        &TARGET,
+        &TEXT,
+        &AND,
+        &NOW,
+        &QUEUE,
+        &EXPAND,
+        &WAIT,
+        &PRINT,
+        &THROUGH_QUESTIONS,
+        &TYPE,
+        &TIMEOUT,
+        &Flag::JSON,
+    ],
+    run,
 };
 
 const TEXT: Positional<String> = Positional {
@@ -46,6 +63,8 @@ const TEXT: Positional<String> = Positional {
         parse: |typed| Some(typed.to_str()?.to_owned()),
     },
 };
+const NOW: Flag = Flag::new("now", "Steer the run that is under way, at its next step");
+const QUEUE: Flag = Flag::new("queue", "If it has to wait, leave it with the agent and return");
 const WAIT: Flag = Flag::new("wait", "End as `wait` does, with the work for this prompt");
 const PRINT: Flag = Flag::new("print", "Wait, and print this prompt's answer");
 const TYPE: Flag = Flag::new("type", "Have Herdr type it, which works for any kind of agent");
@@ -58,8 +77,11 @@ const NOT_SENT: &str = "not-sent";
 type Answer = Result<Option<String>, String>;
 
 /// Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct SendJson {
+    /// As it was typed. Only a prompt for several names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
     #[serde(flatten)]
     report: Report,
     answer: Option<String>,
@@ -93,6 +115,38 @@ struct Sending<'a> {
     ends_at: Option<Boot>,
 }
 
+fn run(env: &Env, args: &Args) -> CommandResult {
+    args.positional(&TEXT)?;
+    for (flag, others) in [(TYPE, &[NOW, QUEUE, EXPAND][..]), (QUEUE, &[WAIT, PRINT, THROUGH_QUESTIONS])] {
+        others.iter().try_for_each(|other| args.check_at_most_one(&[flag, *other]))?;
+    }
+    if args.targets().len() > 1 {
+        send_to_several(env, args)
+    } else {
+        remote::or_here_unless_lost(env, args, send, conclude_lost)
+    }
+}
+
+fn send_to_several(env: &Env, args: &Args) -> CommandResult {
+    let tell = |found: &Found<'_>, told: SendJson| {
+        if args.format() == Format::Json {
+            return say_json(&SendJson { target: Some(found.typed.to_owned()), ..told });
+        }
+        say(&format!("{} {}", found.typed, told.report.outcome))?;
+        say_answer(&told.answer.unwrap_or_default())
+    };
+    let print = |found: &Found<'_>, line: &str| tell(found, from_json_text(line).map_err(CommandError::new)?);
+    let lost = |found: &Found<'_>, outcome: &Outcome| {
+        let (report, error) = (report_of_loss(outcome.is_in_doubt()), Some(remote::describe_loss(outcome)));
+        tell(found, SendJson { target: None, report, answer: None, error })
+    };
+    several::run(env, args, &["--json"], print, lost)
+}
+
+fn waits(args: &Args) -> bool {
+    [WAIT, PRINT, THROUGH_QUESTIONS].iter().any(|flag| args.has(flag))
+}
+
 fn send(env: &Env, args: &Args) -> CommandResult {
     let (target, typed) = (args.positional(&TARGET)?, args.positional(&TEXT)?);
     let timeout = args.option(&TIMEOUT)?;
@@ -102,19 +156,20 @@ fn send(env: &Env, args: &Args) -> CommandResult {
             Err(failed) => return conclude(args, Report::of_nobody(NOT_SENT), Err(failed.message)),
         };
     let sending = Sending { env, args, agent, ends_at: timeout.map(|timeout| clock::boot() + timeout) };
-    let waits = args.has(&WAIT) || args.has(&PRINT);
-    let declared =
-        (waits || !args.has(&TYPE)).then(|| waits::declare(env, &survey, &sending.agent)).transpose();
-    let taken = match &declared {
+    let waits = waits(args);
+    let outlasts_work = waits || ![TYPE, QUEUE, NOW].iter().any(|flag| args.has(flag));
+    let declared = outlasts_work.then(|| waits::declare(env, &survey, &sending.agent)).transpose();
+    let last_reply = match &declared {
         Ok(_) if args.has(&TYPE) => sending.type_it(&prompt).map(|()| None),
         Ok(_) => sending.hand_over(&prompt).map(Some),
         Err(circle) => {
             Err(Unsent { error: format!("nothing was sent: {}", circle.message), may_have_arrived: false })
         }
     };
-    let (report, answer) = match taken {
-        Ok(taken) if waits => sending.wait_for_answer(survey, taken)?,
-        Ok(taken) => (sending.report("sent", taken), Ok(None)),
+    let (report, answer) = match last_reply {
+        Ok(Some(Reply::Queued)) => (sending.report("queued", None), Ok(None)),
+        Ok(reply) if waits => sending.wait_for_answer(survey, reply.and_then(|it| it.taken_by()))?,
+        Ok(reply) => (sending.report("sent", reply.and_then(|it| it.taken_by())), Ok(None)),
         Err(Unsent { error, may_have_arrived: true }) => {
             (sending.report(Verdict::Unknown.word(), None), Err(error))
         }
@@ -126,17 +181,24 @@ fn send(env: &Env, args: &Args) -> CommandResult {
 }
 
 impl Sending<'_> {
-    fn hand_over(&self, prompt: &Prompt) -> Result<TakenBy, Unsent> {
+    fn hand_over(&self, prompt: &Prompt) -> Result<Reply, Unsent> {
+        let options = PromptOptions {
+            steers: self.args.has(&NOW),
+            expands: self.args.has(&EXPAND),
+            outlives_sender: self.args.has(&QUEUE),
+            awaits_answer: waits(self.args),
+            sits_through_questions: self.args.has(&THROUGH_QUESTIONS),
+            ..PromptOptions::default()
+        };
         let tell_held = || {
-            if io::stderr().is_terminal() {
-                complain(&format!(
-                    "{} is busy, so the prompt is held until it has finished.",
-                    self.agent.described()
-                ));
+            if !options.outlives_sender {
+                let who = self.agent.described();
+                tell_if_watched(&format!("{who} is busy, so the prompt is held until it has finished."));
             }
         };
-        let send =
-            |address| channel::send_prompt(&self.env.herdr, address, prompt.clone(), self.ends_at, tell_held);
+        let send = |address| {
+            channel::send_prompt(&self.env.herdr, address, prompt.clone(), options, self.ends_at, tell_held)
+        };
         channel::reach(self.env, &self.agent, self.ends_at, send)
             .map_err(|why| Unsent::refused_by(&self.agent, why))
     }
@@ -182,11 +244,16 @@ impl Sending<'_> {
         let options = WaitOptions {
             wanted: taken.map_or(Wanted::Typed, Wanted::Message),
             timeout,
+            sits_through: if self.args.has(&THROUGH_QUESTIONS) {
+                SitsThrough::Questions
+            } else {
+                SitsThrough::Nothing
+            },
             ..WaitOptions::default()
         };
         let wait = Wait::for_prompt(now.boot, find(&survey).unwrap_or_else(|| self.agent.clone()), options);
         let ((), wait, mut verdict) =
-            Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(|_, _| Ok(()))?;
+            Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(tell_of_question)?;
         let message = taken.map(|taken| taken.message).or(wait.message());
         let is_done = verdict == Verdict::Reached(WaitState::Done);
         if is_done && message.is_none() && wait.agent().local.has_writer {
@@ -233,15 +300,19 @@ impl Sending<'_> {
     }
 }
 
+fn report_of_loss(may_have_arrived: bool) -> Report {
+    Report::of_nobody(if may_have_arrived { Verdict::Unknown.word() } else { NOT_SENT })
+}
+
 fn conclude_lost(args: &Args, error: String, may_have_arrived: bool) -> CommandResult {
-    let outcome = if may_have_arrived { Verdict::Unknown.word() } else { NOT_SENT };
-    conclude(args, Report::of_nobody(outcome), Err(error))
+    conclude(args, report_of_loss(may_have_arrived), Err(error))
 }
 
 fn conclude(args: &Args, report: Report, answer: Answer) -> CommandResult {
     match (args.format(), &answer) {
         (Format::Json, _) => {
             say_json(&SendJson {
+                target: None,
                 report,
                 answer: answer.clone().ok().flatten(),
                 error: answer.clone().err(),

@@ -60,7 +60,7 @@ fn print_everywhere(env: &Env) -> CommandResult {
             .stderr(Stdio::null());
         asker.spawn()?;
     }
-    let mut fleet = Fleet::new(env, &all)?.and_other_sessions();
+    let mut fleet = <Fleet>::new(env, &all)?.and_other_sessions();
     // A session that is stopped has no agents, so the count lacks nothing.
     if env.herdr.is_listening() {
         fleet = fleet.and_own_server();
@@ -88,6 +88,6 @@ fn ask_machines(env: &Env) -> CommandResult {
     process::leave_session()?;
     let Ok(_turn) = env.state.file(MACHINES_LOCK).lock(Duration::ZERO) else { return Ok(()) };
     let due = due(env, &settings::read(env)?.machines);
-    Fleet::new(env, &due)?.and_machines().look_once(SETTLES_WITHIN)?;
+    <Fleet>::new(env, &due)?.and_machines().look_once(SETTLES_WITHIN)?;
     Ok(())
 }

@@ -152,7 +152,7 @@ fn clear_server(server: &Env) -> CommandResult {
 }
 
 fn remove_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    match config_keys::plan(env, false)? {
+    match config_keys::plan(env, Some(false))? {
         SummaryChange::None => {}
         SummaryChange::ByHand(advice) => plan.left.push(advice),
         SummaryChange::Edit(edit) => {
@@ -192,7 +192,8 @@ fn remove_rows<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
 /// In a dry run, the summary that we added is still there.
 fn name_status_bar<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
     const SUMMARY: &str = "gentle-status summary";
-    let config = String::from_utf8_lossy(&config_file::read(env)?).replace(summary::ENTRY, "");
+    let config = summary::with_reach(&String::from_utf8_lossy(&config_file::read(env)?), false)
+        .replace(summary::ENTRY, "");
     if config.contains(SUMMARY) {
         plan.left
             .push(format!("Take `{SUMMARY}` out of {}, as it no longer works.", shown(&env.config_file)));

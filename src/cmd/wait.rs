@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::request::Outcome;
+use crate::agent::request::{Outcome, ServerRequest};
 use crate::agent::survey::Survey;
 use crate::agent::target::{Target, TargetError};
 use crate::cmd::cli::{
-    self, Args, Command, Count, Flag, Format, Group, Name, Repeated, TARGET, Value, ValueOption,
+    self, Args, Command, Count, Flag, Format, Group, Name, Repeated, TARGET, THROUGH_QUESTIONS, Value,
+    ValueOption,
 };
-use crate::cmd::out::{complain, say, say_json};
-use crate::cmd::remote;
+use crate::cmd::out::{complain, say, say_json, tell_of_question};
+use crate::cmd::remote::{self, Named};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{self, survey};
@@ -21,7 +22,7 @@ use crate::host::state::waits::declare;
 use crate::run::wait::Waiting;
 use crate::stored::record::RunId;
 use crate::sys::clock;
-use crate::wait::{Report, UnknownRun, Verdict, Wait, WaitOptions, WaitState, Wanted};
+use crate::wait::{Report, SitsThrough, UnknownRun, Verdict, Wait, WaitOptions, WaitState, Wanted};
 use crate::wire::from_json_text;
 use crate::wire::server::ServerName;
 
@@ -36,7 +37,15 @@ ten seconds), timeout, unknown, or working if --until has it. Exits 0 for done
 or a state in --until, else 1.
 With several targets, prints the name and the outcome of each as it ends, and
 exits 0 only if all of those succeeded.",
-    parameters: &[&Repeated(&TARGET, Count::Many), &ANY, &AFTER, &UNTIL, &TIMEOUT, &Flag::JSON],
+    parameters: &[
+        &Repeated(&TARGET, Count::Many),
+        &ANY,
+        &AFTER,
+        &UNTIL,
+        &THROUGH_QUESTIONS,
+        &TIMEOUT,
+        &Flag::JSON,
+    ],
     run: |env, args| remote::or_here_unless_lost(env, args, wait, conclude_lost),
 };
 
@@ -73,13 +82,20 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
         None => Wanted::Current,
     };
     let until = args.option(&UNTIL)?.unwrap_or_default();
-    let options = WaitOptions { wanted, until, timeout: args.option(&TIMEOUT)?, ..WaitOptions::default() };
-    let count = if args.has(&ANY) { 1 } else { targets.len() };
-    let mut servers: BTreeMap<Option<ServerName>, Vec<Named<'_>>> = BTreeMap::new();
-    for typed in args.targets() {
-        let (server, name) = remote::locate(env, typed)?;
-        servers.entry(server).or_default().push(Named { typed, name });
+    if args.has(&THROUGH_QUESTIONS) && until.contains(&WaitState::Ask) {
+        return Err(args.usage_error("--through-questions and --until ask do not go together"));
     }
+    let sits_through =
+        if args.has(&THROUGH_QUESTIONS) { SitsThrough::Questions } else { SitsThrough::Nothing };
+    let options = WaitOptions {
+        wanted,
+        until,
+        timeout: args.option(&TIMEOUT)?,
+        sits_through,
+        ..WaitOptions::default()
+    };
+    let count = if args.has(&ANY) { 1 } else { targets.len() };
+    let servers = remote::targets_by_server(env, args)?;
     if servers.keys().any(Option::is_some) {
         return wait_on_servers(env, args, servers, count, &options);
     }
@@ -107,7 +123,7 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
                 (target, Verdict::Reached(WaitState::Gone), Report::of_nobody(WaitState::Gone.word()))
             }
             None => {
-                let ((target, _declared), wait, verdict) = waiting.next_to_end(|_, _| Ok(()))?;
+                let ((target, _declared), wait, verdict) = waiting.next_to_end(tell_of_question)?;
                 (target, verdict, wait.report(verdict))
             }
         };
@@ -115,12 +131,6 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
         has_failed |= !verdict.is_success(&options);
     }
     if has_failed { Err(CommandError::silently()) } else { Ok(()) }
-}
-
-/// A target as it was typed, and as its own server calls it.
-struct Named<'a> {
-    typed: &'a str,
-    name: &'a str,
 }
 
 /// A line of `--json`.
@@ -155,13 +165,12 @@ fn wait_on_servers(
     mut count: usize,
     options: &WaitOptions,
 ) -> CommandResult {
-    let mut commands = Vec::new();
+    let mut fleet = remote::fleet(env, args)?;
     for (server, targets) in &servers {
         let mut line = args.with_targets(&targets.iter().map(|target| target.name).collect::<Vec<_>>())?;
         line.args.insert(0, "--json".to_owned());
-        commands.push((server.clone(), server.clone(), line));
+        fleet.submit_to(clock::now(), server.clone(), server.clone(), ServerRequest::Command(line));
     }
-    let mut fleet = remote::start(env, commands)?;
     let mut has_failed = false;
     while count > 0 {
         for (server, outcome) in remote::next_outcomes(&mut fleet)? {
@@ -200,7 +209,7 @@ fn take_reports<'a>(
         Outcome::Exited(_) => {}
         lost => {
             let server = server.as_ref().map_or("here", ServerName::as_str);
-            complain(&format!("gentle-status: {server}: {}", remote::why_lost(lost)));
+            complain(&format!("gentle-status: {server}: {}", remote::why_lost(&lost)));
         }
     }
     waiting.drain(..).map(|target| (target.typed, Report::of_nobody(Verdict::Unknown.word()))).collect()

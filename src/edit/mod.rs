@@ -26,7 +26,7 @@ impl fmt::Display for EditError {
     }
 }
 
-fn utf8(bytes: &[u8]) -> Result<&str, EditError> {
+pub fn utf8(bytes: &[u8]) -> Result<&str, EditError> {
     std::str::from_utf8(bytes).map_err(|error| {
         EditError::at(bytes, error.valid_up_to(), "this is not UTF-8", "Save the file as UTF-8")
     })

@@ -1,8 +1,11 @@
 //! What the process table says of Pi and of the daemon.
 
+use crate::channel::Address;
 use crate::host::herdr::Herdr;
+use crate::host::state::{StateDir, records};
+use crate::sys::lock;
 use crate::sys::process::{self, ProcessStatus, RunState};
-use crate::wire::herdr::{PaneId, Reply, Request};
+use crate::wire::herdr::{PaneId, Processes, Reply, Request};
 
 /// Whether a pane in which Herdr sees no agent still has its Pi.
 pub fn holds_stopped_pi(herdr: &Herdr, pane: &PaneId) -> bool {
@@ -24,6 +27,24 @@ pub fn is_living_pi(process: &ProcessStatus, shell_pid: u32) -> bool {
     let in_foreground = process.foreground == Some(process.group);
     let resumed = process.state != RunState::Exited && process.name == b"pi" && in_foreground;
     process.session == Some(shell_pid) && (stopped || resumed)
+}
+
+/// A producer holds its record's lock, and its Pi is its parent.
+pub fn pi_at(state: &StateDir, address: Address) -> Option<u32> {
+    let producer = lock::holder(&records::path(state, address.session, address.record))?;
+    Some(process::status(producer)?.parent)
+}
+
+/// The name of anything but the shell on a pane's terminal, in the foreground or not.
+pub fn other_program_on(terminal: &Processes) -> Option<String> {
+    let is_other =
+        |status: &ProcessStatus| status.session == terminal.shell_pid && status.state != RunState::Exited;
+    let other = process::all()
+        .filter(|pid| Some(*pid) != terminal.shell_pid)
+        .filter_map(process::status)
+        .find(is_other);
+    let name = other.map(|status| String::from_utf8_lossy(&status.name).into_owned());
+    name.or((!terminal.is_at_prompt()).then(|| "something".to_owned()))
 }
 
 pub fn has_exited(pid: u32) -> bool {

@@ -35,19 +35,32 @@ impl AgentName {
         if taken.contains(&self.as_str()) { Err(NameTaken(self.clone())) } else { Ok(()) }
     }
 
-    /// The last part of a linked worktree's branch, or else a call sign. The name begins unlike any in
-    /// `taken`, and does not repeat the folder's, which is what Herdr calls the workspace.
+    /// A linked worktree's agent is named after its branch: by its last part, by all of it, or with a number.
     pub fn derive(folder: &Folder, taken: &[&str]) -> AgentName {
+        let branch = folder.worktree_branch();
+        let [short, whole] = [branch.and_then(last_part), branch].map(|part| AgentName::from_branch(part?));
+        let numbered =
+            short.clone().into_iter().flat_map(|name| (2..1000).map(move |number| name.with_number(number)));
+        let mut from_branch = short.into_iter().chain(whole).chain(numbered);
+        let is_free = |name: &AgentName| !taken.iter().any(|other| other.eq_ignore_ascii_case(name.as_str()));
+        from_branch.find(is_free).unwrap_or_else(|| AgentName::call_sign(folder, taken))
+    }
+
+    /// It begins unlike any name in `taken`, and does not repeat the folder's, which is what Herdr calls the workspace.
+    fn call_sign(folder: &Folder, taken: &[&str]) -> AgentName {
         let workspace = slug(last_part(&folder.path).unwrap_or_default());
         let is_telling = |name: &AgentName| {
-            let name = name.as_str();
-            let repeats_workspace = has_words(&workspace, name) || has_words(name, &workspace);
-            !repeats_workspace && !taken.iter().any(|other| begin_alike(name, other))
+            !has_words(&workspace, name.as_str())
+                && !taken.iter().any(|other| begin_alike(name.as_str(), other))
         };
-        let from_branch = folder.worktree_branch().and_then(last_part).and_then(AgentName::from_branch);
-        let call_signs = CALL_SIGNS.split(' ').map(|sign| AgentName(sign.to_owned()));
-        let mut candidates = from_branch.into_iter().chain(call_signs).chain(AgentName::numbered());
+        let mut candidates =
+            CALL_SIGNS.split(' ').map(|sign| AgentName(sign.to_owned())).chain(AgentName::numbered());
         candidates.find(is_telling).unwrap_or_else(|| AgentName(format!("pi-{}", taken.len())))
+    }
+
+    fn with_number(&self, number: u32) -> AgentName {
+        let suffix = format!("-{number}");
+        AgentName(format!("{:.*}{suffix}", MAX_NAME_CHARS - suffix.len(), self.0))
     }
 
     /// A name must begin with a letter.

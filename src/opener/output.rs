@@ -41,8 +41,8 @@ impl Opened {
     pub fn new(folder: Folder, chosen: ChosenPane, session: &Session, name: &AgentName) -> Opened {
         let resumed = matches!(session, Session::Resumed(_));
         let kind = match folder.kind {
-            FolderKind::Worktree { .. } if chosen.fallback.is_some() => Kind::Normal,
-            FolderKind::Worktree { .. } => Kind::Worktree,
+            FolderKind::Worktree if chosen.fallback.is_some() => Kind::Normal,
+            FolderKind::Worktree => Kind::Worktree,
             FolderKind::Primary => Kind::Primary,
             FolderKind::Generic => Kind::Generic,
         };

@@ -5,9 +5,8 @@ use crate::wire::herdr::{HerdrError, Pane, Worktrees};
 /// What a folder is to git.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FolderKind {
-    /// The root of a linked worktree. Only this kind gets a worktree panel, which Herdr opens from the
-    /// primary checkout at `repository`.
-    Worktree { repository: String },
+    /// The root of a linked worktree. Only this kind gets a worktree panel.
+    Worktree,
     /// The root of a repository's primary checkout.
     Primary,
     /// Any other folder, inside a repository or not.
@@ -20,30 +19,33 @@ pub struct Folder {
     pub path: String,
     pub kind: FolderKind,
     pub branch: Option<String>,
+    /// Herdr opens and makes worktrees only from there. `None` outside a repository.
+    pub main_checkout: Option<String>,
 }
 
 impl Folder {
     /// `worktrees` is `None` outside a repository. `leads_here` says whether a path that git reports is
     /// this same folder, since it may go through a symlink.
     pub fn new(path: &str, worktrees: Option<Worktrees>, leads_here: impl Fn(&str) -> bool) -> Folder {
-        let path = path.to_owned();
-        if let Some(Worktrees { repository, checkouts }) = worktrees
-            && let Some(checkout) = checkouts.into_iter().find(|checkout| leads_here(&checkout.path))
-        {
-            let kind = if checkout.is_linked_worktree {
-                FolderKind::Worktree { repository }
-            } else {
-                FolderKind::Primary
-            };
-            return Folder { path, kind, branch: checkout.branch };
+        let (main_checkout, checkouts) = worktrees.map(|it| (it.repository, it.checkouts)).unzip();
+        let checkout = checkouts.into_iter().flatten().find(|checkout| leads_here(&checkout.path));
+        let kind = match &checkout {
+            Some(checkout) if checkout.is_linked_worktree => FolderKind::Worktree,
+            Some(_) => FolderKind::Primary,
+            None => FolderKind::Generic,
+        };
+        Folder {
+            path: path.to_owned(),
+            kind,
+            branch: checkout.and_then(|checkout| checkout.branch),
+            main_checkout,
         }
-        Folder { path, kind: FolderKind::Generic, branch: None }
     }
 
     /// The branch of a linked worktree. A primary checkout's says little of the work in it.
     pub fn worktree_branch(&self) -> Option<&str> {
         match self.kind {
-            FolderKind::Worktree { .. } => self.branch.as_deref(),
+            FolderKind::Worktree => self.branch.as_deref(),
             FolderKind::Primary | FolderKind::Generic => None,
         }
     }

@@ -1,5 +1,6 @@
 //! What the commands print about the agents, as text or as JSON.
 
+pub mod diff;
 pub mod json;
 pub mod log;
 pub mod summary;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::producer::session::answers::Answers;
+use crate::stored::detail::QueuedPrompts;
 use crate::stored::record::{RecordId, RunId};
 use crate::token::{Role, SessionHash};
 use crate::wire::cause::Cause;
@@ -32,6 +33,8 @@ pub struct Handover {
     /// What that run has yet to answer.
     pub answers: Answers,
     pub survivors: Option<Survivors>,
+    /// The next producer has to say that these have been dropped.
+    pub queued: QueuedPrompts,
 }
 
 /// The latest session had delegates that can outlive a `/reload`.

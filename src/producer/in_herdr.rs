@@ -7,6 +7,7 @@ use crate::producer::publish::pane_finder::PaneFinder;
 use crate::producer::recorder::Recorder;
 use crate::producer::requests::Requests;
 use crate::stored::clock::ClockLead;
+use crate::stored::detail::QueuedPrompts;
 use crate::stored::record::Latest;
 use crate::time::{Boot, Now, earliest};
 use crate::token::TokensToWrite;
@@ -58,9 +59,9 @@ impl InHerdr {
     }
 
     /// Call only once the old facts have been told again, since one of those may be about an earlier caller.
-    pub fn open_channel(&mut self, actions: &mut Vec<Action>) {
+    pub fn open_channel(&mut self, left_queued: &QueuedPrompts, actions: &mut Vec<Action>) {
         if let (None, Some(recorder)) = (&self.requests, &self.recorder) {
-            self.requests = Some(Requests::open(recorder.record(), actions));
+            self.requests = Some(Requests::open(recorder.record(), left_queued, actions));
         }
     }
 

@@ -421,7 +421,7 @@ impl Producer {
                 self.changes.caught_up();
                 self.phase = Phase::Live;
                 if let Some(herdr) = &mut self.herdr {
-                    herdr.open_channel(&mut self.actions);
+                    herdr.open_channel(&self.handover.queued, &mut self.actions);
                 }
             }
             Fact::Shutdown { reason } => self.shut_down(now, reason),
@@ -495,10 +495,19 @@ impl Producer {
             now: now.boot,
             record: recorder.record(),
             changes: &self.changes,
+            is_running: self.session.is_running(),
             is_compacting: self.session.is_compacting(),
+            has_background: self.session.has_background(),
             lines_read: self.lines_read,
+            folder: &self.subject.cwd,
+            launch: self.config.launch.as_ref(),
         };
         act(requests, situation, &mut self.actions);
+        self.detail.queued = requests.queued();
+        if self.handover.queued != self.detail.queued {
+            self.handover.queued = self.detail.queued.clone();
+            self.timers.set(Timer::Checkpoint, now.boot);
+        }
     }
 
     fn poll_live(&mut self, now: Now, conditions: Conditions) {

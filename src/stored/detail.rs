@@ -41,6 +41,23 @@ pub struct Detail {
     pub work: Option<Work>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rivals: Option<Rivals>,
+    #[serde(skip_serializing_if = "QueuedPrompts::is_empty")]
+    pub queued: QueuedPrompts,
+}
+
+/// The prompts that a producer keeps for senders who have gone. Their text is only in its memory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueuedPrompts {
+    pub count: usize,
+    /// Why one was dropped, in our own words, until the user has taken it back or prompted that Pi by hand.
+    pub dropped: Option<ShortText>,
+}
+
+impl QueuedPrompts {
+    fn is_empty(&self) -> bool {
+        *self == QueuedPrompts::default()
+    }
 }
 
 /// What is going on at the moment of writing.

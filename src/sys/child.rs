@@ -205,7 +205,7 @@ impl Pollable for Child {
         let (stdout, stderr) = (&mut process.output.lines, &mut process.errors.lines);
         match exit {
             _ if stdout.unread_bytes().max(stderr.unread_bytes()) > self.max_bytes => {
-                Some(Err(io::Error::other("it printed too much")))
+                Some(Err(io::Error::other(format!("it printed more than {} KiB", self.max_bytes >> 10))))
             }
             Some(exit) => Some(exit.map(|status| Output {
                 success: status.success(),

@@ -4,7 +4,10 @@
 use std::io::{self, Stdin, Stdout, Write};
 
 use rustix::io::Errno;
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
+
+use crate::sys::poll::{Interest, Pollable, Ready};
+use crate::time::Boot;
 
 // The alternate screen, with no cursor and no wrapping at the right edge.
 const ENTER: &[u8] = b"\x1b[?1049h\x1b[?25l\x1b[?7l";
@@ -30,11 +33,28 @@ impl FullScreen {
             restore(&cooked);
             report_panic(panic);
         }));
-        let mut raw = screen.0.clone();
-        raw.make_raw();
-        tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
-        write(ENTER)?;
+        screen.take_over()?;
         Ok(screen)
+    }
+
+    pub fn take_over(&self) -> io::Result<()> {
+        self.make_raw()?;
+        write(ENTER)
+    }
+
+    /// Leaves the terminal to a child until [`take_over`](Self::take_over). No key sends a signal meanwhile, since
+    /// that would reach us too.
+    pub fn lend(&self) {
+        let mut cooked = self.0.clone();
+        cooked.local_modes.remove(LocalModes::ISIG);
+        restore(&cooked);
+    }
+
+    /// For a terminal that is lent, whose text stays as it is.
+    pub fn ask_for_any_key(&self) -> io::Result<AnyKey> {
+        self.make_raw()?;
+        write(b"Press any key.\r\n")?;
+        Ok(AnyKey(io::stdin()))
     }
 
     pub fn ask_for_mouse_and_pastes(&self) -> io::Result<()> {
@@ -44,6 +64,26 @@ impl FullScreen {
     /// A terminal that knows the marks around `bytes` shows them all at once, and any other ignores them.
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         write(&[b"\x1b[?2026h", bytes, b"\x1b[?2026l"].concat())
+    }
+
+    fn make_raw(&self) -> io::Result<()> {
+        let mut raw = self.0.clone();
+        raw.make_raw();
+        Ok(tcsetattr(io::stdin(), OptionalActions::Now, &raw)?)
+    }
+}
+
+pub struct AnyKey(Stdin);
+
+impl Pollable for AnyKey {
+    type Output = io::Result<usize>;
+
+    fn interest<'a>(&'a self, interest: &mut Interest<'a>) {
+        interest.readable(&self.0);
+    }
+
+    fn advance(&mut self, ready: &Ready, _: Boot) -> Option<io::Result<usize>> {
+        ready.has(&self.0).then(|| read(&self.0, &mut [0; 64]))
     }
 }
 

@@ -273,7 +273,7 @@ impl Wait {
         }
         let cursor = self.cursor.as_mut()?;
         let mut progress = cursor.follow(&record, self.earlier_input != EarlierInput::Seen);
-        while self.options.sits_through != SitsThrough::Nothing && progress.came_to_nothing() {
+        while self.options.sits_through >= SitsThrough::AbortedRuns && progress.came_to_nothing() {
             self.seen_working |= progress.run().is_some();
             cursor.pass_over(&record, progress.run());
             progress = cursor.follow(&record, false);
@@ -333,7 +333,7 @@ impl Wait {
     fn believed_at(&self) -> Option<Boot> {
         let since = self.state_since;
         let is_wanted = |state| self.options.until.contains(&state);
-        let is_patient = self.options.sits_through != SitsThrough::Nothing;
+        let is_patient = self.options.sits_through >= SitsThrough::AbortedRuns;
         let after_input = if self.is_certain { since } else { self.began + INPUT_IS_SEEN_WITHIN };
         let has_record = self.agent.local.record.is_some();
         let after_settling = |at: Boot| if has_record { at } else { at.max(self.herdr_settles_at) };
@@ -343,7 +343,9 @@ impl Wait {
             WaitState::Working if is_wanted(WaitState::Working) => Some(since),
             _ if self.is_in_doubt() => None,
             WaitState::Working | WaitState::Prompted => None,
-            WaitState::Ask if is_patient => (self.question() != self.told_question).then_some(since),
+            WaitState::Ask if self.options.sits_through >= SitsThrough::Questions => {
+                (self.question() != self.told_question).then_some(since)
+            }
             WaitState::Done if !self.has_producer => Some(after_settling(after_input)),
             WaitState::Ask | WaitState::Done | WaitState::Failed => Some(after_input),
             WaitState::Interrupted => Some(after_settling(after_input)),
@@ -360,7 +362,7 @@ impl Wait {
 
     fn conclude(&mut self) {
         self.next = Some(match (self.state, self.options.sits_through) {
-            (WaitState::Ask, SitsThrough::Questions | SitsThrough::LateStart) => {
+            (WaitState::Ask, sits_through) if sits_through >= SitsThrough::Questions => {
                 self.told_question = self.question();
                 Action::Tell(Remark::Ask)
             }

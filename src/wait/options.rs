@@ -24,13 +24,14 @@ pub struct WaitOptions {
     pub sits_through: SitsThrough,
 }
 
-/// What a wait sits through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a wait sits through. Each takes in those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SitsThrough {
     Nothing,
-    /// Questions, which it tells of, and aborted runs.
+    /// It tells of each question.
     Questions,
-    /// Those, and an agent that is late to begin, which it tells of too.
+    AbortedRuns,
+    /// An agent that is late to begin, which it tells of too.
     LateStart,
 }
 

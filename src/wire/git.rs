@@ -1,8 +1,55 @@
-//! The two questions that we put to git. Neither writes to the repository or reads the work tree.
+//! The names that git takes, and the daemon's two questions to it. Neither of those writes to the repository or reads
+//! the work tree.
 
 use std::path::{Path, PathBuf};
 
-use crate::text::ShortText;
+use crate::text::{ShortText, steers_terminal};
+
+/// Herdr makes the name of a folder from a branch's, and that has at most 255 bytes.
+const MAX_NAME_BYTES: usize = 200;
+
+/// A commit, in any of git's ways to name one. It cannot pass for an option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision(String);
+
+impl Revision {
+    pub fn parse(text: &str) -> Option<Revision> {
+        let is_valid = !text.is_empty() && !text.starts_with('-') && !text.contains(char::is_control);
+        is_valid.then(|| Revision(text.to_owned()))
+    }
+
+    pub fn head() -> Revision {
+        Revision("HEAD".to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// What `git check-ref-format --branch` takes for a new branch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BranchName(String);
+
+impl BranchName {
+    pub fn parse(text: &str) -> Option<BranchName> {
+        let is_forbidden = |c: char| steers_terminal(c) || c.is_whitespace() || "~^:?*[\\".contains(c);
+        let is_bad_part = |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+        let is_bad = text.len() > MAX_NAME_BYTES
+            || matches!(text, "HEAD" | "@")
+            || text.starts_with('-')
+            || text.ends_with('.')
+            || text.contains("..")
+            || text.contains("@{")
+            || text.contains(is_forbidden)
+            || text.split('/').any(is_bad_part);
+        (!is_bad).then(|| BranchName(text.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
 
 /// Prints what it can before it fails on a branch that has no upstream.
 pub const LOCATE: &[&str] = &[

@@ -28,8 +28,12 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub fn bare_pi() -> Launch {
+        Launch { variables: Vec::new(), words: vec!["pi".to_owned()] }
+    }
+
     pub fn pi(home: String) -> Launch {
-        Launch { variables: vec![(PI_HOME_VARIABLE, home)], words: vec!["pi".to_owned()] }
+        Launch { variables: vec![(PI_HOME_VARIABLE, home)], ..Launch::bare_pi() }
     }
 
     /// The home is always named, because the user may have saved another as the launcher's default.

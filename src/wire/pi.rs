@@ -2,6 +2,8 @@
 
 use serde_json::Value as Json;
 
+use crate::text::last_part;
+
 /// The first Pi that reports its dialogs. `extensions/register.ts` has the same figure.
 pub const OLDEST_VERSION: [u64; 3] = [0, 84, 4];
 
@@ -28,4 +30,12 @@ pub fn lists_our_command(output: &[u8]) -> Option<bool> {
 
 pub fn shows_trust_prompt(screen: &str) -> bool {
     screen.contains("Trust project folder?")
+}
+
+/// When a session began, as a date for git. Pi names its file like `2027-01-03T02-41-57-123Z_<id>.jsonl`.
+pub fn start_of_session(file: &str) -> Option<String> {
+    let (day, time) = last_part(file)?.get(..19)?.split_once('T')?;
+    let is_a_date =
+        day.len() == 10 && [day, time].concat().bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    is_a_date.then(|| format!("{day} {} +0000", time.replace('-', ":")))
 }

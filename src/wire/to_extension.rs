@@ -27,6 +27,13 @@ pub enum ToExtension {
         id: u64,
         text: String,
         lines: u64,
+        steers: bool,
+        expands: bool,
+    },
+    /// Declined unless Pi has a template, a skill or an extension's command of this name.
+    FindCommand {
+        id: u64,
+        name: String,
     },
     /// With no `answer` it is for the session's last, which depends on whether the work has finished.
     Read {
@@ -35,6 +42,8 @@ pub enum ToExtension {
         has_finished: bool,
         max_chars: usize,
         with_paths: bool,
+        /// With this, the answer is rendered as Pi would show it.
+        width: Option<usize>,
     },
     /// Asks for the dialog that has the keyboard.
     Dialog {
@@ -48,6 +57,14 @@ pub enum ToExtension {
         key: String,
         max_chars: usize,
     },
+    Abort {
+        id: u64,
+    },
+    /// Unless it is forced, it is declined if Pi is busy or has a draft. The reply's text names the session.
+    Quit {
+        id: u64,
+        is_forced: bool,
+    },
 }
 
 impl ToExtension {
@@ -57,6 +74,9 @@ impl ToExtension {
             ToExtension::Hello { .. } | ToExtension::Checkpoint { .. } | ToExtension::Probe => None,
             ToExtension::Knock { id }
             | ToExtension::Prompt { id, .. }
+            | ToExtension::FindCommand { id, .. }
+            | ToExtension::Abort { id }
+            | ToExtension::Quit { id, .. }
             | ToExtension::Read { id, .. }
             | ToExtension::Dialog { id, .. }
             | ToExtension::Key { id, .. } => Some(id),

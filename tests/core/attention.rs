@@ -112,7 +112,7 @@ fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
         "roles": [], "added": 4, "deleted": 1, "behind": 0, "focused": false,
         "name": null, "tab": "1", "cwd": agent.cwd, "branch": null, "summary": null, "activity": "model",
         "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": 0,
-        "delegates": [], "retry_at": null, "server": null, "snoozed_until": null, "run": agent.run.unwrap(),
+        "queued": 0, "dropped": null, "delegates": [], "retry_at": null, "server": null, "snoozed_until": null, "run": agent.run.unwrap(),
     }] });
     assert_eq!(json!(AgentsJson::of(&[agent], None, sim.now.wall)), expected);
 }

@@ -57,18 +57,13 @@ fn looks() -> Looks {
 }
 
 #[test]
-fn at_a_hundred_columns_everything_shows() {
+fn a_wide_board_shows_everything() {
     let (sim, mut board) = four_agents();
-    let expected = "
-/ type to filter                                                                          2 need you
-  STATE         FOR  WORKSPACE                       AGENT  ROLES            CHANGES   PANE
-▸ ask           1m   web                             pi                                w5:p1
-  done          2m   日本語のとても長い名前の作業場  pi                                w4:p1
-  explorer (3)  3m   api                             pi     explorer,worker  +110 -22  w3:p1
-  idle          4m   idle-one                        pi                                w2:p1
-
-Ctrl+A answer · Enter jump · Esc close · ? keys";
-    assert_eq!(screen(&sim, &mut board, (100, 8)), expected);
+    let shown = screen(&sim, &mut board, (180, 8));
+    let cells = |row: usize| shown.lines().nth(row).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(cells(2), "STATE FOR WORKSPACE AGENT DETAIL ROLES CHANGES CTX COST SUMMARY PANE");
+    assert_eq!(cells(4), "done 2m 日本語のとても長い名前の作業場 pi w4:p1");
+    assert_eq!(cells(5), "explorer (3) 3m api pi explorer,worker +110 -22 w3:p1");
 }
 
 #[test]
@@ -129,7 +124,7 @@ fn two_hundred_panes_scroll_with_the_selection() {
         ("\x1b[H", "1/200", "w2:p1"),
     ] {
         press(&sim, &mut board, keys);
-        let screen = screen(&sim, &mut board, (80, 38));
+        let screen = screen(&sim, &mut board, (180, 38));
         assert!(
             screen.contains(place)
                 && screen.lines().any(|line| line.starts_with('▸') && line.ends_with(pane)),

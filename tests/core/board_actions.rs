@@ -56,7 +56,7 @@ fn an_answer_is_shown_from_its_top_and_scrolls_and_the_list_has_its_first_line()
     let mut console = Console::open(&mut sim, (80, 24));
     console.press(&mut sim, "\t");
     let shown = console.shown(&sim);
-    assert!(shown.contains("Two tests still FAIL  ") && shown.contains("May web go on?"), "{shown}");
+    assert!(shown.contains("  Two tests still FAIL\n") && shown.contains("May web go on?"), "{shown}");
     assert!(
         shown.contains("│ ## Two tests still FAIL\n│\n│ line 1\n") && !shown.contains("line 60"),
         "{shown}"
@@ -233,13 +233,15 @@ fn a_prompt_is_typed_in_a_line_and_one_that_is_dropped_comes_back() {
     assert!(console.selected(&sim).contains("web") && sim.pis[web].extension.prompts.is_empty());
 
     console.press(&mut sim, "\x1b[F\x13and docs\r");
-    assert!(console.shown(&sim).contains("Held until it has finished: api"));
-    assert_eq!(console.press(&mut sim, "\x03"), None);
-    assert!(console.shown(&sim).contains("Leaving drops a prompt"));
+    assert_eq!(console.press(&mut sim, "\x03"), Some(Exit::Close));
+    let mut console = Console::open(&mut sim, (80, 24));
+    assert!(console.shown(&sim).contains("Prompts are queued for api"));
     sim.tell_all(api, escaped());
-    console.press(&mut sim, "\x1b[F");
+    console.pass_ms(&mut sim, 200);
     assert!(console.shown(&sim).contains("Not sent to api: the run before it was aborted"));
-    console.press(&mut sim, "\x1b[F\x13");
+    console.press(&mut sim, "\x1b[F;w");
+    console.pass_ms(&mut sim, 200);
+    assert!(!console.shown(&sim).contains("Not sent"));
     assert!(console.shown(&sim).contains("api: and docs▏"));
     assert_eq!(sim.pis[api].extension.prompts.len(), 1);
 }

@@ -106,7 +106,7 @@ fn an_agent_quiet_for_ten_minutes_is_marked_and_comes_last_in_next() {
     assert!(matches!(Round::default().next(&agents[2..], &survey.herdr.panes), Step::NothingWaiting));
     let mut board = board_of(&mut sim);
     let shown = screen(&sim, &mut board, (40, 7));
-    assert!(shown.contains("quiet   10m  hung       bash"), "{shown}");
+    assert!(shown.contains("quiet         10m  hung       bash"), "{shown}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A board beside the simulator, which carries out its orders as its real loop would.
 
-use gentle_status::agent::request::{Outcome, RequestKind};
+use gentle_status::agent::request::{CommandLine, Outcome, RequestKind};
 use gentle_status::board::{Board, Exit, Purpose};
 use gentle_status::producer::Caller;
 
@@ -11,11 +11,13 @@ pub struct Console {
     pub board: Board,
     pub size: (usize, usize),
     calls: Vec<(usize, Caller, Purpose)>,
+    /// The commands that the board has started. A test gives them their outcomes.
+    pub commands: Vec<(Purpose, CommandLine)>,
 }
 
 impl Console {
     pub fn open(sim: &mut Sim, size: (usize, usize)) -> Console {
-        let mut console = Console { board: Board::default(), size, calls: Vec::new() };
+        let mut console = Console { board: Board::default(), size, calls: Vec::new(), commands: Vec::new() };
         console.pass_ms(sim, 200);
         console
     }
@@ -57,6 +59,8 @@ impl Console {
             }
         }
         self.shown(sim);
+        self.commands
+            .extend(self.board.poll_commands().into_iter().map(|(purpose, _, line)| (purpose, line)));
         for (purpose, order) in self.board.poll(sim.now) {
             let pi = (0..sim.pis.len()).find(|pi| sim.pane(*pi).id == order.agent_key.pane.as_str()).unwrap();
             let marked = |marked: Result<(), _>| {

@@ -66,7 +66,7 @@ const EXTENSION: Layers = &[
 ];
 
 /// What is in `cmd` and is no command.
-const SHARED_BY_COMMANDS: [&str; 5] = ["cli", "out", "plan", "prompt", "remote"];
+const SHARED_BY_COMMANDS: [&str; 6] = ["cli", "out", "plan", "prompt", "remote", "several"];
 
 type Allowed = BTreeMap<&'static str, Vec<&'static str>>;
 

@@ -120,7 +120,7 @@ fn a_link_that_hangs_shows_no_old_word_and_a_prompt_on_it_is_in_doubt_and_never_
     let mut watcher = Watcher::greeted(&mut sim);
     let agent = watcher.overview.agents().remove(1);
     let send = || {
-        let prompt = Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false };
+        let prompt = Request::Prompt { text: Prompt::parse("go").unwrap(), options: Default::default() };
         ServerRequest::Agent(agent.pane_id.clone(), RequestKind::Ask(agent.channel.unwrap(), prompt))
     };
     watcher.link.submit(watcher.now.boot, 0, SessionName::default(), send());

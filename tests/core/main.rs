@@ -5,6 +5,7 @@ mod board;
 mod board_actions;
 mod board_detail;
 mod board_safety;
+mod board_verbs;
 mod changes;
 mod config;
 mod config_keys;

@@ -37,7 +37,7 @@ fn watch_with(
 }
 
 fn watch(script: impl Fn(&mut Sim, u64)) -> (SessionOutcome, u64) {
-    watch_with(&mut Sim::open(), SitsThrough::Questions, false, script).0
+    watch_with(&mut Sim::open(), SitsThrough::AbortedRuns, false, script).0
 }
 
 fn telling(script: &[(u64, serde_json::Value)]) -> impl Fn(&mut Sim, u64) {
@@ -91,7 +91,7 @@ fn esc_and_then_another_prompt_still_end_in_a_finish() {
 fn a_resumed_sessions_old_finish_is_not_its_outcome() {
     let script = [(5, turn()), (6, failed_with(401)), (6, settle())];
     let (outcome, _) =
-        watch_with(&mut Sim::after([turn(), settle()]), SitsThrough::Questions, true, telling(&script));
+        watch_with(&mut Sim::after([turn(), settle()]), SitsThrough::AbortedRuns, true, telling(&script));
     assert_eq!(outcome, (SessionOutcome::Failed, 6));
 }
 
@@ -112,7 +112,7 @@ fn a_pi_without_our_extension_finishes_by_its_native_state() {
     let mut sim = Sim::open();
     sim.kill_producer(0);
     sim.records.clear();
-    let (outcome, _) = watch_with(sim.pass_secs(70), SitsThrough::Questions, false, |sim, second| {
+    let (outcome, _) = watch_with(sim.pass_secs(70), SitsThrough::AbortedRuns, false, |sim, second| {
         let state = if second == 2 { "working" } else { "idle" };
         let report = json!({ "source": "herdr:pi", "agent": "pi", "state": state, "agent_session_path": session_file("s"), "seq": u64::MAX / 2 + second });
         sim.ask_about(0, "pane.report_agent", report);
@@ -121,20 +121,27 @@ fn a_pi_without_our_extension_finishes_by_its_native_state() {
 }
 
 #[test]
-fn any_branch_or_folder_gives_a_name_that_begins_unlike_the_others_and_does_not_repeat_the_workspace() {
+fn a_worktrees_agent_is_named_after_its_branch_and_any_other_unlike_the_rest() {
     let long = "x".repeat(32);
     let cases = [
         ("feat/Login Fix", "tree", "login-fix"),
-        ("feat/login-fix", "api-login-fix", "bravo"),
-        ("feat/api-retry", "tree", "bravo"),
-        ("bravo", "bravo", "charlie"),
+        ("feat/login-fix", "api-login-fix", "login-fix"),
+        ("feat/api-retry", "tree", "api-retry"),
+        ("feat/api-limits", "tree", "feat-api-limits"),
+        ("api-limits", "tree", "api-limits-2"),
+        ("bravo", "bravo", "bravo"),
         ("42", "tree", "p42"),
         ("日本", "日本", "bravo"),
         (&format!("{long}y"), "tree", &long),
     ];
     for (branch, folder, name) in cases {
-        let kind = FolderKind::Worktree { repository: "/repo".to_owned() };
-        let folder = Folder { path: format!("/trees/{folder}"), kind, branch: Some(branch.to_owned()) };
+        let kind = FolderKind::Worktree;
+        let folder = Folder {
+            path: format!("/trees/{folder}"),
+            kind,
+            branch: Some(branch.to_owned()),
+            main_checkout: None,
+        };
         assert_eq!(Some(AgentName::derive(&folder, &["api-limits", "Alfa"])), AgentName::parse(name));
     }
     let mut names: Vec<String> = Vec::new();
@@ -228,7 +235,7 @@ fn pane(id: &str, agent: Option<&str>) -> Pane {
 #[test]
 fn only_the_root_of_a_linked_worktree_gets_a_worktree_panel_and_is_named_after_its_branch() {
     let cases = [
-        ("/trees/a", FolderKind::Worktree { repository: "/repo".to_owned() }, Some("feat/a")),
+        ("/trees/a", FolderKind::Worktree, Some("feat/a")),
         ("/repo", FolderKind::Primary, None),
         ("/trees/a/src", FolderKind::Generic, None),
     ];

@@ -261,7 +261,7 @@ fn background_work_that_wakes_nobody_neither_drops_a_held_prompt_nor_wipes_a_fin
     assert_eq!(json!(sim.agent(0).need()), "finish");
 
     sim.play([busy(true)]);
-    let request = Request::Prompt { text: Prompt::parse("next").unwrap(), has_timeout: false };
+    let request = Request::Prompt { text: Prompt::parse("next").unwrap(), options: Default::default() };
     sim.call(0, sim.pis[0].extension.address.unwrap(), &request);
     assert!(sim.pass_secs(5).pis[0].extension.prompts.is_empty());
     assert_eq!(sim.play([busy(false)]).pass_secs(30).pis[0].extension.prompts, ["next"]);
@@ -269,7 +269,7 @@ fn background_work_that_wakes_nobody_neither_drops_a_held_prompt_nor_wipes_a_fin
 
 /// Gives the number of its message.
 fn send_and_delegate(sim: &mut Sim) -> u64 {
-    let request = Request::Prompt { text: Prompt::parse("go").unwrap(), has_timeout: false };
+    let request = Request::Prompt { text: Prompt::parse("go").unwrap(), options: Default::default() };
     let caller = sim.call(0, sim.pis[0].extension.address.unwrap(), &request);
     let Some(Reply::Taken(taken)) = sim.pass_secs(1).take_replies(0, caller).pop() else { panic!() };
     sim.play([with(reply("toolUse"), json!({ "answer": 1 }))]).play(background("t", WORKER));

@@ -1,4 +1,4 @@
-//! Random minutes in which scripts send prompts and the board passes keys. The user works in the same Pi, its
+//! Random minutes in which scripts send, queue and steer prompts and the board passes keys. The user works in the same Pi, its
 //! hooks take or delay prompts, dialogs hide, delegates wake it, and either side is killed, reloaded or replaced.
 //! Pi reads its requests at random moments.
 
@@ -7,7 +7,7 @@ mod pi;
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use gentle_status::channel::{Prompt, Refusal, Reply, Request, Scope, TakenBy};
+use gentle_status::channel::{Prompt, PromptOptions, Refusal, Reply, Request, Scope, TakenBy};
 use gentle_status::producer::Caller;
 use gentle_status::wait::{WaitOptions, Wanted};
 use gentle_status::wire::to_extension::ToExtension;
@@ -25,6 +25,7 @@ struct Send {
     caller: Caller,
     text: String,
     session: u32,
+    steers: bool,
     last_reply: Option<Reply>,
     is_given: bool,
     /// It was withdrawn in time, or the run that it waited for did not finish.
@@ -32,6 +33,13 @@ struct Send {
     /// Each refusal for which something has happened since it was sent.
     true_reasons: Vec<Refusal>,
     has_had_its_answer: bool,
+}
+
+impl Send {
+    /// Its sender has gone, and nothing has happened for which the producer may drop it.
+    fn is_queued(&self) -> bool {
+        self.last_reply == Some(Reply::Queued) && !self.is_given && self.true_reasons.is_empty()
+    }
 }
 
 struct Scene {
@@ -93,7 +101,10 @@ impl Scene {
 
     fn take_a_step(&mut self) {
         match self.rng.u8(..36) {
-            0..=4 => self.send(),
+            0..=4 => {
+                let (steers, outlives_sender) = (self.rng.u8(..4) == 0, self.rng.u8(..3) == 0);
+                self.send(PromptOptions { steers, outlives_sender, ..PromptOptions::default() });
+            }
             5 => self.withdraw(),
             6..=10 => self.pi.answer(&mut self.sim),
             11 => self.cut_run_short("failed", Refusal::RunFailed, vec![failed_with(429), settle()]),
@@ -115,14 +126,18 @@ impl Scene {
         }
     }
 
-    fn send(&mut self) {
+    fn send(&mut self, options: PromptOptions) {
         let Some(address) = self.sim.pis[0].extension.address else { return };
         let text = format!("<prompt {}>", self.sends.len());
-        let request = Request::Prompt { text: Prompt::parse(&text).unwrap(), has_timeout: true };
+        let request = Request::Prompt {
+            text: Prompt::parse(&text).unwrap(),
+            options: PromptOptions { has_timeout: true, ..options },
+        };
         self.sends.push(Send {
             caller: self.sim.call(0, address, &request),
             text,
             session: self.session,
+            steers: options.steers,
             last_reply: None,
             is_given: false,
             must_not_be_given: self.pi.asks,
@@ -133,7 +148,7 @@ impl Scene {
 
     fn open_sends(&mut self) -> impl Iterator<Item = &mut Send> {
         self.hear_replies();
-        self.sends.iter_mut().filter(|send| send.last_reply.is_none())
+        self.sends.iter_mut().filter(|send| send.last_reply.is_none() || send.is_queued())
     }
 
     fn is_on_its_way_to_pi(&self, caller: Caller) -> bool {
@@ -142,12 +157,19 @@ impl Scene {
     }
 
     fn withdraw(&mut self) {
-        let open: Vec<Caller> = self.open_sends().map(|send| send.caller).collect();
+        let open: Vec<Caller> =
+            self.open_sends().filter(|send| !send.is_queued()).map(|send| send.caller).collect();
         let Some(caller) = self.rng.choice(open) else { return };
         let is_too_late = self.is_on_its_way_to_pi(caller);
         let send = self.sends.iter_mut().find(|send| send.caller == caller).unwrap();
         send.must_not_be_given |= !is_too_late;
         send.true_reasons.push(if is_too_late { Refusal::CutOff } else { Refusal::Withdrawn });
+        send.true_reasons.extend(
+            (send.steers && send.is_given)
+                .then_some([Refusal::NotYetTaken, Refusal::NotTaken])
+                .into_iter()
+                .flatten(),
+        );
         self.sim.hang_up_on(0, caller);
     }
 
@@ -232,18 +254,22 @@ impl Scene {
     }
 
     fn give_to_hooks(&mut self, message: Message) {
-        assert!(self.pi.has_settled(), "{message:?} was given to a busy Pi");
         let place = self.sends.iter().position(|send| send.text == message.text).unwrap();
-        assert!(self.sends[place..].iter().all(|send| !send.is_given), "{message:?} is out of turn");
+        let steers = self.sends[place].steers;
+        assert!(self.pi.has_settled() || (steers && !self.pi.asks), "{message:?} was given to a busy Pi");
+        let mut later = self.sends[place..].iter().filter(|send| steers || !send.steers);
+        assert!(later.all(|send| !send.is_given), "{message:?} is out of turn");
         let send = &mut self.sends[place];
         assert!(!send.must_not_be_given, "{send:?} was given to Pi");
         assert_eq!(send.session, self.session, "{message:?} has reached another session");
         send.is_given = true;
         self.sim.tell(0, with(bare("input"), extensions_input()));
+        let untaken =
+            &[Refusal::NotTaken, Refusal::NotYetTaken, Refusal::BackInEditor][..if steers { 3 } else { 1 }];
         match self.rng.u8(..6) {
-            0 if self.has_hooks => send.true_reasons.push(Refusal::NotTaken),
+            0 if self.has_hooks => send.true_reasons.extend(untaken),
             1 if self.has_hooks => {
-                send.true_reasons.push(Refusal::NotTaken);
+                send.true_reasons.extend(untaken);
                 self.pi.delayed.push_back(message);
             }
             _ => self.pi.take(&mut self.sim, message),
@@ -290,7 +316,7 @@ impl Scene {
     }
 
     fn check_that_a_prompt_and_a_key_still_arrive(&mut self) {
-        self.send();
+        self.send(PromptOptions::default());
         self.keep_up();
         assert!(self.pi.is_running, "{:?} has not arrived", self.sends.last());
 
@@ -319,6 +345,7 @@ impl Scene {
         for send in &self.sends {
             let is_right = match &send.last_reply {
                 Some(Reply::Taken(_)) => self.pi.heard.contains(&send.text),
+                Some(Reply::Queued) => !send.is_queued(),
                 Some(Reply::Refused { why }) => {
                     send.true_reasons.contains(why) && (why.may_have_arrived() || !send.is_given)
                 }

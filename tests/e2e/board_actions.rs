@@ -112,3 +112,25 @@ fn five_questions_three_finishes_and_an_outage_of_six_are_dealt_with_on_the_boar
     wait_for(8, || waiting(&world).matches("=done").count());
     board.wait_screen("type to filter");
 }
+
+#[test]
+fn a_tab_that_the_board_opens_keeps_trying_until_it_is_closed() {
+    let (world, model) = with_pi_that_never_retries();
+    let pane = crate::pi::open_pi(&world);
+    fail_all(&world, &model, std::slice::from_ref(&pane), 600);
+    let board = Terminal::open_board(&world);
+    board.wait_screen("1 needs you");
+    board.send(";k");
+    board.wait_screen("A new tab keeps trying");
+    model.asked().limit(600);
+    let panes = world.call("pane.list", json!({}));
+    let mut ids =
+        panes["panes"].as_array().unwrap().iter().map(|it| it["pane_id"].as_str().unwrap().to_owned());
+    let tab = Pane { world: &world, id: ids.find(|id| id.ends_with(":p2")).unwrap() };
+    tab.wait_words("the next try is in");
+    board.send("\x11");
+    wait_for(0, || world.running("board").len());
+    assert_eq!(world.running("retry").len(), 1);
+    world.call("pane.close", json!({ "pane_id": tab.id }));
+    wait_for(0, || world.running("retry").len());
+}

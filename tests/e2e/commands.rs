@@ -11,7 +11,7 @@ fn every_command_has_help_and_a_bad_argument_exits_2_having_touched_nothing() {
     let world = stand_in();
     let files = || world.sh("find . -printf '%p %T@\\n' | sort");
     let before = files();
-    let commands = "setup uninstall help completions configure sidebar moshi doctor trace whois perf open wait summary next back board dismiss unread log produce presence remark";
+    let commands = "setup uninstall help completions configure sidebar moshi doctor trace whois perf open wait abort close diff summary next back board dismiss unread log produce presence remark";
     for command in commands.split(' ') {
         assert!(
             world.gentle(&[command, "--help"]).ok().starts_with(&format!("Usage: gentle-status {command}"))

@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::agent::request::CommandLine;
 use crate::agent::target::Target;
 use crate::cmd::cli::parameter::{Count, Flag, FlagChoice, Positional, Syntax, Value, ValueOption};
-use crate::host::error::CommandError;
+use crate::host::error::{CommandError, CommandResult};
 use crate::time::parse_span;
+use crate::wire::git::Revision;
 
 /// The name of every positional argument that is an agent, so that it can be one on another server.
 pub const TARGET_NAME: &str = "target";
@@ -22,6 +23,13 @@ pub const TIMEOUT: ValueOption<Duration> = ValueOption {
         parse: |typed| Duration::try_from_secs_f64(typed.to_str()?.parse().ok()?).ok(),
     },
     help: "",
+};
+
+/// A further target, for a command whose other operands leave no room for several.
+pub const AND: ValueOption<Target> = ValueOption {
+    name: "and",
+    value: TARGET.value,
+    help: "Another agent to do the same for; may be repeated",
 };
 
 /// The words of a command line, sorted by their form and not yet checked.
@@ -92,7 +100,7 @@ impl Args {
         Ok(args)
     }
 
-    fn check_at_most_one(&self, flags: &[Flag]) -> Result<(), CommandError> {
+    pub fn check_at_most_one(&self, flags: &[Flag]) -> Result<(), CommandError> {
         let given: Vec<&str> = flags.iter().filter(|flag| self.has(flag)).map(|flag| flag.name).collect();
         match given[..] {
             [one, other, ..] => Err(self.usage_error(format!("--{one} and --{other} do not go together"))),
@@ -129,7 +137,7 @@ impl Args {
     /// The same command with other targets, for another server to run.
     pub fn with_targets(&self, targets: &[&str]) -> Result<CommandLine, CommandError> {
         let flags = self.flags.iter().map(|flag| format!("--{flag}"));
-        let options = self.options.iter().filter(|(name, _)| name != TIMEOUT.name);
+        let options = self.options.iter().filter(|(name, _)| name != TIMEOUT.name && name != AND.name);
         let options = options.map(|(name, value)| format!("--{name}={value}"));
         let others =
             self.positionals.iter().filter(|(name, _)| *name != TARGET_NAME).map(|(_, typed)| {
@@ -148,12 +156,21 @@ impl Args {
     /// As they were typed.
     pub fn targets(&self) -> Vec<&str> {
         let typed = self.positionals.iter().filter(|(name, _)| *name == TARGET_NAME);
-        typed.map(|(_, typed)| typed.to_str().unwrap_or_default()).collect()
+        let further =
+            self.options.iter().filter(|(name, _)| name == AND.name).map(|(_, typed)| typed.as_str());
+        typed.map(|(_, typed)| typed.to_str().unwrap_or_default()).chain(further).collect()
     }
 
-    /// Whether an operand stands for standard input.
+    pub fn check_targets(&self) -> CommandResult {
+        let targets = self.targets();
+        let are_sound = !targets.is_empty() && targets.iter().all(|typed| Target::parse(typed).is_some());
+        if are_sound { Ok(()) } else { Err(self.expected(&TARGET)) }
+    }
+
+    /// Whether an operand or an option's value stands for standard input.
     pub fn reads_input(&self) -> bool {
         self.positionals.iter().any(|(name, typed)| *name != TARGET_NAME && typed == "-")
+            || self.options.iter().any(|(_, typed)| typed == "-")
     }
 
     pub fn is_given<T>(&self, positional: &Positional<T>) -> bool {
@@ -195,3 +212,14 @@ pub const DURATION: Value<Duration> = Value::Free {
 
 pub const EVERYWHERE: Flag =
     Flag::new("everywhere", "Every Herdr session, on this machine and those of `machines`");
+
+pub const THROUGH_QUESTIONS: Flag =
+    Flag::new("through-questions", "Go on waiting while the agent asks you something");
+
+pub const EXPAND: Flag = Flag::new("expand", "Run a /template, /skill:name or extension's /command");
+
+pub const REVISION: Value<Revision> = Value::Free {
+    placeholder: "COMMIT",
+    expected: "a branch, a tag or a commit",
+    parse: |typed| Revision::parse(typed.to_str()?),
+};

@@ -8,7 +8,10 @@ mod help;
 mod parameter;
 mod parse;
 
-pub use crate::cmd::cli::args::{Args, DURATION, EVERYWHERE, Format, OPTIONAL_TARGET, TARGET, TIMEOUT};
+pub use crate::cmd::cli::args::{
+    AND, Args, DURATION, EVERYWHERE, EXPAND, Format, OPTIONAL_TARGET, REVISION, TARGET, THROUGH_QUESTIONS,
+    TIMEOUT,
+};
 pub use crate::cmd::cli::command::{Command, Group, Handler, Name, PROGRAM};
 pub use crate::cmd::cli::completions::{COMMAND_PLACEHOLDER, Shell, completions};
 pub use crate::cmd::cli::help::{overview, page};

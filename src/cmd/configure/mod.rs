@@ -28,8 +28,8 @@ pub const COMMAND: Command = Command {
     about: "\
 Manages our sidebar rows, which are a marked block in Herdr's config.toml.
 --layout or --palette alone applies and reloads. Both choices are remembered.
-The other choices act at once and edit no config. --recommended makes the five
-that most people want, and adds a summary to the tab bar.",
+The other choices act at once. --recommended makes the five that most people
+want, and adds a summary to the tab bar, which follows --board.",
     parameters: &[&VERB, &RECOMMENDED, &DEFAULTS, &RELOAD, &LAYOUT, &PALETTE, &AllPreferences, &Flag::JSON],
     run,
 };
@@ -127,6 +127,12 @@ fn run(env: &Env, args: &Args) -> CommandResult {
             let remarks = preferences.apply(env).map_err(conflict)?;
             told.extend(preferences.describe(env).into_iter().chain(remarks));
         }
+        if preferences.names("board")
+            && let Some(change) = presets::change_summary(env, None, false).map_err(conflict)?
+        {
+            told.push(change);
+            reload_herdr(env, Reload::IfHerdrRuns, &mut told)?;
+        }
         Ok(())
     };
     let outcome = carry_out();
@@ -144,7 +150,7 @@ fn apply_preset(env: &Env, preset: Preset, told: &mut Vec<String>) -> CommandRes
         remarks.push(format!("the layout was left as it is: {}", refusal.message));
     }
     let is_backed_up = config_file::read(env).map_err(conflict)? != config_before;
-    remarks.extend(preset.change_summary(env, is_backed_up).map_err(conflict)?);
+    remarks.extend(presets::change_summary(env, Some(preset), is_backed_up).map_err(conflict)?);
     remarks.extend(preferences.apply(env).map_err(conflict)?);
     told.extend(presets::changes(&before, &Choices::read(env)));
     told.extend(remarks);

@@ -71,7 +71,7 @@ const TABLE: [Preference; 8] = [
         flag: "board",
         field: "board",
         takes: Takes::OneOf { words: &["here", "everywhere"], recommended: None },
-        help: "What the board's key shows",
+        help: "What the keys and the tab bar cover",
     },
 ];
 
@@ -150,6 +150,10 @@ impl PreferenceRequest {
 
     pub fn is_explicit(&self) -> bool {
         !self.0.is_empty()
+    }
+
+    pub fn names(&self, field: &str) -> bool {
+        self.0.contains_key(field)
     }
 
     /// Refuses now what [`apply`](Self::apply) could not do.

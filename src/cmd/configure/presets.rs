@@ -38,27 +38,28 @@ impl Preset {
             Preset::Defaults => PreferenceRequest::defaults(),
         })
     }
+}
 
-    /// Returns what to tell the user. With `is_backed_up`, the rows have just been written.
-    pub fn change_summary(self, env: &Env, is_backed_up: bool) -> Result<Option<String>, CommandError> {
-        let is_wanted = self == Preset::Recommended;
-        match config_keys::plan(env, is_wanted)? {
-            SummaryChange::None => Ok(None),
-            SummaryChange::ByHand(what) => Ok(Some(what)),
-            SummaryChange::Edit(edit) => {
-                (if is_backed_up { edit.without_backup() } else { edit })
-                    .commit(env, warn_of_failed_backup)?;
-                Ok(Some(
-                    if is_wanted {
-                        "added a summary to the tab bar"
-                    } else {
-                        "took our summary out of the tab bar"
-                    }
-                    .into(),
-                ))
-            }
-        }
-    }
+/// Adds or removes our summary as the preset has it, and has it follow `--board`. Returns what to tell the user. With
+/// `is_backed_up`, the rows have just been written.
+pub fn change_summary(
+    env: &Env,
+    preset: Option<Preset>,
+    is_backed_up: bool,
+) -> Result<Option<String>, CommandError> {
+    let edit = match config_keys::plan(env, preset.map(|preset| preset == Preset::Recommended))? {
+        SummaryChange::None => return Ok(None),
+        SummaryChange::ByHand(what) => return Ok(Some(what)),
+        SummaryChange::Edit(edit) if is_backed_up => edit.without_backup(),
+        SummaryChange::Edit(edit) => edit,
+    };
+    edit.commit(env, warn_of_failed_backup)?;
+    let done = match preset {
+        Some(Preset::Recommended) => "added a summary to the tab bar",
+        Some(Preset::Defaults) => "took our summary out of the tab bar",
+        None => "the summary in the tab bar now counts the same servers as the board",
+    };
+    Ok(Some(done.to_owned()))
 }
 
 /// Only a notice that has gone out proves that a desktop is there. Until a daemon runs, this shell stands in for it.

@@ -2,6 +2,7 @@
 
 mod panel;
 mod start;
+mod worktree;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,12 +10,13 @@ use std::time::Duration;
 use crate::agent::survey::Survey;
 use crate::channel::{Prompt, TakenBy};
 use crate::cmd::cli::{
-    self, Args, Command, Count, Flag, FlagChoice, Format, Group, Name, Positional, Repeated, Value,
-    ValueOption,
+    self, Args, Command, Count, EXPAND, Flag, FlagChoice, Format, Group, Name, Positional, REVISION,
+    Repeated, Value, ValueOption,
 };
 use crate::cmd::open::panel::{check_pane_is_in, find_folder, open_panel};
 use crate::cmd::open::start::Start;
-use crate::cmd::out::{complain, say, say_json};
+use crate::cmd::out::{complain, say, say_answer, say_json};
+use crate::cmd::{prompt, remote};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{read_files, survey};
@@ -25,27 +27,33 @@ use crate::run::wait::Waiting;
 use crate::stored::record::Extent;
 use crate::sys::{clock, process};
 use crate::wait::{SitsThrough, Wait, Wanted};
+use crate::wire::git::{BranchName, Revision};
 use crate::wire::herdr::{PaneId, Request};
+use crate::wire::server::ServerName;
 
 pub const COMMAND: Command = Command {
     name: Name::Word("open"),
     group: Group::Work,
     summary: "Start a Pi in a new workspace or tab",
     about: "Starts Pi in the folder PATH, in a new workspace. A linked git worktree gets its
-own workspace, or a tab there if that is open already. What follows `--` is
-passed on to Pi.",
+own workspace, or a tab there if that is open already. With --branch, PATH is
+any folder of a repository. What follows `--` is passed on to Pi.",
     parameters: &[
         &PATH,
+        &BRANCH,
+        &BASE,
+        &SERVER,
         &TAB,
         &SESSION,
         &NAME,
         &PROMPT,
+        &EXPAND,
         &UNTIL,
         &TIMEOUT,
         &JSON,
         &Repeated(&FOR_PI, Count::AfterDashes),
     ],
-    run: |env, args| command(env, &options(args)?),
+    run,
 };
 
 const PATH: Positional<PathBuf> = Positional {
@@ -63,6 +71,26 @@ const FOR_PI: Positional<PiArgument> = Positional {
         expected: "arguments for Pi that hold no control character, and leave its name and session to `open`",
         parse: |typed| PiArgument::parse(typed.to_str()?),
     },
+};
+const BRANCH: ValueOption<BranchName> = ValueOption {
+    name: "branch",
+    value: Value::Free {
+        placeholder: "NAME",
+        expected: "a name that git takes for a branch, such as fix/login",
+        parse: |typed| BranchName::parse(typed.to_str()?),
+    },
+    help: "Make this branch, and a worktree for it",
+};
+const BASE: ValueOption<Revision> =
+    ValueOption { name: "base", value: REVISION, help: "Where that branch begins, if not at HEAD" };
+const SERVER: ValueOption<ServerName> = ValueOption {
+    name: "server",
+    value: Value::Free {
+        placeholder: "SERVER",
+        expected: "a machine, a Herdr session or machine:session",
+        parse: |typed| ServerName::parse(typed.to_str()?),
+    },
+    help: "On this machine or Herdr session",
 };
 const TAB: Flag = Flag::new("tab", "Open a tab in the folder's workspace, if it has one");
 const SESSION: ValueOption<SessionId> = ValueOption {
@@ -103,7 +131,28 @@ const TIMEOUT: ValueOption<Duration> =
     ValueOption { help: "Wait for the outcome, for at most this long", ..cli::TIMEOUT };
 const JSON: Flag = Flag::new("json", "Print lines of JSON: one when it has opened, one for the outcome");
 
+fn run(env: &Env, args: &Args) -> CommandResult {
+    let options = options(args)?;
+    let Some(server) = args.option(&SERVER)? else { return command(env, &options.with_prompt_read()?) };
+    let mut line = args.with_targets(&[])?;
+    line.args.retain(|argument| !argument.starts_with("--server="));
+    // The shell here has put this machine's home in place of `~`.
+    if let Ok(below) = options.path.strip_prefix(&env.home)
+        && let Some(path) = line.args.iter_mut().skip_while(|argument| *argument != "--").nth(1)
+    {
+        *path = format!("~/{}", below.display());
+    }
+    remote::relay(env, args, server, line, say_answer, remote::fail)
+}
+
 fn options(args: &Args) -> Result<Options, CommandError> {
+    let (branch, base) = (args.option(&BRANCH)?, args.option(&BASE)?);
+    if base.is_some() && branch.is_none() {
+        return Err(args.usage_error("--base needs --branch"));
+    }
+    if branch.is_some() && (args.has(&TAB) || args.option(&SESSION)?.is_some()) {
+        return Err(args.usage_error("--branch goes with neither --tab nor --session"));
+    }
     let timeout = args.option(&TIMEOUT)?;
     let unless_chosen = if timeout.is_some() { Until::EndedOrNeverStarted } else { Until::Opened };
     Ok(Options {
@@ -112,10 +161,9 @@ fn options(args: &Args) -> Result<Options, CommandError> {
         wants_tab: args.has(&TAB),
         session: args.option(&SESSION)?,
         name: args.option(&NAME)?,
-        prompt: args
-            .option(&PROMPT)?
-            .map(|typed| if typed.as_str() == "-" { crate::cmd::prompt::read("-") } else { Ok(typed) })
-            .transpose()?,
+        new_branch: branch.map(|branch| (branch, base.unwrap_or_else(Revision::head))),
+        prompt: args.option(&PROMPT)?,
+        expands: args.has(&EXPAND),
         until: args.choice(&UNTIL).unwrap_or(unless_chosen),
         timeout,
         format: args.format(),
@@ -137,10 +185,20 @@ struct Options {
     wants_tab: bool,
     session: Option<SessionId>,
     name: Option<AgentName>,
+    /// With the commit at which it begins.
+    new_branch: Option<(BranchName, Revision)>,
     prompt: Option<Prompt>,
+    expands: bool,
     until: Until,
     timeout: Option<Duration>,
     format: Format,
+}
+
+impl Options {
+    fn with_prompt_read(self) -> Result<Options, CommandError> {
+        let prompt = self.prompt.map(|typed| prompt::read(typed.as_str())).transpose()?;
+        Ok(Options { prompt, ..self })
+    }
 }
 
 fn command(env: &Env, options: &Options) -> CommandResult {
@@ -168,8 +226,14 @@ fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<
         Some(id) => Session::Resumed(id.clone()),
         None => Session::New(SessionId::from_random(process::random()?)),
     };
-    let chosen = open_panel(env, &folder, options.wants_tab)
-        .map_err(|failure| CommandError::new(format!("cannot open a workspace or tab: {failure}")))?;
+    let (folder, chosen) = match &options.new_branch {
+        Some((branch, base)) => worktree::create(env, &folder, branch, base)?,
+        None => {
+            let chosen = open_panel(env, &folder, options.wants_tab)
+                .map_err(|failure| CommandError::new(format!("cannot open a workspace or tab: {failure}")))?;
+            (folder, chosen)
+        }
+    };
     check_pane_is_in(env, &chosen.pane, &folder.path)?;
     let pane = &chosen.pane.pane_id;
     let mut start = Start::new(env, pane, &session, &options.for_pi);
@@ -181,8 +245,11 @@ fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<
         started.map_err(|cause| CommandError::new(format!("Pi did not start in pane {pane}: {cause}")))?;
     let before_prompt =
         if options.until == Until::Opened { None } else { Some(survey(env).map_err(CommandError::new)?) };
-    let taken =
-        options.prompt.as_ref().map_or(Ok(None), |text| start::send(env, pane, text)).map_err(|cause| {
+    let taken = options
+        .prompt
+        .as_ref()
+        .map_or(Ok(None), |text| start::send(env, pane, text, options.expands))
+        .map_err(|cause| {
             CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))
         })?;
     Ok((Opened::new(folder, chosen, &session, &name), before_prompt, taken))
@@ -215,7 +282,7 @@ fn wait_for_outcome(
     let mut times = env.watch_times();
     times.limit = options.timeout.unwrap_or(times.limit);
     let sits_through =
-        if options.until == Until::Ended { SitsThrough::LateStart } else { SitsThrough::Questions };
+        if options.until == Until::Ended { SitsThrough::LateStart } else { SitsThrough::AbortedRuns };
     let mut wait_options = times.wait_options(sits_through, options.session.is_some());
     if let Some(taken) = taken {
         wait_options.wanted = Wanted::Message(taken);

@@ -15,7 +15,11 @@ fn is_same_folder(reported: &str, real: &str) -> bool {
 /// The path is resolved first, because Herdr opens `$HOME` in place of a folder that does not exist, and
 /// opens a second panel for a symlink.
 pub fn find_folder(env: &Env, typed: &Path) -> Result<Folder, CommandError> {
-    let real = typed.canonicalize().map_err(|error| CommandError::file("open", typed, error))?;
+    let real = env
+        .expand(typed)
+        .unwrap_or_default()
+        .canonicalize()
+        .map_err(|error| CommandError::file("open", typed, error))?;
     if !real.is_dir() {
         return Err(CommandError::file("open", typed, "it is not a folder"));
     }
@@ -35,7 +39,7 @@ pub fn open_panel(env: &Env, folder: &Folder, wants_tab: bool) -> Result<ChosenP
         let pane = env.herdr.ask_pane(Request::CreateTab { workspace, cwd: path.clone() })?;
         return Ok(ChosenPane { pane, fallback: None });
     }
-    let FolderKind::Worktree { repository } = &folder.kind else {
+    let (FolderKind::Worktree, Some(repository)) = (&folder.kind, &folder.main_checkout) else {
         return Ok(ChosenPane { pane: open_normal_panel(env, path)?, fallback: None });
     };
     let before = env.herdr.ask_panes(Request::ListPanes)?;

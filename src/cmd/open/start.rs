@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::channel::{Prompt, Refusal, TakenBy};
+use crate::channel::{Prompt, PromptOptions, Refusal, TakenBy};
 use crate::cmd::out::complain;
 use crate::host::env::Env;
 use crate::host::herdr::survey::survey;
@@ -143,8 +143,13 @@ const TAKEN_WITHIN: Duration = Duration::from_secs(60);
 
 /// Says where a run has taken it, if that is known. Only a refused prompt is sent again, because one that
 /// got no answer may have arrived.
-pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<TakenBy>, String> {
+pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt, expands: bool) -> Result<Option<TakenBy>, String> {
     let gives_up_at = clock::boot() + TAKEN_WITHIN;
+    let options = PromptOptions { expands, ..PromptOptions::default() };
+    let type_it = || match prompt.command_name() {
+        Some(_) if expands => Some(Err(Refusal::NoChannel.to_string())),
+        _ => type_it(env, pane, prompt),
+    };
     let attempt = || {
         let survey = match survey(env) {
             Ok(survey) => survey,
@@ -152,11 +157,11 @@ pub fn send(env: &Env, pane: &PaneId, prompt: &Prompt) -> Result<Option<TakenBy>
         };
         let listed = survey.herdr.panes.iter().find(|listed| listed.pane_id == *pane);
         let address = listed.and_then(|listed| survey.agent(listed, clock::now().wall).channel);
-        let Some(address) = address else { return type_it(env, pane, prompt) };
-        match channel::send_prompt(&env.herdr, address, prompt.clone(), Some(gives_up_at), || ()) {
-            Ok(taken) => Some(Ok(Some(taken))),
+        let Some(address) = address else { return type_it() };
+        match channel::send_prompt(&env.herdr, address, prompt.clone(), options, Some(gives_up_at), || ()) {
+            Ok(reply) => Some(Ok(reply.taken_by())),
             Err(Refusal::NotTaken) => Some(Ok(None)),
-            Err(Refusal::NoChannel) => type_it(env, pane, prompt),
+            Err(Refusal::NoChannel) => type_it(),
             Err(Refusal::Asks | Refusal::NoAnswer | Refusal::Withdrawn) => None,
             Err(why) if why.may_have_arrived() => {
                 Some(Err(format!("{why}, so it may have arrived after all")))

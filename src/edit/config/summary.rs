@@ -22,6 +22,12 @@ pub const ENTRY: &str = concat!(
     r#"# added by gentle-status configure", interval_seconds = 2 }"#
 );
 
+/// [`TabBar`] knows our entry only as it is for this server, so a config is turned to that form first.
+pub fn with_reach(config: &str, is_everywhere: bool) -> String {
+    let everywhere = ENTRY.replace(" summary ", " summary --everywhere ");
+    if is_everywhere { config.replace(ENTRY, &everywhere) } else { config.replace(&everywhere, ENTRY) }
+}
+
 pub struct TabBar<'a>(Document<'a>);
 
 impl<'a> TabBar<'a> {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::channel::{
-    Address, MAX_REPLY_BYTES, PI_RESPONDS_WITHIN, Prompt, Reading, Refusal, Reply, Request, Scope, TakenBy,
+    Address, MAX_REPLY_BYTES, PI_RESPONDS_WITHIN, Prompt, PromptOptions, Reading, Refusal, Reply, Request,
+    Scope,
 };
 use crate::host::env::Env;
 use crate::host::herdr::Herdr;
@@ -159,16 +160,18 @@ pub fn reach<T>(
     poll::wait_for(limit, attempt).unwrap_or(Err(refusal))
 }
 
-/// Returns once a run has taken the prompt. If it is still held at `withdraw_at`, it is taken back.
+/// Returns the last reply: a run has taken the prompt, it is queued, or it was a command. If it is still held at
+/// `withdraw_at`, it is taken back.
 pub fn send_prompt(
     herdr: &Herdr,
     address: Address,
     text: Prompt,
+    options: PromptOptions,
     withdraw_at: Option<Boot>,
     tell_held: impl Fn(),
-) -> Result<TakenBy, Refusal> {
-    let mut call =
-        ChannelCall::start(herdr, address, Request::Prompt { text, has_timeout: withdraw_at.is_some() });
+) -> Result<Reply, Refusal> {
+    let options = PromptOptions { has_timeout: withdraw_at.is_some(), ..options };
+    let mut call = ChannelCall::start(herdr, address, Request::Prompt { text, options });
     loop {
         match poll::next_output(&mut call) {
             Ok(Reply::Accepted { is_held: true }) => {
@@ -179,9 +182,25 @@ pub fn send_prompt(
             Ok(Reply::Accepted { is_held: false }) => {
                 call.withdraw_at(withdraw_at.map(|at| at.max(clock::boot() + HANDED_OVER_WITHIN)));
             }
-            Ok(Reply::Taken(taken)) => return Ok(taken),
             Ok(Reply::Refused { why }) => return Err(why),
-            _ => return Err(Refusal::CutOff),
+            last => return last.map_err(|_| Refusal::CutOff),
+        }
+    }
+}
+
+/// Returns the last reply, unless that is a refusal. A busy Pi is waited for until `ends_at`, or for the usual time.
+pub fn ask(
+    herdr: &Herdr,
+    address: Address,
+    request: Request,
+    ends_at: Option<Boot>,
+) -> Result<Reply, Refusal> {
+    let mut call = ChannelCall::start(herdr, address, request).waiting_until(ends_at);
+    loop {
+        match poll::next_output(&mut call).map_err(|_| Refusal::CutOff)? {
+            Reply::Refused { why } => return Err(why),
+            reply if reply.is_last() => return Ok(reply),
+            _ => {}
         }
     }
 }
@@ -193,10 +212,8 @@ pub fn read(
     message: Option<u64>,
     ends_at: Option<Boot>,
 ) -> Result<Reading, Refusal> {
-    let call = ChannelCall::start(herdr, address, Request::Read { scope: Scope::Whole, message });
-    match poll::finish(call.waiting_until(ends_at)) {
-        Ok(Reply::Read(reading)) => Ok(reading),
-        Ok(Reply::Refused { why }) => Err(why),
+    match ask(herdr, address, Request::Read { scope: Scope::Whole, message }, ends_at)? {
+        Reply::Read(reading) => Ok(reading),
         _ => Err(Refusal::NotUnderstood),
     }
 }

@@ -7,12 +7,15 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value as Json;
+
 use crate::host::error::CommandError;
 use crate::host::herdr::Herdr;
 use crate::host::state::stored_file::StoredFile;
 use crate::host::state::{SETTINGS, StateDir};
 use crate::stored::refresh;
 use crate::sys::{file, process, terminal};
+use crate::wire::from_json_text;
 use crate::wire::herdr::{PLUGIN_ID, PaneId, REMARK_VARIABLE};
 use crate::wire::moshi::Terminal;
 use crate::wire::server::SessionName;
@@ -180,6 +183,21 @@ impl Env {
 
     pub fn users_program(&self, name: &str) -> Option<PathBuf> {
         Some(self.home.join(USERS_PROGRAMS).join(name)).filter(|path| process::is_executable(path))
+    }
+
+    pub fn temporary_folder(&self) -> PathBuf {
+        path("TMPDIR").unwrap_or_else(|| "/tmp".into())
+    }
+
+    pub fn less_options(&self) -> Option<String> {
+        text("LESS")
+    }
+
+    /// Where the user is. Herdr starts a popup in the plugin's own folder, and names the focused pane's.
+    pub fn users_folder(&self) -> Option<String> {
+        let context = text("HERDR_PLUGIN_CONTEXT_JSON").and_then(|json| from_json_text::<Json>(&json).ok());
+        let focused = context.and_then(|context| Some(context["focused_pane_cwd"].as_str()?.to_owned()));
+        focused.or_else(|| std::env::current_dir().ok()?.into_os_string().into_string().ok())
     }
 
     pub fn git(&self) -> OsString {

@@ -14,8 +14,10 @@ use crate::fleet::link::Link;
 use crate::fleet::ssh::NO_ANSWER;
 use crate::fleet::{FleetEvent, Overview};
 use crate::host::env::Env;
+use crate::host::error::CommandError;
 use crate::host::fleet::local::{LocalServer, SessionWatch};
 use crate::host::fleet::remote::Remote;
+use crate::host::settings;
 use crate::sys::child::Process;
 use crate::sys::clock;
 use crate::sys::poll::{Interest, Pollable, Poller, Ready};
@@ -26,7 +28,7 @@ use crate::wire::server::{Absence, Location, Machine, ServerName};
 pub const ONE_LOOK_TAKES: Duration = Duration::from_secs(5);
 
 /// Each request has a tag, which comes back with its outcomes. What is still under way stops when this is dropped.
-pub struct Fleet<Tag: Clone> {
+pub struct Fleet<Tag: Clone = ()> {
     env: Env,
     machines: Vec<Machine>,
     servers: Vec<LocalServer<Tag>>,
@@ -62,6 +64,14 @@ impl<Tag: Clone> Fleet<Tag> {
         fleet.events.push(FleetEvent::Agents { server: None, agents, daemon_is_running: true });
         fleet.servers.push(LocalServer::new(env, None, Some(survey)));
         Ok(fleet)
+    }
+
+    /// Watches every session of this machine, and the user's other machines.
+    pub fn everywhere(env: &Env) -> Result<Fleet<Tag>, CommandError> {
+        Ok(Fleet::new(env, &settings::read(env)?.machines)?
+            .and_own_server()
+            .and_other_sessions()
+            .and_machines())
     }
 
     /// Also watches the command's own server, which may be down.
@@ -185,35 +195,41 @@ impl<Tag: Clone> Fleet<Tag> {
             goes_on
         });
         if take_due(&mut self.ends_at, now.boot) {
-            self.give_up(now.boot);
+            self.give_up_on_servers(now.boot, |_| true);
+            for (tag, _) in self.commands.drain(..) {
+                let lost = Outcome::Lost { why: NO_ANSWER.to_owned(), has_begun: true };
+                self.events.push(FleetEvent::Outcome(tag, lost));
+            }
         }
     }
 
-    fn give_up(&mut self, now: Boot) {
+    /// `is_chosen` is told whether a server has answered yet.
+    fn give_up_on_servers(&mut self, now: Boot, is_chosen: fn(bool) -> bool) {
         self.sessions = None;
-        for server in self.servers.drain(..).filter(|server| !server.is_settled()) {
-            let absence = Absence { server: server.name, why: NO_ANSWER.to_owned(), last_heard: None };
-            self.events.push(FleetEvent::Absent(absence));
+        for server in self.servers.extract_if(.., |server| is_chosen(server.is_settled())) {
+            if !server.is_settled() {
+                let absence = Absence { server: server.name, why: NO_ANSWER.to_owned(), last_heard: None };
+                self.events.push(FleetEvent::Absent(absence));
+            }
         }
-        for mut remote in self.remotes.drain(..) {
+        for mut remote in self.remotes.extract_if(.., |remote| is_chosen(remote.link.is_settled())) {
             remote.link.give_up();
             remote.act(now, &mut self.events);
         }
-        for (tag, _) in self.commands.drain(..) {
-            self.events
-                .push(FleetEvent::Outcome(tag, Outcome::Lost { why: NO_ANSWER.to_owned(), has_begun: true }));
-        }
     }
-}
 
-impl Fleet<()> {
-    /// Blocks until every server has answered, or for `limit`.
-    pub fn look_once(mut self, limit: Duration) -> io::Result<Overview> {
-        self.ends_at = Some(clock::boot() + limit);
+    /// Blocks until every server has answered, or for `limit`. Those that have answered still take requests.
+    pub fn look_once(&mut self, limit: Duration) -> io::Result<Overview> {
+        let mut gives_up_at = Some(clock::boot() + limit);
         let mut overview = Overview::default();
         while !self.is_settled() {
-            for event in self.wait(Interest::default())?.1 {
+            let mut interest = Interest::default();
+            interest.until(gives_up_at);
+            for event in self.wait(interest)?.1 {
                 overview.take(event);
+            }
+            if take_due(&mut gives_up_at, clock::boot()) {
+                self.give_up_on_servers(clock::boot(), |has_answered| !has_answered);
             }
         }
         Ok(overview)

@@ -74,9 +74,14 @@ pub fn find(env: &Env, survey: &Survey, target: &Target, now: Wall) -> Result<Ag
 /// For a command that needs an agent to be there.
 pub fn find_agent(env: &Env, target: &Target) -> Result<(Survey, Agent), CommandError> {
     let survey = survey(env).map_err(CommandError::new)?;
-    let agent = find(env, &survey, target, clock::now().wall).map_err(CommandError::new)?;
+    let agent = agent_in(env, &survey, target)?;
+    Ok((survey, agent))
+}
+
+pub fn agent_in(env: &Env, survey: &Survey, target: &Target) -> Result<Agent, CommandError> {
+    let agent = find(env, survey, target, clock::now().wall).map_err(CommandError::new)?;
     if agent.state.is_none() {
         return Err(CommandError::new(TargetError::NotFound(target.clone())));
     }
-    Ok((survey, agent))
+    Ok(agent)
 }

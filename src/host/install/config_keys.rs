@@ -1,10 +1,13 @@
 //! Our keys and our summary in Herdr's `config.toml`: planning to add or remove them.
 
 use crate::edit::config::keys::{Binding, Clash, Keys};
-use crate::edit::config::summary::{ENTRY, TabBar};
+use crate::edit::config::summary::{ENTRY, TabBar, with_reach};
+use crate::edit::utf8;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, shown};
 use crate::host::install::config_file::{Edit, read, refused};
+use crate::host::settings;
+use crate::stored::settings::BoardReach;
 use crate::sys::file;
 
 /// What binding our actions would come to.
@@ -83,22 +86,28 @@ pub enum SummaryChange {
     ByHand(String),
 }
 
-/// A summary that the user has put there is never touched, and no second one is added.
-pub fn plan(env: &Env, is_wanted: bool) -> Result<SummaryChange, CommandError> {
+/// A summary that the user has put there is never touched, and no second one is added. With no word on whether ours is
+/// wanted, it only comes to count the servers that the board shows.
+pub fn plan(env: &Env, is_wanted: Option<bool>) -> Result<SummaryChange, CommandError> {
     let before = read(env)?;
-    let bar = TabBar::parse(&before).map_err(|error| refused(env, &error))?;
-    let name = shown(&env.config_file);
+    let for_here = with_reach(utf8(&before).map_err(|error| refused(env, &error))?, false);
+    let bar = TabBar::parse(for_here.as_bytes()).map_err(|error| refused(env, &error))?;
+    let is_everywhere = settings::read(env).unwrap_or_default().board == BoardReach::Everywhere;
+    let (name, entry) = (shown(&env.config_file), with_reach(ENTRY, is_everywhere));
     let (after, by_hand) = match is_wanted {
-        true if !bar.has_any_summary() => {
-            (bar.add(), format!("For a summary, add {ENTRY} to ui.tab_bar_right in {name}."))
+        Some(true) if !bar.has_any_summary() => {
+            (bar.add(), format!("For a summary, add {entry} to ui.tab_bar_right in {name}."))
         }
-        false if bar.has_our_summary() => {
+        Some(false) if bar.has_our_summary() => {
             (bar.remove(), format!("Take our summary out of ui.tab_bar_right in {name}."))
         }
-        _ => return Ok(SummaryChange::None),
+        _ => (Some(for_here.clone()), format!("Make our summary in {name} read {entry}.")),
     };
-    Ok(match after.filter(|_| file::is_replaceable(&env.config_file)) {
-        Some(after) => SummaryChange::Edit(Edit::new(before, after)),
-        None => SummaryChange::ByHand(by_hand),
+    Ok(match after.map(|after| with_reach(&after, is_everywhere)) {
+        Some(after) if after.as_bytes() == before => SummaryChange::None,
+        Some(after) if file::is_replaceable(&env.config_file) => {
+            SummaryChange::Edit(Edit::new(before, after))
+        }
+        _ => SummaryChange::ByHand(by_hand),
     })
 }

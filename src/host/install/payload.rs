@@ -56,6 +56,7 @@ const EXTENSION: &[(&str, &str)] = &extension![
     "session/requests.ts",
     "session/runs.ts",
     "session/start-up.ts",
+    "session/stops.ts",
     "session/summaries.ts",
     "session/tool-paths.ts",
     "session/tools.ts",

@@ -76,6 +76,7 @@ pub const NOTICES: FileKind = FileKind::per_server("gentle-notices.json").up_to(
 pub const NOTICES_LOCK: FileKind = FileKind::per_server("gentle-notices.lock");
 pub const MACHINES: FileKind = FileKind::shared("machines").at_most(4 * MAX_MACHINES);
 pub const MACHINES_LOCK: FileKind = FileKind::shared("machines.lock");
+pub const CLOSE_LOCK: FileKind = FileKind::per_server("gentle-close.lock");
 pub const WAITS: FileKind = FileKind::per_server("waits");
 
 // What earlier releases kept, which is only converted or removed.

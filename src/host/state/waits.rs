@@ -10,8 +10,8 @@ use crate::agent::target::Target;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::herdr::survey;
-use crate::host::processes::has_exited;
-use crate::host::state::{WAITS, records};
+use crate::host::processes::{has_exited, pi_at};
+use crate::host::state::WAITS;
 use crate::stored::record::RecordId;
 use crate::sys::lock::{self, Lock};
 use crate::sys::{clock, file, process};
@@ -56,12 +56,11 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
     Ok(declared)
 }
 
-/// The agent of our pane, if it is at work and we descend from its Pi, which is its producer's parent.
+/// The agent of our pane, if it is at work and we descend from its Pi.
 fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
     let own = survey::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
     let address = own.channel.filter(|_| own.is_working())?;
-    let producer = lock::holder(&records::path(&env.state, address.session, address.record))?;
-    process::descends_from(process::status(producer)?.parent).then_some(address.record)
+    process::descends_from(pi_at(&env.state, address)?).then_some(address.record)
 }
 
 /// Looking at a lock of our own would free it, and a circle through it ends at us anyway.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::producer::session::Session;
-use crate::stored::detail::{Detail, Work};
+use crate::stored::detail::{Detail, QueuedPrompts, Work};
 use crate::stored::record::{Latest, RunOutcome};
 use crate::text::ShortText;
 use crate::time::{Boot, Now, Wall};
@@ -28,6 +28,7 @@ pub struct DetailWriter {
     cost: Option<f64>,
     touched_at: Option<Wall>,
     pub rivals: Rivals,
+    pub queued: QueuedPrompts,
     /// The last file, with its time of writing left out.
     written: Option<Detail>,
     renewal_due: bool,
@@ -100,6 +101,7 @@ impl DetailWriter {
             context_percent: self.context_percent,
             cost: self.cost,
             rivals: (self.rivals != Rivals::default()).then_some(self.rivals),
+            queued: self.queued.clone(),
             touched_at: self.touched_at,
             cause: session.cause_of_failure(),
             work: Some(session.work(now)),

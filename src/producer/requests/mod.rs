@@ -1,25 +1,31 @@
 //! The producer's end of the channel. Nothing here ever begins a request by itself.
 //!
-//! `queue.rs` holds prompts until Pi is free for them, `retries.rs` tells how a retry fares, and `reads.rs`
-//! asks the extension for answers and dialogs, and passes keys.
+//! `queue.rs` holds prompts until Pi is free for them, `retries.rs` tells how a retry fares, and `aborts.rs` waits for
+//! a run to stop. `reads.rs` has what the extension answers at once: answers, dialogs, keys and quitting.
 
+mod aborts;
 mod queue;
 mod reads;
+mod retries;
 mod situation;
 
-use crate::channel::{Address, Prompt, Refusal, Reply, Request, TakenBy};
+use crate::channel::{Address, Prompt, PromptOptions, Refusal, Reply, Request, TakenBy};
 use crate::producer::interface::{Action, Caller};
-use crate::producer::requests::queue::{Held, PendingRetry, Queue};
+use crate::producer::requests::aborts::Aborts;
+use crate::producer::requests::queue::{Held, Queue};
 use crate::producer::requests::reads::Reads;
+use crate::producer::requests::retries::PendingRetry;
 pub use crate::producer::requests::situation::Situation;
+use crate::stored::detail::QueuedPrompts;
 use crate::stored::record::{Event, Record};
-use crate::time::Boot;
-use crate::wire::fact::{Fact, StopReason};
+use crate::time::{Boot, earliest};
+use crate::wire::fact::{Fact, InputSource, StopReason};
 
 #[derive(Debug, Default)]
 pub struct Requests {
     queue: Queue,
     reads: Reads,
+    aborts: Aborts,
     /// Each waits for the next run to get anywhere, whoever has begun that.
     retries: Vec<(Caller, PendingRetry)>,
     /// The last entry of the record that has been followed.
@@ -28,16 +34,25 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub fn open(record: &Record, out: &mut Vec<Action>) -> Requests {
+    pub fn open(record: &Record, left_queued: &QueuedPrompts, out: &mut Vec<Action>) -> Requests {
         out.push(Action::Listen(Some(Address { record: record.header.id, session: record.header.session })));
-        Requests { position: record.latest().position, ..Requests::default() }
+        Requests {
+            position: record.latest().position,
+            queue: Queue::after(left_queued),
+            ..Requests::default()
+        }
     }
 
     pub fn close(mut self, out: &mut Vec<Action>) {
         self.end_retries(&Reply::Refused { why: Refusal::SessionEnded }, out);
         self.queue.close(out);
         self.reads.close(out);
+        self.aborts.close(out);
         out.push(Action::Listen(None));
+    }
+
+    pub fn queued(&self) -> QueuedPrompts {
+        self.queue.queued()
     }
 
     pub fn has_a_retry(&self) -> bool {
@@ -52,9 +67,16 @@ impl Requests {
         out: &mut Vec<Action>,
     ) {
         let accepted = match request {
-            Request::Prompt { text, has_timeout } => {
-                self.queue.hold(at, Held::new(caller, text, has_timeout), out)
+            Request::Prompt { text, options } => self.queue.hold(at, Held::new(caller, text, options), out),
+            Request::TakeBack => {
+                return out.push(Action::Reply(caller, Reply::TakenBack { text: self.queue.take_back() }));
             }
+            Request::Abort => return self.abort(at, caller, out),
+            Request::Quit { is_forced: false } if at.asks() => Err(Refusal::Asks),
+            Request::Quit { is_forced: false } if at.record.latest().is_open() || !self.queue.is_empty() => {
+                Err(Refusal::Works)
+            }
+            Request::Quit { is_forced } => self.reads.quit(caller, is_forced, out),
             Request::Retry { position, untouched_for } => {
                 self.retry(at, caller, PendingRetry::new(at.now, position, untouched_for), out)
             }
@@ -72,7 +94,8 @@ impl Requests {
     pub fn handle_hang_up(&mut self, caller: Caller, out: &mut Vec<Action>) {
         let is_retry = self.retries.iter().any(|(retrying, _)| *retrying == caller);
         self.retries.retain(|(retrying, _)| *retrying != caller);
-        let why = self.queue.withdraw(caller).or(self.reads.withdraw(caller));
+        let why =
+            self.queue.withdraw(caller).or(self.reads.withdraw(caller)).or(self.aborts.withdraw(caller));
         out.extend(why.or(is_retry.then_some(Refusal::CutOff)).map(|why| Action::refusal(caller, why)));
     }
 
@@ -80,6 +103,7 @@ impl Requests {
     pub fn handle_fact(&mut self, at: Situation<'_>, fact: &Fact, out: &mut Vec<Action>) {
         match fact {
             Fact::Key { .. } => self.last_key_at = Some(at.now),
+            Fact::Input(input) if input.source != Some(InputSource::Extension) => self.queue.forget_dropped(),
             Fact::Sent { id } => self.queue.handle_sent(Caller(*id)),
             Fact::UserMessage { sent: Some(id), .. } | Fact::PromptRefused { sent: Some(id) } => {
                 self.queue.handle_arrived(Caller(*id));
@@ -88,6 +112,7 @@ impl Requests {
                 self.drop_retries_taken_over(at, out);
                 self.tell_queue(out, |queue, out| queue.handle_reply(at, reply, out));
                 self.reads.handle_reply(at, reply, out);
+                self.aborts.handle_reply(at, reply, out);
             }
             Fact::Responded => {
                 out.extend(self.retries.iter().map(|(caller, _)| Action::Reply(*caller, Reply::Responding)));
@@ -112,7 +137,7 @@ impl Requests {
                     );
                 }
                 (Event::Ended(outcome), _) => {
-                    self.end_retries(&queue::reply_for(Some(*outcome), entry.number, entry.time.at), out);
+                    self.end_retries(&retries::reply_for(Some(*outcome), entry.number, entry.time.at), out);
                     self.queue.handle_ending(*outcome, out);
                 }
                 _ => {}
@@ -120,10 +145,18 @@ impl Requests {
         }
         self.position = at.record.latest().position;
         self.tell_queue(out, |queue, out| queue.poll(at, out));
+        self.aborts.poll(at, out);
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        self.queue.deadline()
+        earliest([self.queue.deadline(), self.aborts.deadline()])
+    }
+
+    /// Open delegates would keep the record's run from ending, and what is held would then go after all.
+    fn abort(&mut self, at: Situation<'_>, caller: Caller, out: &mut Vec<Action>) {
+        if self.aborts.begin(at, caller, out) {
+            self.tell_queue(out, |queue, out| queue.drop_held(Refusal::RunAborted, out));
+        }
     }
 
     fn retry(
@@ -137,7 +170,7 @@ impl Requests {
             out.push(Action::Reply(caller, reply));
             return Ok(());
         }
-        self.queue.hold(at, Held::new(caller, Prompt::to_carry_on(), false), out)?;
+        self.queue.hold(at, Held::new(caller, Prompt::to_carry_on(), PromptOptions::default()), out)?;
         self.retries.push((caller, retry));
         Ok(())
     }

@@ -5,12 +5,15 @@ use crate::producer::interface::{Action, Caller};
 use crate::producer::requests::situation::Situation;
 use crate::producer::session::changes::MAX_FILES;
 use crate::stored::record::RunOutcome;
-use crate::text::ShortText;
+use crate::text::{ShortText, shell_word};
 use crate::wire::fact::PiReply;
+use crate::wire::launch::Launch;
 use crate::wire::to_extension::ToExtension;
 
 /// A unit of JavaScript's takes at most three bytes.
 const BYTES_PER_CHAR: usize = 3;
+/// Colours, frames and indents make a rendered answer longer than its source.
+const RENDERING_GROWTH: usize = 32;
 /// Some of the paths are of files that have not changed in the end.
 const MAX_PATHS: usize = 4 * MAX_FILES;
 
@@ -20,6 +23,7 @@ enum Kind {
     Knock,
     Dialog,
     Key,
+    Quit,
 }
 
 #[derive(Debug)]
@@ -54,7 +58,8 @@ impl Reads {
         let has_finished =
             at.record.latest().ending.is_some_and(|it| it.outcome == Some(RunOutcome::Finished));
         let (max_chars, with_paths) = (scope.max_chars(), scope != Scope::Glance && message.is_none());
-        let notice = ToExtension::Read { id: caller.0, answer, has_finished, max_chars, with_paths };
+        let width = scope.rendered_width();
+        let notice = ToExtension::Read { id: caller.0, answer, has_finished, max_chars, with_paths, width };
         self.ask(caller, Kind::Read(scope), notice, out)
     }
 
@@ -91,6 +96,10 @@ impl Reads {
         )
     }
 
+    pub fn quit(&mut self, caller: Caller, is_forced: bool, out: &mut Vec<Action>) -> Result<(), Refusal> {
+        self.ask(caller, Kind::Quit, ToExtension::Quit { id: caller.0, is_forced }, out)
+    }
+
     pub fn handle_reply(&mut self, at: Situation<'_>, reply: &PiReply, out: &mut Vec<Action>) {
         let Some(place) = self.0.iter().position(|asked| asked.caller.0 == reply.id) else { return };
         self.0[place].take_part(reply);
@@ -100,6 +109,9 @@ impl Reads {
         let PendingRead { caller, kind, text, paths } = self.0.swap_remove(place);
         let reply = match kind {
             Kind::Knock => Reply::Alive,
+            Kind::Quit if reply.has_draft => Reply::Refused { why: Refusal::HasDraft },
+            Kind::Quit if reply.declined => Reply::Refused { why: Refusal::Works },
+            Kind::Quit => Reply::Quitting { resume: text.and_then(|session| resume_command(at, session)) },
             Kind::Key if reply.declined => Reply::Refused { why: Refusal::DialogClosed },
             Kind::Read(_) if reply.declined => Reply::Refused { why: Refusal::AnswerForgotten },
             Kind::Dialog | Kind::Key => {
@@ -144,7 +156,11 @@ impl Reads {
 
 impl PendingRead {
     fn take_part(&mut self, part: &PiReply) {
-        let max_chars = if let Kind::Read(scope) = self.kind { scope.max_chars() } else { Dialog::MAX_CHARS };
+        let max_chars = match self.kind {
+            Kind::Read(scope @ Scope::Preview { .. }) => scope.max_chars() * RENDERING_GROWTH,
+            Kind::Read(scope) => scope.max_chars(),
+            _ => Dialog::MAX_CHARS,
+        };
         if let Some(more) = &part.text {
             let text = self.text.get_or_insert_default();
             if text.len() + more.len() <= max_chars * BYTES_PER_CHAR {
@@ -154,8 +170,13 @@ impl PendingRead {
         self.paths.extend(part.paths.iter().take(MAX_PATHS - self.paths.len()).cloned());
     }
 
-    /// Pi may yet find a key that it has been too busy for.
+    /// Pi may yet carry out what it has been too busy for.
     fn refusal(&self, why: Refusal) -> Refusal {
-        if self.kind == Kind::Key { Refusal::CutOff } else { why }
+        if matches!(self.kind, Kind::Key | Kind::Quit) { Refusal::CutOff } else { why }
     }
+}
+
+fn resume_command(at: Situation<'_>, session: String) -> Option<String> {
+    let pi = at.launch.unwrap_or(&Launch::bare_pi()).line(&["--session".to_owned(), session], shell_word)?;
+    Some(format!("cd {} && {pi}", shell_word(at.folder)))
 }

@@ -130,6 +130,10 @@ impl Session {
             Fact::PromptRefused { sent } => self.prompt_refused(sent.is_some()),
             Fact::UserMessage { input, sent } => self.message_came(input, sent.is_some()),
             Fact::AgentStart => self.run_started(),
+            Fact::StopRequested { quits } => {
+                self.stops.handle_request(self.turn.is_running(), quits);
+                self.told_to_stop(Stopper::User);
+            }
             Fact::Abort { timing } => self.told_to_stop(self.stops.of_abort(timing)),
             Fact::Quit { timing, left_terminal } => self.stops.handle_quit(timing, left_terminal),
             Fact::AssistantMessage { stop_reason, answer, cause, provider, lasts_s } => {
@@ -234,6 +238,14 @@ impl Session {
     /// Something other than the user is stopping the run, or Pi.
     pub fn is_being_cut_off(&self) -> bool {
         self.stops.is_signalled() || self.turn.stopper() == Some(Stopper::Other)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.turn.is_running()
+    }
+
+    pub fn has_background(&self) -> bool {
+        self.delegates.any_unfinished() || self.jobs.hold_the_finish()
     }
 
     pub fn is_compacting(&self) -> bool {
@@ -510,6 +522,7 @@ impl Session {
     fn run_ended(&mut self, ending: Option<TurnEnd>, hold_launches_until: Option<Boot>) {
         self.delegates.run_ended(hold_launches_until);
         self.calls.end_all();
+        self.stops.handle_run_ended();
         self.prompts.take_prompted();
         self.questions.run_ended();
         match ending {
@@ -526,7 +539,7 @@ impl Session {
     fn update_background(&mut self, now: Boot) {
         if self.turn.is_running() {
             self.background = Background::None;
-        } else if self.delegates.any_unfinished() || self.jobs.hold_the_finish() {
+        } else if self.has_background() {
             let oldest_role = self.delegates.running().roles.into_iter().next();
             self.background = Background::Running { oldest_role };
             if self.finish == Finish::OwedBeforeReload {

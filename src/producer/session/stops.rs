@@ -1,7 +1,7 @@
 //! Who stopped a run, or ended Pi. Only the user ends work silently.
 //!
 //! Pi tells of a hang-up and of an extension's abort just as it does of Esc and `/quit`, so the keyboard
-//! decides. In doubt it was not the user: a lost failure stops an agent, and a false one costs a glance.
+//! decides, unless it was our own `abort` or `close`. In doubt it was not the user: a lost failure stops an agent, and a false one costs a glance.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +24,22 @@ pub struct Stops {
     /// We share Pi's process group, and so a hang-up reaches us too.
     is_signalled: bool,
     is_quit_unexplained: bool,
+    is_abort_requested: bool,
+    is_quit_requested: bool,
 }
 
 impl Stops {
     pub fn handle_signal(&mut self) {
         self.is_signalled = true;
+    }
+
+    pub fn handle_request(&mut self, is_running: bool, quits: bool) {
+        self.is_abort_requested = is_running;
+        self.is_quit_requested |= quits;
+    }
+
+    pub fn handle_run_ended(&mut self) {
+        self.is_abort_requested = false;
     }
 
     pub fn is_signalled(&self) -> bool {
@@ -38,7 +49,8 @@ impl Stops {
     pub fn of_abort(&self, timing: DialogTiming) -> Stopper {
         let dialogs_answer = timing.key_ms.filter(|key_ms| timing.closed_ms.is_some_and(|ms| ms <= *key_ms));
         let explains = |key_ms| key_explains(key_ms, timing, KEY_EXPLAINS_ABORT_MS);
-        if !self.is_signalled && (explains(timing.stop_key_ms) || explains(dialogs_answer)) {
+        let has_a_key = explains(timing.stop_key_ms) || explains(dialogs_answer);
+        if self.is_abort_requested || (has_a_key && !self.is_signalled) {
             Stopper::User
         } else {
             Stopper::Other
@@ -52,7 +64,7 @@ impl Stops {
 
     /// Only a command can switch the session.
     pub fn of_shutdown(&self, reason: Option<SessionReason>) -> Stopper {
-        let is_unexplained = self.is_signalled || self.is_quit_unexplained;
+        let is_unexplained = (self.is_signalled || self.is_quit_unexplained) && !self.is_quit_requested;
         if reason == Some(SessionReason::Quit) && is_unexplained { Stopper::Other } else { Stopper::User }
     }
 }

@@ -58,7 +58,7 @@ pub enum Fact {
     UserMessage {
         /// The input that it came from, if its text shows that.
         input: Option<Input>,
-        /// The id of the request that sent it.
+        /// The id of the request that sent it, or zero if that was an earlier producer's.
         sent: Option<u64>,
     },
     AgentStart,
@@ -78,6 +78,10 @@ pub enum Fact {
         id: u64,
     },
     Reply(PiReply),
+    /// A command of the user's is about to stop the run, or Pi.
+    StopRequested {
+        quits: bool,
+    },
     /// The run has been told to stop.
     Abort {
         timing: DialogTiming,
@@ -277,7 +281,11 @@ pub struct PiReply {
     pub declined: bool,
     /// Set in the reply to a knock.
     pub is_alive: bool,
-    /// An answer, or the lines of a dialog.
+    /// The prompt was an extension's command, which need not begin a run.
+    pub is_command: bool,
+    /// Why Pi has declined to quit.
+    pub has_draft: bool,
+    /// An answer, the lines of a dialog, or what `pi --session` takes.
     pub text: Option<String>,
     pub is_of_an_earlier_prompt: bool,
     pub is_cut: bool,

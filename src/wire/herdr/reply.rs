@@ -60,6 +60,7 @@ impl Request {
             Self::GetPane(_)
             | Self::GetAgent(_)
             | Self::OpenWorktree { .. }
+            | Self::CreateWorktree { .. }
             | Self::CreateWorkspace { .. }
             | Self::CreateTab { .. }
             | Self::StartPi { .. } => Reply::Pane(result::<OnePane>(line)?.pane),
@@ -207,6 +208,19 @@ pub struct Snapshot {
     pub tabs: Vec<Tab>,
 }
 
+impl Snapshot {
+    /// The last pane of a main checkout's workspace takes the workspaces of its worktrees along.
+    pub fn would_close_worktrees_with(&self, pane: &Pane) -> bool {
+        let is_last = self.panes.iter().filter(|other| other.workspace_id == pane.workspace_id).count() == 1;
+        let own = self.workspaces.iter().find(|workspace| workspace.workspace_id == pane.workspace_id);
+        let Some(main) = own.and_then(|own| own.worktree.as_ref()).filter(|it| !it.is_linked_worktree) else {
+            return false;
+        };
+        let checkouts = self.workspaces.iter().filter_map(|workspace| workspace.worktree.as_ref());
+        is_last && checkouts.filter(|checkout| checkout.repo_key == main.repo_key).count() > 1
+    }
+}
+
 /// What runs on a pane's terminal.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Processes {
@@ -251,6 +265,15 @@ pub struct Workspace {
     pub workspace_id: String,
     #[serde(default)]
     pub label: String,
+    worktree: Option<WorktreeGroup>,
+}
+
+/// Which of a repository's checkouts a workspace is for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct WorktreeGroup {
+    repo_key: String,
+    is_linked_worktree: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

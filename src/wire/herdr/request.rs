@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::text::ShortText;
 use crate::time::{Boot, Wall};
 use crate::token::Patch;
+use crate::wire::git::{BranchName, Revision};
 use crate::wire::herdr::names::{GS_LABEL, PLUGIN_ID, REMARK_VARIABLE};
 use crate::wire::herdr::pane::{PaneId, SessionRef};
 use crate::wire::herdr::view::{self, View};
@@ -135,6 +136,8 @@ pub enum Request {
     },
     /// With the id of one of the plugin's panes.
     OpenBoard(&'static str),
+    /// The same, in a tab that does not take the focus.
+    OpenTab(&'static str),
     OpenRemark(String),
     ListWorktrees {
         cwd: String,
@@ -143,6 +146,13 @@ pub enum Request {
         repository: String,
         path: String,
     },
+    /// Herdr would reuse a branch that exists, and then ignore `base`.
+    CreateWorktree {
+        repository: String,
+        branch: BranchName,
+        base: Revision,
+    },
+    ClosePane(PaneId),
     CreateWorkspace {
         cwd: String,
     },
@@ -198,6 +208,9 @@ impl Request {
             Self::ReloadConfig
                 | Self::ListWorktrees { .. }
                 | Self::OpenWorktree { .. }
+                | Self::CreateWorktree { .. }
+                | Self::ClosePane(_)
+                | Self::OpenTab(_)
                 | Self::CreateWorkspace { .. }
                 | Self::CreateTab { .. }
                 | Self::StartPi { .. }
@@ -323,11 +336,20 @@ impl Request {
                 ("notification.show", json!({ "title": title, "body": body, "sound": sound }))
             }
             Self::OpenBoard(entrypoint) => popup(entrypoint, &json!({})),
+            Self::OpenTab(entrypoint) => (
+                "plugin.pane.open",
+                json!({ "plugin_id": PLUGIN_ID, "entrypoint": entrypoint, "focus": false }),
+            ),
             Self::OpenRemark(remark) => popup("remark", &json!({ REMARK_VARIABLE: remark })),
             Self::ListWorktrees { cwd } => ("worktree.list", json!({ "cwd": cwd })),
             Self::OpenWorktree { repository, path } => {
                 ("worktree.open", json!({ "cwd": repository, "path": path, "focus": false }))
             }
+            Self::CreateWorktree { repository, branch, base } => (
+                "worktree.create",
+                json!({ "cwd": repository, "branch": branch.as_str(), "base": base.as_str(), "focus": false }),
+            ),
+            Self::ClosePane(pane) => ("pane.close", json!({ "pane_id": pane })),
             Self::CreateWorkspace { cwd } => ("workspace.create", json!({ "cwd": cwd, "focus": false })),
             Self::CreateTab { workspace, cwd } => {
                 ("tab.create", json!({ "workspace_id": workspace, "cwd": cwd, "focus": false }))

@@ -13,7 +13,7 @@ pub type Ending = (&'static str, Option<String>);
 #[derive(Debug)]
 pub struct Message {
     pub text: String,
-    /// The id of its request, while the producer that knows it runs.
+    /// The id of its request, or zero once the producer that knows it has gone.
     pub sent: Option<u64>,
     pub input: Value,
 }
@@ -45,7 +45,10 @@ impl Pi {
     }
 
     pub fn forget_requests(&mut self) {
-        self.delayed.iter_mut().chain(&mut self.queued).for_each(|message| message.sent = None);
+        self.delayed
+            .iter_mut()
+            .chain(&mut self.queued)
+            .for_each(|message| message.sent = message.sent.map(|_| 0));
     }
 
     pub fn hear_the_user(&mut self, sim: &mut Sim) {

@@ -29,6 +29,8 @@ pub struct Extension {
     pub answers: Vec<String>,
     /// With this, no run begins by itself. The test finds each prompt here, with its request's id.
     pub given: Option<Vec<(u64, String)>>,
+    /// The templates, skills and commands that Pi has.
+    pub commands: Vec<&'static str>,
     /// All that has reached Pi. Each key is with the dialog that got it.
     pub prompts: Vec<String>,
     pub keys: Vec<(u64, String)>,
@@ -80,7 +82,7 @@ impl Sim {
         while let Some(request) = self.pis[pi].extension.unread.pop_front() {
             let (written, extension) = (self.pis[pi].written, &mut self.pis[pi].extension);
             let (id, fields) = match request {
-                ToExtension::Prompt { id, text, lines } if lines == written => {
+                ToExtension::Prompt { id, text, lines, .. } if lines == written => {
                     let mut facts = vec![json!({ "type": "sent", "id": id })];
                     if let Some(given) = &mut extension.given {
                         given.push((id, text));
@@ -103,6 +105,9 @@ impl Sim {
                     let text =
                         answer.map_or(extension.answer.as_ref(), |it| extension.answers.get(it.0 as usize));
                     (id, json!({ "text": text, "title": extension.title }))
+                }
+                ToExtension::FindCommand { id, name } => {
+                    (id, json!({ "declined": !extension.commands.contains(&name.as_str()) }))
                 }
                 ToExtension::Dialog { id, .. } => (id, extension.drawn_dialog()),
                 ToExtension::Knock { id } => (id, json!({ "is_alive": true })),

@@ -89,6 +89,8 @@ pub struct Model {
     pub panes: Vec<Pane>,
     /// `(id, label)`.
     pub workspaces: Vec<(String, String)>,
+    /// By the workspace's id: the main checkout of its repository, and whether it is a linked worktree.
+    pub checkouts: std::collections::HashMap<String, (String, bool)>,
     pub history: History,
     /// Events that plugins can hook, for the owner to take.
     pub hookable: Vec<(&'static str, Value)>,
@@ -221,12 +223,15 @@ impl Model {
                 Ok(json!({ "type": "agent_info", "agent": agent.ok_or("agent_not_found")? }))
             }
             "workspace.list" => {
-                let listed: Vec<Value> = self
-                    .workspaces
-                    .iter()
-                    .map(|(id, label)| json!({ "workspace_id": id, "label": label }))
-                    .collect();
-                Ok(typed("workspace_list", "workspaces", listed.into()))
+                let describe = |(id, label): &(String, String)| {
+                    let mut workspace = json!({ "workspace_id": id, "label": label });
+                    let is_open = || self.panes.iter().any(|pane| pane.workspace() == id);
+                    if let Some((main, is_linked)) = self.checkouts.get(id).filter(|_| is_open()) {
+                        workspace["worktree"] = json!({ "repo_key": main, "is_linked_worktree": is_linked });
+                    }
+                    workspace
+                };
+                Ok(typed("workspace_list", "workspaces", self.workspaces.iter().map(describe).collect()))
             }
             "tab.list" => {
                 let tab = |(workspace, _): &(String, String)| {

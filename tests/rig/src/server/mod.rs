@@ -199,7 +199,7 @@ impl State {
             "notification.show" => {
                 return Ok(json!({ "type": "notification_show", "shown": false, "reason": "disabled" }));
             }
-            "plugin.pane.open" => return self.open_popup(params),
+            "plugin.pane.open" => return self.open_plugin_pane(params),
             "plugin.list" => return Ok(json!({ "type": "plugin_list", "plugins": plugins::registered() })),
             "plugin.action.invoke" => {
                 let variables =
@@ -216,6 +216,7 @@ impl State {
             "tab.create" => return Ok(self.open_pane("tab_created", text("workspace_id")?, text("cwd")?)),
             "worktree.list" => return panels::list_worktrees(params),
             "worktree.open" => return self.open_worktree(params),
+            "worktree.create" => return self.create_worktree(params),
             "agent.prompt" => {
                 let key = self.model.find(&params["target"])?;
                 if self.model.pane(key).status() == "blocked" {

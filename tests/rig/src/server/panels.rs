@@ -28,10 +28,7 @@ impl State {
         json!({ "type": kind, "root_pane": self.model.record(key) })
     }
 
-    pub(super) fn open_popup(&mut self, params: &Value) -> Answer {
-        if self.popup.as_mut().is_some_and(|popup| !popup.has_exited()) {
-            return Err("plugin_pane_open_failed");
-        }
+    pub(super) fn open_plugin_pane(&mut self, params: &Value) -> Answer {
         let plugin = plugins::registered().into_iter().find(|it| it["plugin_id"] == params["plugin_id"]);
         let root = plugin.ok_or("plugin_not_found")?["plugin_root"].as_str().unwrap().to_owned();
         let panes = plugins::manifest(&root).unwrap()["panes"].take();
@@ -43,7 +40,15 @@ impl State {
         let mut command = Command::new(Path::new(&root).join(program));
         let given = params["env"].as_object().into_iter().flatten();
         command.args(&argv[1..]).current_dir(&root).envs(self.variables.clone());
-        self.popup = Some(Terminal::open(command.envs(given.map(|(name, it)| (name, it.as_str().unwrap())))));
+        command.envs(given.map(|(name, it)| (name, it.as_str().unwrap())));
+        if pane.is_some_and(|pane| pane["placement"] == "tab") {
+            let workspace = self.model.panes.first().ok_or("no_active_workspace")?.workspace().to_owned();
+            self.terminals.insert(self.model.add_pane(&workspace, &root), Terminal::open(&mut command));
+        } else if self.popup.as_mut().is_some_and(|popup| !popup.has_exited()) {
+            return Err("plugin_pane_open_failed");
+        } else {
+            self.popup = Some(Terminal::open(&mut command));
+        }
         Ok(json!({ "type": "ok" }))
     }
 
@@ -64,8 +69,32 @@ impl State {
             );
         }
         let opened = self.create_workspace(&json!({ "cwd": path }))?;
+        let main = params["cwd"].as_str().unwrap().to_owned();
+        if let Some(pane) = self.model.panes.iter().find(|pane| pane.cwd == main) {
+            self.model.checkouts.insert(pane.workspace().to_owned(), (main.clone(), false));
+        }
+        self.model
+            .checkouts
+            .insert(opened["root_pane"]["workspace_id"].as_str().unwrap().to_owned(), (main, true));
         self.worktree_panes.insert(path.to_owned(), self.model.find(&opened["root_pane"]["pane_id"])?);
         Ok(json!({ "type": "worktree_opened", "root_pane": opened["root_pane"], "already_open": false }))
+    }
+
+    pub(super) fn create_worktree(&mut self, params: &Value) -> Answer {
+        let [main, branch, base] = ["cwd", "branch", "base"].map(|name| params[name].as_str().unwrap());
+        if list_worktrees(params)?["source"]["repo_root"] != main {
+            return Err("linked_worktree_source");
+        }
+        let words = branch.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+        let (home, repository) = (std::env::var("HOME").unwrap(), main.rsplit('/').next().unwrap());
+        let path = format!("{home}/.herdr/worktrees/{repository}/{slug}");
+        let added =
+            Command::new("git").args(["-C", main, "worktree", "add", "-b", branch, &path, base]).output();
+        if !added.unwrap().status.success() {
+            return Err("worktree_create_failed");
+        }
+        self.open_worktree(&json!({ "cwd": main, "path": path }))
     }
 
     /// Herdr starts an agent by typing its command into the pane's shell.

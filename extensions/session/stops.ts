@@ -1,0 +1,61 @@
+// Stopping the run, or Pi, because a command of the user's has asked for that.
+
+import { existsSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { later, listen } from "../common/guard.ts";
+import { field } from "../common/values.ts";
+import type { Dialogs } from "./dialogs.ts";
+import type { Producer } from "./producer.ts";
+
+interface Stoppable {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  producer: Producer;
+  dialogs: Dialogs;
+}
+
+/** Whether a run is being stopped, for each instance of the extension that has ever stopped one. */
+const isStopping = new WeakMap<ExtensionAPI, boolean>();
+
+/** A dialog that heeds the abort has closed by the time of the reply. */
+export async function abort({ pi, ctx, producer }: Stoppable): Promise<object> {
+  producer.send({ type: "stop_requested", quits: false });
+  stopRun(pi, ctx);
+  await nextTurn();
+  return {};
+}
+
+/** Pi's own shutdown waits until it is idle, which an open dialog keeps it from being. A signal does not wait. */
+export function quit({ pi, ctx, producer, dialogs }: Stoppable, isForced: boolean): object {
+  if (!isForced && !ctx.isIdle()) return { declined: true };
+  if (!isForced && ctx.ui.getEditorText().trim()) return { declined: true, has_draft: true };
+  producer.send({ type: "stop_requested", quits: true });
+  later("quit", 0, () => {
+    if (!ctx.isIdle() && dialogs.openCalls().length > 0) return process.kill(process.pid, "SIGTERM");
+    stopRun(pi, ctx);
+    return ctx.shutdown();
+  });
+  return { text: savedSession(ctx) };
+}
+
+/** An older Pi's abort does not end the pause before a retry, so each further attempt is aborted too. */
+function stopRun(pi: ExtensionAPI, ctx: ExtensionContext): void {
+  if (!isStopping.has(pi)) {
+    listen(pi, "agent_start", (_event, attempt) => isStopping.get(pi) && attempt.abort());
+    for (const end of ["agent_settled", "before_agent_start"] as const) {
+      listen(pi, end, () => isStopping.set(pi, false));
+    }
+  }
+  isStopping.set(pi, !ctx.isIdle());
+  if (!ctx.isIdle()) ctx.abort();
+}
+
+/** Pi finds a session by its id only in the usual folder, and writes no file before the first answer. */
+function savedSession({ sessionManager }: ExtensionContext): string | undefined {
+  const file = sessionManager.getSessionFile();
+  if (!file || !existsSync(file)) return undefined;
+  const isUsual = field(sessionManager, "usesDefaultSessionDir");
+  const isFoundById = typeof isUsual === "function" && isUsual.call(sessionManager) === true;
+  return isFoundById ? sessionManager.getSessionId() : file;
+}
