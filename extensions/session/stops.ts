@@ -6,7 +6,11 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { later, listen } from "../common/guard.ts";
 import { field } from "../common/values.ts";
 import type { Dialogs } from "./dialogs.ts";
+import { focusedDialog } from "./focus.ts";
 import type { Producer } from "./producer.ts";
+
+/** A dialog with pages may take an Esc for each. */
+const MAX_ESCAPES = 16;
 
 interface Stoppable {
   pi: ExtensionAPI;
@@ -26,17 +30,24 @@ export async function abort({ pi, ctx, producer }: Stoppable): Promise<object> {
   return {};
 }
 
-/** Pi's own shutdown waits until it is idle, which an open dialog keeps it from being. A signal does not wait. */
 export function quit({ pi, ctx, producer, dialogs }: Stoppable, isForced: boolean): object {
   if (!isForced && !ctx.isIdle()) return { declined: true };
   if (!isForced && ctx.ui.getEditorText().trim()) return { declined: true, has_draft: true };
   producer.send({ type: "stop_requested", quits: true });
   later("quit", 0, () => {
-    if (!ctx.isIdle() && dialogs.openCalls().length > 0) return process.kill(process.pid, "SIGTERM");
     stopRun(pi, ctx);
-    return ctx.shutdown();
+    ctx.shutdown();
+    return isForced && cancelDialogs(ctx, dialogs);
   });
   return { text: savedSession(ctx) };
+}
+
+/** Pi shuts down only once its run has ended, even at a signal, and a dialog keeps the run open. */
+async function cancelDialogs(ctx: ExtensionContext, dialogs: Dialogs): Promise<void> {
+  for (let count = 0; count < MAX_ESCAPES && dialogs.openCalls().length > 0; count++) {
+    focusedDialog(ctx, dialogs.openCalls())?.press("\x1b");
+    await nextTurn();
+  }
 }
 
 /** An older Pi's abort does not end the pause before a retry, so each further attempt is aborted too. */

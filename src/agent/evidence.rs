@@ -205,6 +205,7 @@ impl Evidence<'_> {
             tab: None,
             cwd: pane.directory().map(str::to_owned),
             folder: pane.directory().unwrap_or_default().to_owned(),
+            main_checkout: None,
             branch: None,
             focused: pane.focused,
             channel: living.map(|header| Address { record: header.id, session: header.session }),

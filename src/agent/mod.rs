@@ -61,6 +61,8 @@ pub struct Agent {
     pub cwd: Option<String>,
     /// The same with `~` for the user's home.
     pub folder: String,
+    /// For an agent in a worktree's workspace, written like `folder`.
+    pub main_checkout: Option<String>,
     pub branch: Option<ShortText>,
     pub focused: bool,
     /// Where its producer listens, if one lives.

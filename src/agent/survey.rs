@@ -96,11 +96,13 @@ impl Survey {
         if let Some(workspace) = workspace.filter(|workspace| !workspace.label.is_empty()) {
             agent.workspace.clone_from(&workspace.label);
         }
-        if let Some(below) =
-            self.home.as_ref().and_then(|home| Path::new(&agent.folder).strip_prefix(home).ok())
-        {
-            agent.folder = format!("~/{}", below.display());
-        }
+        agent.folder = self.with_tilde(&agent.folder);
+        agent.main_checkout = workspace.and_then(|it| it.main_checkout()).map(|path| self.with_tilde(path));
         agent
+    }
+
+    fn with_tilde(&self, path: &str) -> String {
+        let below = self.home.as_ref().and_then(|home| Path::new(path).strip_prefix(home).ok());
+        below.map_or(path.to_owned(), |below| format!("~/{}", below.display()))
     }
 }

@@ -161,7 +161,8 @@ impl Board {
     }
 
     fn offer_task(&mut self, beside: Option<&Agent>) {
-        let folder = beside.map_or(&self.users_folder, |agent| &agent.folder);
+        let folder =
+            beside.map_or(&self.users_folder, |agent| agent.main_checkout.as_ref().unwrap_or(&agent.folder));
         let new =
             || TaskForm::new(beside.and_then(|agent| agent.server.as_ref()), folder, self.is_everywhere);
         self.mode = Mode::NewTask(Box::new(self.commands.unstarted_tasks.pop().unwrap_or_else(new)));

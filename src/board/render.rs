@@ -115,7 +115,7 @@ impl Board {
         lines.into_iter().map(|line| (Hue::Amber, line)).collect()
     }
 
-    /// It takes at most half of the screen, and loses its first rows if that is too little.
+    /// It takes at most half of a screen that has agents, and loses its first rows if that is too little.
     fn footer(&self, size: Size) -> Vec<String> {
         let for_typing = Size { height: MAX_TYPED_ROWS.min(size.height / 3), ..size };
         let mut rows = match &self.mode {
@@ -127,7 +127,8 @@ impl Board {
             }
             _ => Vec::new(),
         };
-        rows.split_off(rows.len().saturating_sub(size.height / 2))
+        let room = if self.list.all().is_empty() { size.height * 3 / 4 } else { size.height / 2 };
+        rows.split_off(rows.len().saturating_sub(room))
     }
 
     fn legend(&self, width: usize, position: Option<String>, can_scroll: bool) -> Banner {

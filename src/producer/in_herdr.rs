@@ -39,7 +39,7 @@ impl InHerdr {
         let latest_time = config.clock_lead.and_then(|lead| lead.latest_time(config.boot, now));
         let finder = PaneFinder::new(pane, config.terminal_session);
         Some(InHerdr {
-            publisher: Publisher::new(now.boot, finder, latest_time),
+            publisher: Publisher::new(now.boot, finder, latest_time.unwrap_or(now.wall)),
             recorder: None,
             requests: None,
             clock_lead: config.clock_lead,

@@ -53,7 +53,7 @@ fn an_answer_is_shown_from_its_top_and_scrolls_and_the_list_has_its_first_line()
     let report: Vec<String> = (1..=60).map(|number| format!("line {number}")).collect();
     add_finished(&mut sim, "api", &format!("\n## Two tests still FAIL\n\n{}", report.join("\n")));
     add_asking(&mut sim, "web", 1);
-    let mut console = Console::open(&mut sim, (80, 24));
+    let mut console = Console::open(&mut sim, (87, 24));
     console.press(&mut sim, "\t");
     let shown = console.shown(&sim);
     assert!(shown.contains("  Two tests still FAIL\n") && shown.contains("May web go on?"), "{shown}");

@@ -3,12 +3,14 @@
 
 use std::panic::catch_unwind;
 
-/// `scenario` is given a seed, and whether to narrate it.
-pub fn for_each_seed(scenario: fn(u64, bool)) {
-    let seeds = std::env::var("SIM_SEEDS").unwrap_or_else(|_| "0..400".to_owned());
-    let seeds: Vec<u64> = match seeds.split_once("..") {
-        Some((from, to)) => (from.parse().unwrap()..to.parse().unwrap()).collect(),
-        None => seeds.split(',').map(|seed| seed.trim().parse().unwrap()).collect(),
+/// `scenario` is given a seed, and whether to narrate it. By default the seeds are the first 400, and `rare` ones that
+/// show what none of those does.
+pub fn for_each_seed(rare: &[u64], scenario: fn(u64, bool)) {
+    let chosen = std::env::var("SIM_SEEDS").ok();
+    let seeds: Vec<u64> = match chosen.as_deref().map(|seeds| (seeds, seeds.split_once(".."))) {
+        Some((_, Some((from, to)))) => (from.parse().unwrap()..to.parse().unwrap()).collect(),
+        Some((seeds, None)) => seeds.split(',').map(|seed| seed.trim().parse().unwrap()).collect(),
+        None => (0..400).chain(rare.iter().copied()).collect(),
     };
     let narrates = seeds.len() == 1 || std::env::var("SIM_NARRATE").is_ok_and(|it| it == "1");
     let mut failed = Vec::new();

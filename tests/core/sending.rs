@@ -358,5 +358,5 @@ impl Scene {
 
 #[test]
 fn a_sender_gets_its_own_answer_or_the_true_reason_and_a_key_reaches_only_the_dialog_on_the_preview() {
-    for_each_seed(|seed, narrates| Scene::new(seed, narrates).go_through());
+    for_each_seed(&[], |seed, narrates| Scene::new(seed, narrates).go_through());
 }

@@ -304,7 +304,8 @@ impl Run {
 
 #[test]
 fn whatever_goes_wrong_the_row_is_right_one_beat_and_one_poll_after_it_stops() {
-    for_each_seed(|seed, narrates| {
+    // In that one, the clock is set back between a producer's start and its first report.
+    for_each_seed(&[13585], |seed, narrates| {
         let mut run = Run::new(seed);
         run.sim.narrates = narrates;
         run.sim.narrate(|| format!("seed {seed}"));

@@ -88,5 +88,5 @@ impl Day {
 
 #[test]
 fn the_inbox_the_log_and_a_wait_tell_what_a_user_who_saw_everything_would_know() {
-    for_each_seed(|seed, narrates| Day::new(seed, narrates).go_through());
+    for_each_seed(&[], |seed, narrates| Day::new(seed, narrates).go_through());
 }

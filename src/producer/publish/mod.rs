@@ -41,12 +41,11 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    /// `latest_time` is one that the clock may have shown before it was set back.
-    pub fn new(now: Boot, finder: PaneFinder, latest_time: Option<Wall>) -> Publisher {
+    /// `latest_time` is the latest that the clock may have shown. An earlier Pi may have numbered a report with that, and
+    /// the clock may be set back before our own first.
+    pub fn new(now: Boot, finder: PaneFinder, latest_time: Wall) -> Publisher {
         let mut native = NativePublisher::default();
-        if let Some(time) = latest_time {
-            native.seq.next_native(time);
-        }
+        native.seq.next_native(latest_time);
         Publisher {
             session: SessionRef::Id(String::new()),
             hash: SessionHash::of(""),

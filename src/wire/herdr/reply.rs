@@ -268,11 +268,18 @@ pub struct Workspace {
     worktree: Option<WorktreeGroup>,
 }
 
+impl Workspace {
+    pub fn main_checkout(&self) -> Option<&str> {
+        self.worktree.as_ref().filter(|it| it.is_linked_worktree)?.repo_root.as_deref()
+    }
+}
+
 /// Which of a repository's checkouts a workspace is for.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct WorktreeGroup {
     repo_key: String,
+    repo_root: Option<String>,
     is_linked_worktree: bool,
 }
 
