@@ -23,6 +23,7 @@ import { earlierProducersGone, retire, warnOnce } from "./lasting.ts";
 import { type Asker, Producer, type Source } from "./producer.ts";
 import { forwardRuns, Prompts, quitting } from "./runs.ts";
 import { expectedStartReason, noteShutdown, StartUp } from "./start-up.ts";
+import type { UsersShell } from "./stops.ts";
 import { forwardSummaries } from "./summaries.ts";
 import { forwardTools } from "./tools.ts";
 
@@ -31,6 +32,7 @@ interface Watched {
   editedPaths: Set<string>;
   keyboard: Keyboard;
   prompts: Prompts;
+  shell: UsersShell;
 }
 
 /** Pi loads an extension that its command line names, whatever its settings exclude. */
@@ -140,6 +142,7 @@ export function registerSession(pi: ExtensionAPI): void {
   const dialogs = new Dialogs(keyboard, startUp, send);
   const editedPaths = new Set<string>();
   const prompts = new Prompts();
+  const shell: UsersShell = {};
 
   const begin = (reason: string, ctx: ExtensionContext): void => {
     hasBegun = true;
@@ -151,7 +154,7 @@ export function registerSession(pi: ExtensionAPI): void {
     if (session?.id === ctx.sessionManager.getSessionId()) return;
     if (session) close(reason);
     if (producer.isClosed()) producer = new Producer();
-    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths, keyboard, prompts });
+    session = new Session(pi, ctx, producer, reason, { dialogs, editedPaths, keyboard, prompts, shell });
     // Delegates that outlive a `/reload` are listed only once their own extension has started again.
     // `open` takes a new Pi for ready once its session is bound, and another extension may yet ask something.
     const turn = reason === "reload" || reason === "startup" ? startUp.overOrPaused : Promise.resolve();
@@ -191,6 +194,7 @@ export function registerSession(pi: ExtensionAPI): void {
 
   const isFollowed = (): boolean => session !== undefined;
   listen(pi, "session_info_changed", (event) => send({ type: "name", name: name(event.name) }));
+  listen(pi, "user_bash", () => Object.assign(shell, { beganAt: Date.now() }));
   listen(pi, "model_select", () => session?.probed());
   forwardRuns(pi, keyboard, prompts, () => session?.host(), send);
   dialogs.forwardEvents(pi);

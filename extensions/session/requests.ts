@@ -13,7 +13,7 @@ import { focusedDialog } from "./focus.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Asker, Producer } from "./producer.ts";
 import type { Prompts } from "./runs.ts";
-import { abort, quit } from "./stops.ts";
+import { abort, quit, type UsersShell } from "./stops.ts";
 
 /** Each fits a line for the producer, even with every character escaped. */
 const PART_CHARS = 150_000;
@@ -29,6 +29,7 @@ export interface Surroundings {
   editedPaths: Set<string>;
   keyboard: Keyboard;
   prompts: Prompts;
+  shell: UsersShell;
 }
 
 type Handler = (request: unknown, asker: Asker, around: Surroundings) => Promise<object | undefined>;

@@ -11,12 +11,21 @@ import type { Producer } from "./producer.ts";
 
 /** A dialog with pages may take an Esc for each. */
 const MAX_ESCAPES = 16;
+/** Less than `close` waits, so that no Pi quits after that has said that it stays. */
+const STOPS_WITHIN_MS = 25_000;
+const LOOK_EVERY_MS = 20;
+
+/** When the user last began a `!command`, if they have. */
+export interface UsersShell {
+  beganAt?: number;
+}
 
 interface Stoppable {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
   producer: Producer;
   dialogs: Dialogs;
+  shell: UsersShell;
 }
 
 /** Whether a run is being stopped, for each instance of the extension that has ever stopped one. */
@@ -30,16 +39,31 @@ export async function abort({ pi, ctx, producer }: Stoppable): Promise<object> {
   return {};
 }
 
-export function quit({ pi, ctx, producer, dialogs }: Stoppable, isForced: boolean): object {
-  if (!isForced && !ctx.isIdle()) return { declined: true };
+export function quit({ pi, ctx, producer, dialogs, shell }: Stoppable, isForced: boolean): object {
+  if (!isForced && (!ctx.isIdle() || runsShellCommand(ctx, shell))) return { declined: true };
   if (!isForced && ctx.ui.getEditorText().trim()) return { declined: true, has_draft: true };
   producer.send({ type: "stop_requested", quits: true });
-  later("quit", 0, () => {
+  later("quit", 0, async () => {
     stopRun(pi, ctx);
-    ctx.shutdown();
-    return isForced && cancelDialogs(ctx, dialogs);
+    if (isForced) await cancelDialogs(ctx, dialogs);
+    shutDownOnceIdle(ctx, performance.now() + STOPS_WITHIN_MS);
   });
   return { text: savedSession(ctx) };
+}
+
+/** A busy Pi puts a shutdown off until a run ends. After a compaction, that would be the user's next one. */
+function shutDownOnceIdle(ctx: ExtensionContext, givesUpAt: number): void {
+  if (ctx.isIdle()) ctx.shutdown();
+  else if (performance.now() < givesUpAt)
+    later("quit", LOOK_EVERY_MS, () => shutDownOnceIdle(ctx, givesUpAt));
+}
+
+/** Pi counts as idle during the user's `!command`, whose only end is its entry in the session. */
+function runsShellCommand({ sessionManager }: ExtensionContext, { beganAt }: UsersShell): boolean {
+  const isItsEntry = (entry: unknown): boolean =>
+    field(entry, "message", "role") === "bashExecution" &&
+    Number(field(entry, "message", "timestamp")) >= Number(beganAt);
+  return beganAt !== undefined && !sessionManager.getEntries().some(isItsEntry);
 }
 
 /** Pi shuts down only once its run has ended, even at a signal, and a dialog keeps the run open. */

@@ -30,6 +30,9 @@ pub struct CommandLine {
     /// What is left of its `--timeout`.
     pub timeout: Option<Duration>,
     pub input: String,
+    /// It goes on if its sender ends. Across a link nothing does.
+    #[serde(skip)]
+    pub outlives_sender: bool,
 }
 
 impl CommandLine {

@@ -85,7 +85,7 @@ impl Board {
     }
 
     pub(super) fn start_task(&mut self) -> Result<(), String> {
-        let Mode::NewTask(form) = &self.mode else { return Ok(()) };
+        let Mode::NewTask(form) = &mut self.mode else { return Ok(()) };
         let (server, line) = form.command().map_err(|why| format!("Not started: {why}"))?;
         self.commands.start(
             server,

@@ -82,9 +82,14 @@ impl Commands {
         }
     }
 
-    /// Whether closing the board would cut something short. A diff would only go unseen.
+    /// Whether the board should stay for an outcome. A diff would only go unseen, and a task of this server that
+    /// has complained waits for the user to come to its pane.
     pub fn has_unfinished(&self) -> bool {
-        self.running.values().any(|running| !matches!(running.output_use, OutputUse::Paged))
+        self.running.values().any(|running| match running.output_use {
+            OutputUse::Told => true,
+            OutputUse::Paged => false,
+            OutputUse::Task(_) => running.server.is_some() || running.complaint.is_none(),
+        })
     }
 
     /// A command that complains and goes on is waiting for the user, as for Pi's question of trust.

@@ -1,6 +1,6 @@
 //! The board's list: which agents match the filter, which are selected and marked, and how far it has scrolled.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::agent::{Agent, AgentKey, Need, outage};
@@ -21,7 +21,8 @@ pub struct AgentList {
     /// Where in `agents` those that match are.
     matching: Vec<usize>,
     selected: usize,
-    marked: BTreeSet<AgentKey>,
+    /// Each with its exact target. A mark stays when its agent goes, or the next key would be for another.
+    marked: BTreeMap<AgentKey, String>,
     first_visible: usize,
     visible_rows: usize,
     is_touched: bool,
@@ -36,7 +37,6 @@ impl AgentList {
         let agent_key = self.selected().map(Agent::key).filter(|_| self.is_touched || !is_new);
         self.agents.retain(|agent| agent.server.as_ref() != server);
         self.agents.extend(agents);
-        self.marked.retain(|marked| self.agents.iter().any(|agent| agent.has_key(marked)));
         self.sort();
         self.apply_filter();
         let position = agent_key.and_then(|agent_key| self.position_of(&agent_key)).unwrap_or(self.selected);
@@ -95,6 +95,10 @@ impl AgentList {
         &self.filter
     }
 
+    pub fn filter_ends_in_a_word(&self) -> bool {
+        self.filter.ends_with(|c| c != ' ')
+    }
+
     pub fn push_to_filter(&mut self, typed: char) {
         if self.filter.chars().count() < MAX_FILTER_CHARS {
             self.filter.push(if typed.is_whitespace() { ' ' } else { typed });
@@ -117,15 +121,19 @@ impl AgentList {
     }
 
     /// The agents that a verb is for: those that are marked, even if the filter hides them, or else the selected one.
-    pub fn chosen(&self) -> Vec<Agent> {
+    pub fn chosen(&self) -> Result<Vec<Agent>, String> {
         if self.marked.is_empty() {
-            return self.selected().into_iter().cloned().collect();
+            return Ok(self.selected().into_iter().cloned().collect());
         }
-        self.agents.iter().filter(|agent| self.is_marked(agent)).cloned().collect()
+        let marked: Vec<Agent> = self.agents.iter().filter(|agent| self.is_marked(agent)).cloned().collect();
+        if marked.len() < self.marked.len() {
+            return Err("A marked agent has gone or is out of reach, so nothing was done".to_owned());
+        }
+        Ok(marked)
     }
 
     pub fn is_marked(&self, agent: &Agent) -> bool {
-        self.marked.contains(&agent.key())
+        self.marked.get(&agent.key()).is_some_and(|target| *target == agent.exact_target())
     }
 
     pub fn count_marked(&self) -> usize {
@@ -133,18 +141,22 @@ impl AgentList {
     }
 
     pub fn toggle_mark(&mut self) {
-        if let Some(agent_key) = self.selected().map(Agent::key)
-            && !self.marked.remove(&agent_key)
-        {
-            self.marked.insert(agent_key);
+        let Some(agent) = self.selected() else { return };
+        let (agent_key, target) = (agent.key(), agent.exact_target());
+        if self.is_marked(agent) {
+            self.marked.remove(&agent_key);
+        } else {
+            self.marked.insert(agent_key, target);
         }
     }
 
     /// Marks every agent that matches the filter, or none if they all are marked already.
     pub fn toggle_all_marks(&mut self) {
-        let matching: BTreeSet<AgentKey> = self.matching().map(Agent::key).collect();
-        self.marked =
-            if matching.is_subset(&self.marked) { BTreeSet::new() } else { &self.marked | &matching };
+        if self.matching().all(|agent| self.is_marked(agent)) {
+            return self.clear_marks();
+        }
+        let matching: Vec<_> = self.matching().map(|agent| (agent.key(), agent.exact_target())).collect();
+        self.marked.extend(matching);
     }
 
     pub fn clear_marks(&mut self) {

@@ -55,6 +55,7 @@ pub struct Listing<'a> {
     /// Such as `3/40`, if the list or an answer at full size does not fit.
     pub position: Option<String>,
     pub marked: usize,
+    pub space_goes_to_filter: bool,
     pub is_zoomed: bool,
     pub can_answer: bool,
     pub can_scroll: bool,
@@ -76,7 +77,7 @@ impl Mode {
             Mode::List => "Esc close",
             Mode::Help | Mode::Menu(_) | Mode::Confirming(..) | Mode::Retrying { .. } => "Esc back",
             Mode::Answering(_) => "Esc leaves",
-            Mode::Prompting(_) | Mode::NewTask(_) => "Esc keeps it",
+            Mode::Prompting(_) | Mode::NewTask(_) => "Esc puts it aside",
         };
         if let Some(trouble) = listing.trouble {
             let room = width.saturating_sub(columns(BETWEEN) + columns(escape));
@@ -113,7 +114,7 @@ impl Mode {
             Mode::Menu(agents) if agents.is_empty() => &["Press a letter"],
             Mode::Menu(agents) => &[&format!("Press a letter for {}", names_of(agents))],
             Mode::Confirming(Verb::Close, agents) => {
-                &[&format!("Enter closes {}", names_of(agents)), "f also if it works, asks or has a draft"]
+                &[&format!("Enter closes {} if at rest", names_of(agents)), "f forces it"]
             }
             Mode::Confirming(_, agents) => &[&format!("Enter aborts {}", names_of(agents))],
             Mode::Prompting(prompting) => {
@@ -121,7 +122,7 @@ impl Mode {
                 &["Enter sends", "Ctrl+J new line", other_way, "↑ earlier prompts"]
             }
             Mode::NewTask(form) if form.is_at_its_prompt() => {
-                &["Enter starts it", "Ctrl+J new line", "Tab other fields"]
+                &["Enter starts it", "Ctrl+J new line", "↑ other fields"]
             }
             Mode::NewTask(_) => &["New task, in a worktree unless the branch is empty", "↑ ↓ other fields"],
             Mode::Retrying { outage, .. } => {
@@ -150,7 +151,10 @@ fn list_hints(listing: &Listing<'_>) -> Vec<String> {
     if listing.selected.is_some() {
         hints.push("> read");
         hints.extend(listing.can_scroll.then_some("←→ scroll"));
-        hints.extend(["Space mark", "Enter jump"]);
+        hints.extend([
+            if listing.space_goes_to_filter { "Space twice marks" } else { "Space mark" },
+            "Enter jump",
+        ]);
     }
     hints.into_iter().map(str::to_owned).collect()
 }

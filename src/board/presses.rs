@@ -77,7 +77,6 @@ impl Board {
 
     fn press_in_list(&mut self, now: Boot, key: Key, clicked: Option<AgentKey>) -> Option<Exit> {
         let is_over_preview = |row: usize| row >= self.rows.above_list() + self.rows.list;
-        let follows_a_word = self.list.filter().ends_with(|c| c != ' ');
         match key {
             Key::Escape if self.list.count_marked() > 0 => self.list.clear_marks(),
             Key::Escape => return Some(Exit::Close),
@@ -90,7 +89,7 @@ impl Board {
             Key::Home => self.list.select(0),
             Key::End => self.list.select(usize::MAX),
             Key::Char('>') => self.zoom(),
-            Key::Char(' ') if !follows_a_word => self.list.toggle_mark(),
+            Key::Char(' ') if !self.list.filter_ends_in_a_word() => self.list.toggle_mark(),
             Key::Char(typed) if typed != ';' && (typed != '?' || !self.list.filter().is_empty()) => {
                 self.list.push_to_filter(typed);
             }
@@ -117,7 +116,7 @@ impl Board {
                 self.list.move_up(1);
                 self.zoom();
             }
-            Key::Char('d') => self.refusal = self.act(now, Verb::Diff, self.chosen()).err(),
+            Key::Char('d') => self.act_on_chosen(now, Verb::Diff),
             _ => return self.press_at_any_size(now, key),
         }
         None
@@ -130,10 +129,10 @@ impl Board {
             Key::Left => self.scroll_by(-page),
             Key::Right => self.scroll_by(page),
             Key::Char('?') => self.mode = Mode::Help,
-            Key::Char(';') => self.mode = Mode::Menu(self.chosen()),
+            Key::Char(';') => self.refusal = self.chosen().map(|agents| self.mode = Mode::Menu(agents)).err(),
             Key::Undo => self.undo_dismissal(),
-            Key::Delete => self.refusal = self.act(now, Verb::Dismiss, self.chosen()).err(),
-            Key::Chord(verb) => self.refusal = self.act(now, verb, self.chosen()).err(),
+            Key::Delete => self.act_on_chosen(now, Verb::Dismiss),
+            Key::Chord(verb) => self.act_on_chosen(now, verb),
             _ => {}
         }
         None
@@ -160,7 +159,7 @@ impl Board {
             }
             (Mode::NewTask(form), Some(Key::Enter)) if form.is_at_its_prompt() => return self.start_task(),
             (Mode::NewTask(form), key) if key != Some(Key::Escape) => {
-                key.into_iter().for_each(|key| form.edit(key, &mut self.history));
+                key.into_iter().for_each(|key| form.edit(key));
             }
             _ => return self.end_mode(now, press.key.filter(|_| !press.is_pasted)),
         }
@@ -195,20 +194,26 @@ impl Board {
         Ok(())
     }
 
+    fn act_on_chosen(&mut self, now: Boot, verb: Verb) {
+        self.refusal = self.chosen().and_then(|agents| self.act(now, verb, agents)).err();
+    }
+
     /// At full size only one agent is shown, so marks do not count.
-    fn chosen(&self) -> Vec<Agent> {
+    fn chosen(&self) -> Result<Vec<Agent>, String> {
         if self.zoomed.is_some() {
-            self.list.selected().into_iter().cloned().collect()
+            Ok(self.list.selected().into_iter().cloned().collect())
         } else {
             self.list.chosen()
         }
     }
 
+    /// Reading an answer moves its agent down the list, so the next one is the first that has not been shown.
     fn zoom_on_the_next(&mut self) {
-        let (before, count) = (self.list.selected_position(), self.list.matching().len());
-        self.list.select_next_in_need(|_| false);
-        if self.list.selected_position() == before {
-            self.list.select((before + 1) % count.max(1));
+        let is_new = |agent: &Agent| self.zoomed.as_ref().is_some_and(|it| !it.shown.contains(&agent.key()));
+        let next = self.list.matching().position(is_new);
+        match next {
+            Some(position) => self.list.select(position),
+            None => self.refusal = Some("Every agent in the list has been shown".to_owned()),
         }
         self.zoom();
     }

@@ -92,7 +92,9 @@ impl Board {
         let failures = self.commands.failures.iter().flat_map(|failure| wrap(failure, size.width, false));
         let mut banners: Vec<Banner> = failures.map(|row| (Hue::Red, row)).collect();
         banners.extend(self.commands.progress().map(|progress| (Hue::Amber, progress)));
-        banners.extend(self.outgoing.banners(self.list.all(), now, looks.zone));
+        for (hue, text) in self.outgoing.banners(self.list.all(), now, looks.zone) {
+            banners.extend(wrap(&text, size.width, false).into_iter().map(|row| (hue, row)));
+        }
         banners.extend(
             outage::shared(self.list.all()).iter().map(|outage| (Hue::Red, outage.line(now, looks.zone))),
         );
@@ -143,6 +145,7 @@ impl Board {
             selected,
             position,
             marked: self.list.count_marked(),
+            space_goes_to_filter: self.list.filter_ends_in_a_word(),
             is_zoomed: self.zoomed.is_some(),
             can_answer: selected.is_some_and(|agent| !agent.is_pi() || has_a_dialog(agent)),
             can_scroll,

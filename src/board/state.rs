@@ -1,5 +1,6 @@
 //! The state of an open board, and how news changes it.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::agent::request::{AgentRequest, CommandLine, Outcome};
@@ -69,6 +70,8 @@ pub(super) struct Zoomed {
     agent_key: AgentKey,
     /// The finish that it had at the user's last key. One that comes later may have nobody looking at it.
     pub being_read: Option<IdHash>,
+    /// Every agent that has had the board since the list was last shown.
+    pub shown: BTreeSet<AgentKey>,
 }
 
 /// The board shows the last agents that it was given, even after a read has failed. It reads and writes nothing
@@ -276,7 +279,10 @@ impl Board {
     }
 
     pub(super) fn zoom(&mut self) {
+        let mut shown = self.zoomed.take().map(|zoomed| zoomed.shown).unwrap_or_default();
+        shown.extend(self.list.selected().map(Agent::key));
         self.zoomed = self.list.selected().map(|agent| Zoomed {
+            shown,
             agent_key: agent.key(),
             being_read: agent.need_id.filter(|_| agent.need() == Some(Need::Finish)),
         });

@@ -4,7 +4,6 @@ use crate::agent::request::CommandLine;
 use crate::board::keys::Key;
 use crate::board::layout::Size;
 use crate::board::line::Line;
-use crate::board::prompting::History;
 use crate::text::clip;
 use crate::wire::git::BranchName;
 use crate::wire::server::ServerName;
@@ -51,13 +50,12 @@ impl TaskForm {
     }
 
     /// A branch has no spaces, so one ends it, and a whole task can be typed as one line.
-    pub fn edit(&mut self, key: Key, history: &mut History) {
+    pub fn edit(&mut self, key: Key) {
         let place = self.focused as usize;
         match (self.focused, key) {
-            (_, Key::BackTab) => self.focus(place.saturating_sub(1)),
+            (_, Key::BackTab | Key::Up) => self.focus(place.saturating_sub(1)),
             (Field::Prompt, Key::Tab) => self.focused = self.first,
-            (Field::Prompt, _) => history.edit(&mut self.lines[place], key),
-            (_, Key::Up) => self.focus(place.saturating_sub(1)),
+            (Field::Prompt, _) => self.lines[place].edit(key),
             (Field::Branch, Key::Char(' ')) => self.focus(place + 1),
             (_, Key::Tab | Key::Down | Key::Enter | Key::NewLine | Key::Char('\n')) => self.focus(place + 1),
             _ => self.lines[place].edit(key),
@@ -83,21 +81,31 @@ impl TaskForm {
         self.text(Field::Branch).or(self.text(Field::Folder)).unwrap_or_default()
     }
 
-    /// The `open` that starts it, and the server to run that on.
-    pub fn command(&self) -> Result<(Option<ServerName>, CommandLine), String> {
-        let server = self
-            .text(Field::Server)
-            .map(|name| ServerName::parse(&name).ok_or(format!("{name} names no server")));
+    /// The `open` that starts it, and the server to run that on. A field that is wrong gets the cursor.
+    pub fn command(&mut self) -> Result<(Option<ServerName>, CommandLine), String> {
+        self.checked_command().map_err(|(field, why)| {
+            self.focused = field;
+            why
+        })
+    }
+
+    fn checked_command(&self) -> Result<(Option<ServerName>, CommandLine), (Field, String)> {
+        let parse =
+            |name: String| ServerName::parse(&name).ok_or((Field::Server, format!("{name} names no server")));
+        let server = self.text(Field::Server).map(parse).transpose()?;
         let mut args = Vec::new();
         if let Some(branch) = self.text(Field::Branch) {
-            BranchName::parse(&branch).ok_or(format!("git takes no branch called {branch}"))?;
+            BranchName::parse(&branch)
+                .ok_or((Field::Branch, format!("git takes no branch called {branch}")))?;
             args.push(format!("--branch={branch}"));
         }
         let input = self.text(Field::Prompt).map(|_| self.prompt().text()).unwrap_or_default();
         args.extend((!input.is_empty()).then(|| "--prompt=-".to_owned()));
         args.extend(input.starts_with('/').then(|| "--expand".to_owned()));
-        args.extend(["--".to_owned(), self.text(Field::Folder).ok_or("it needs a folder")?]);
-        Ok((server.transpose()?, CommandLine { word: "open".to_owned(), args, input, timeout: None }))
+        let folder = self.text(Field::Folder).ok_or((Field::Folder, "it needs a folder".to_owned()))?;
+        args.extend(["--".to_owned(), folder]);
+        let line = CommandLine { word: "open".to_owned(), args, input, timeout: None, outlives_sender: true };
+        Ok((server, line))
     }
 
     fn text(&self, field: Field) -> Option<String> {

@@ -53,7 +53,7 @@ fn quit_pi(env: &Env, agent: &Agent, is_forced: bool) -> Result<Option<String>, 
         let who = agent.described();
         CommandError::new(match why {
             Refusal::Works | Refusal::Asks | Refusal::HasDraft => {
-                format!("{who} stays open, since {why}; --force closes it all the same")
+                format!("{who} stays open, since {why}; --force, or f on the board, closes it all the same")
             }
             Refusal::NoChannel if !agent.is_pi() => {
                 format!("cannot close {who}: only a Pi can be asked to quit")

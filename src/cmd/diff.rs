@@ -77,7 +77,12 @@ fn write_diff(env: &Env, args: &Args, text: &mut String) -> CommandResult {
         ),
     };
     let verb = if diff.is_empty() { "has changed nothing since" } else { "is compared with" };
-    *text = format!("{} {verb} {}.\n{diff}", agent.described(), base.described);
+    *text = format!("{} {verb} {}.\n", agent.described(), base.described);
+    let inner = repository.inner_repositories().map_err(CommandError::new)?;
+    if !inner.is_empty() {
+        *text += &format!("The files of these repositories inside it are left out: {}.\n", inner.join(", "));
+    }
+    *text += &diff;
     outcome
 }
 
@@ -88,5 +93,5 @@ fn show(env: &Env, text: &str) -> CommandResult {
     // Ctrl+C is the pager's, which would leave the terminal in disorder if we ended under it.
     let _ignored = SignalPipe::new(Cue::EndOrQuit)?;
     let exit = poll::finish(pager::start(env, &painted(text, terminal_palette(env)), "FRX")?)??;
-    if pager::was_not_found(exit) { say_answer(text) } else { Ok(()) }
+    if exit.success() { Ok(()) } else { say_answer(text) }
 }

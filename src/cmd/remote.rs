@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::agent::request::{CommandLine, Outcome, ServerRequest};
 use crate::agent::target::{Target, TargetError};
-use crate::cmd::cli::{Args, EVERYWHERE, Handler, TIMEOUT};
+use crate::cmd::cli::{Args, EVERYWHERE, Handler};
 use crate::cmd::out::{complain, say_answer};
 use crate::cmd::prompt;
 use crate::fleet::{FleetEvent, Overview};
@@ -51,7 +51,7 @@ pub fn relay(
     lost: fn(&Args, String, bool) -> CommandResult,
 ) -> CommandResult {
     let line = CommandLine { input: own_input(args)?, ..line };
-    let mut fleet = fleet(env, args)?;
+    let mut fleet = fleet(env, line.timeout)?;
     fleet.submit_to(clock::now(), (), Some(server.clone()), ServerRequest::Command(line));
     loop {
         for ((), outcome) in next_outcomes(&mut fleet)? {
@@ -101,9 +101,9 @@ pub fn locate<'a>(env: &Env, typed: &'a str) -> Result<(Option<ServerName>, &'a 
 }
 
 /// A fleet for the command's requests. Even with a `--timeout` of zero, there is time to log in.
-pub fn fleet<Tag: Clone>(env: &Env, args: &Args) -> Result<Fleet<Tag>, CommandError> {
+pub fn fleet<Tag: Clone>(env: &Env, timeout: Option<Duration>) -> Result<Fleet<Tag>, CommandError> {
     let mut fleet = Fleet::new(env, &settings::read(env)?.machines)?;
-    let limit = args.option(&TIMEOUT)?.map(|it| it.saturating_add(REPORTS_WITHIN).max(ONE_LOOK_TAKES));
+    let limit = timeout.map(|it| it.saturating_add(REPORTS_WITHIN).max(ONE_LOOK_TAKES));
     fleet.ends_at = limit.map(|limit| clock::boot() + limit);
     Ok(fleet)
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use crate::agent::request::{CommandLine, Outcome, ServerRequest, line_from};
-use crate::cmd::cli::{Args, Command, Count, Group, Handler, Name, Repeated, TARGET};
+use crate::cmd::cli::{Args, Command, Count, Group, Handler, Name, Repeated, TARGET, TIMEOUT};
 use crate::cmd::out::{complain, say};
 use crate::cmd::remote;
 use crate::host::env::Env;
@@ -48,7 +48,7 @@ pub fn run(
 ) -> CommandResult {
     args.check_targets()?;
     let input = remote::own_input(args)?;
-    let mut fleet = remote::fleet(env, args)?;
+    let mut fleet = remote::fleet(env, args.option(&TIMEOUT)?)?;
     let agents = find_all(env, args, &mut fleet)?;
     let mut running = agents.len();
     for ((server, exact), typed) in agents {

@@ -165,7 +165,7 @@ fn wait_on_servers(
     mut count: usize,
     options: &WaitOptions,
 ) -> CommandResult {
-    let mut fleet = remote::fleet(env, args)?;
+    let mut fleet = remote::fleet(env, args.option(&TIMEOUT)?)?;
     for (server, targets) in &servers {
         let mut line = args.with_targets(&targets.iter().map(|target| target.name).collect::<Vec<_>>())?;
         line.args.insert(0, "--json".to_owned());

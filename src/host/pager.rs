@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use crate::host::env::Env;
 use crate::host::git::Repository;
@@ -20,8 +20,4 @@ pub fn start(env: &Env, text: &str, less_options: &str) -> io::Result<Process> {
         .current_dir(root)
         .env("LESS", env.less_options().map_or(less_options.to_owned(), |own| format!("{own} -R")));
     Process::spawn(command.stdin(child::as_input(text.as_bytes())?), 0)
-}
-
-pub fn was_not_found(exit: ExitStatus) -> bool {
-    exit.code() == Some(127)
 }

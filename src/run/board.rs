@@ -114,12 +114,17 @@ impl BoardLoop<'_> {
     fn page(&mut self, screen: &FullScreen, diff: &str) -> io::Result<Option<Exit>> {
         screen.lend();
         let began = clock::boot();
-        let mut pager = pager::start(self.env, &painted(diff, self.looks.palette), "R")?;
-        let is_quit = self.wait_behind(&mut pager)?.is_none();
+        let text = painted(diff, self.looks.palette);
+        let Some(exit) = self.wait_behind(&mut pager::start(self.env, &text, "R")?)? else {
+            return Ok(Some(Exit::Close));
+        };
+        let has_failed = !exit?.success();
+        if has_failed {
+            screen.write(text.as_bytes())?;
+        }
         // Nothing tells whether a pager waits for the user, as `cat` and `less -F` do not.
-        if is_quit
-            || (clock::boot().since(began) < UNREAD_IF_WITHIN
-                && self.wait_behind(&mut screen.ask_for_any_key()?)?.is_none())
+        if (has_failed || clock::boot().since(began) < UNREAD_IF_WITHIN)
+            && self.wait_behind(&mut screen.ask_for_any_key()?)?.is_none()
         {
             return Ok(Some(Exit::Close));
         }

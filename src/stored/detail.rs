@@ -50,7 +50,7 @@ pub struct Detail {
 #[serde(default)]
 pub struct QueuedPrompts {
     pub count: usize,
-    /// Why one was dropped, in our own words, until the user has taken it back or prompted that Pi by hand.
+    /// Why one was dropped, in our own words, until the user has taken it back.
     pub dropped: Option<ShortText>,
 }
 

@@ -59,6 +59,7 @@ pub struct Process {
     pub errors: Stream,
     /// When its output ended, and when next to see if it has exited. No descriptor tells of that.
     closed: Option<(Boot, Boot)>,
+    outlives_us: bool,
 }
 
 impl Process {
@@ -76,11 +77,18 @@ impl Process {
             output: stream(child.stdout.take().map(OwnedFd::from), max_line_bytes),
             errors: stream(child.stderr.take().map(OwnedFd::from), MAX_ERROR_LINE_BYTES),
             child: Some(child),
+            outlives_us: false,
         };
         for pipe in process.input.iter().chain(&process.errors.pipe) {
             ioctl_fionbio(pipe, true)?;
         }
         Ok(process)
+    }
+
+    /// For a child that keeps its own time, and must finish its work even if we leave.
+    pub fn outliving_us(mut self) -> Process {
+        self.outlives_us = true;
+        self
     }
 
     /// A process that takes no more finds the end of its input, and its exit then tells of that.
@@ -134,7 +142,7 @@ impl Pollable for Process {
 impl Drop for Process {
     /// SIGKILL, since SIGTERM can be ignored; and no waiting, since even that can take forever.
     fn drop(&mut self) {
-        if let Some(mut child) = self.child.take() {
+        if let Some(mut child) = self.child.take().filter(|_| !self.outlives_us) {
             // The first fails for a child with no group of its own, and the second if it has gone already.
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             let _ = child.kill();
@@ -166,7 +174,6 @@ pub struct Child {
     process: Result<Process, Option<io::Error>>,
     max_bytes: usize,
     deadline: Boot,
-    outlives_us: bool,
 }
 
 impl Child {
@@ -174,16 +181,16 @@ impl Child {
         Child::spawn_as_set(piped(command).stdin(Stdio::null()), limit, max_bytes)
     }
 
-    /// For a child that keeps its own time, and must clear up after itself even if we leave.
+    /// As [`Process::outliving_us`], until its deadline.
     pub fn outliving_us(mut self) -> Child {
-        self.outlives_us = true;
+        self.process.iter_mut().for_each(|process| process.outlives_us = true);
         self
     }
 
     /// The child gets a group of its own, so that a kill reaches whatever it has started.
     fn spawn_as_set(command: &mut Command, limit: Duration, max_bytes: usize) -> Child {
         let process = Process::spawn(command.process_group(0), max_bytes).map_err(Some);
-        Child { process, max_bytes, deadline: clock::boot() + limit, outlives_us: false }
+        Child { process, max_bytes, deadline: clock::boot() + limit }
     }
 }
 
@@ -219,11 +226,8 @@ impl Pollable for Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        if let Ok(process) = &mut self.process
-            && self.outlives_us
-            && clock::boot() < self.deadline
-        {
-            process.child = None;
+        if let Ok(process) = &mut self.process {
+            process.outlives_us &= clock::boot() < self.deadline;
         }
     }
 }

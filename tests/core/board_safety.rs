@@ -88,7 +88,7 @@ fn a_dialog_that_has_just_come_back_can_be_answered_at_once() {
 #[test]
 fn the_last_line_says_what_esc_does_and_one_key_closes_from_anywhere() {
     for (way_in, hint) in
-        [("", "Esc close"), ("?", "Esc back"), ("\x01", "Esc leaves"), ("\t\x13a", "Esc keeps it")]
+        [("", "Esc close"), ("?", "Esc back"), ("\x01", "Esc leaves"), ("\t\x13a", "Esc puts it aside")]
     {
         let mut sim = asking_about_lines(1);
         add_finished(&mut sim, "docs", "Done.");

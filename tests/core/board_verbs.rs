@@ -162,7 +162,7 @@ fn a_task_that_does_not_start_keeps_the_board_open_and_comes_back_in_its_form() 
     let mut console = Console::open(&mut sim, SIZE);
     console.press(&mut sim, ";na..b Go\r");
     assert!(console.shown(&sim).contains("Not started: git takes no branch called a..b"));
-    console.press(&mut sim, "\x1b[Z\x15fix/login \x15Mend it\r");
+    console.press(&mut sim, "\x15fix/login \x15Mend it\r");
     assert_eq!(started(&console), ["open --branch=fix/login --prompt=- -- /home/user/project"]);
     assert_eq!(
         (console.commands[0].1.input.clone(), console.press(&mut sim, "\x11")),
@@ -249,4 +249,32 @@ fn no_menu_or_form_overflows_the_screen() {
             );
         }
     }
+}
+
+#[test]
+fn no_verb_falls_on_another_agent_when_a_marked_one_has_gone() {
+    let mut sim = Sim::new();
+    let [api, web] = ["api", "web"].map(|name| add_finished(&mut sim, name, "Done."));
+    let mut console = Console::open(&mut sim, SIZE);
+    console.press(&mut sim, " ");
+    sim.switch(api, start("other", "new"));
+    console.pass_ms(&mut sim, 500);
+    console.press(&mut sim, "\x15web\x18");
+    assert!(is_unread(&mut sim, web) && console.shown(&sim).contains("A marked agent has gone"));
+}
+
+#[test]
+fn tab_shows_each_agent_at_full_size_once_although_reading_changes_their_order() {
+    let mut sim = Sim::new();
+    add(&mut sim, "idle", vec![]);
+    let pis = ["api", "web", "docs"].map(|name| add_finished(&mut sim, name, "Done."));
+    let mut console = Console::open(&mut sim, SIZE);
+    for key in [">", "\t", "\t", "\t"] {
+        console.press(&mut sim, key);
+        console.pass_ms(&mut sim, 500);
+    }
+    assert!(pis.iter().all(|pi| !is_unread(&mut sim, *pi)));
+    assert!(console.shown(&sim).contains("idle ─"), "{}", console.shown(&sim));
+    console.press(&mut sim, "\t");
+    assert!(console.shown(&sim).contains("Every agent in the list has been shown"));
 }

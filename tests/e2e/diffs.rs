@@ -36,6 +36,7 @@ fn a_diff_has_what_was_committed_changed_and_left_untracked_since_the_session_be
     let shown = diff(&pi, &[]).ok();
     let parts = [
         "which was HEAD when the session began.\n",
+        "inside it are left out: inner.\n",
         "-one\n+committed\n before\n+unstaged\n",
         "+++ b/src/ñ ew",
         "+new\u{fffd}[2J\ttab\n",
@@ -63,6 +64,8 @@ fn a_worktree_is_compared_with_where_it_left_the_main_checkout_and_a_new_reposit
     let world = installed();
     world.sh(REPOSITORY);
     assert!(diff(&pi_in(&world, "repo"), &[]).ok().contains("with an empty repository.\n"));
+    world.sh(&format!("mkdir first; cd first; {REPOSITORY}; {}", commit_in(2027)));
+    assert!(diff(&pi_in(&world, "first/repo"), &[]).ok().contains("+one\n"));
     world.sh(&format!(
         "cd repo; {}; git worktree add -qb fix ../tree; echo mains >>a; {}",
         commit_in(2024),

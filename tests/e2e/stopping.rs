@@ -1,7 +1,7 @@
 //! `abort` and `close`, with the real Pi.
 
 use rig::pi::Build;
-use rig::world::{Pane, wait_for};
+use rig::world::{Pane, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::inbox::waiting;
@@ -114,4 +114,24 @@ fn a_closed_session_resumes_and_its_pane_stays_if_more_would_go_with_it() {
     assert!(
         world.gentle(&["close", &shell.id]).ok().contains("its pane stays, since sleep still runs there")
     );
+}
+
+#[test]
+fn a_shell_command_keeps_its_pi_open_and_a_compaction_does_not_outlast_a_forced_close() {
+    let (world, model) = with_pi(empty());
+    let pane = open_pi(&world);
+    pane.enter("!echo be\"\"gun; until test -e ended; do sleep 0.1; done");
+    pane.wait_screen("begun");
+    assert!(world.gentle(&["close", &pane.id]).err.contains("is at work"));
+    world.write("project/ended", "");
+    wait_until("the close", || world.gentle(&["close", &pane.id]), |ran| ran.code == 0);
+
+    let pane = open_pi(&world);
+    pane.enter("work");
+    model.asked().call(&[("a", "bash", json!({ "command": "true" }))]);
+    model.asked().say("Worked.");
+    pane.wait_row("done");
+    pane.enter("/compact");
+    let _unanswered = model.asked();
+    world.gentle(&["close", "--force", &pane.id]).ok();
 }

@@ -4,7 +4,7 @@
 use rig::facts::*;
 use rig::pi::Model;
 use rig::ssh::Line;
-use rig::world::{World, wait_for, wait_until};
+use rig::world::{Pane, World, wait_for, wait_until};
 use serde_json::json;
 
 use crate::board_actions::Terminal;
@@ -58,7 +58,7 @@ fn five_tasks_are_started_steered_reviewed_and_closed_on_the_board() {
         board.wait_screen("Branch: ▏");
         let server = if task == "deploy" { "box" } else { "" };
         board.send(&format!("\x1b[A\x1b[A\x15{server}\t\x15~/shop\tfix/{task} Mend {task}\r"));
-        board.wait_screen(&format!("Starting fix/{task}"));
+        wait_until(task, || board.screen(), |screen| screen.contains(task) && !screen.contains("Branch: "));
     }
     let [login, search, billing, docs, deploy] = TASKS.map(asked_about);
 
@@ -179,7 +179,7 @@ fn a_command_for_several_or_for_all_reaches_another_machine_and_fails_if_it_cann
         let ran = near.gentle(&args);
         assert!(ran.code == 1 && ran.err.contains("box: ") && ran.out.is_empty(), "{ran:?}");
     }
-    assert_eq!(own.row(), "idle");
+    own.wait_row("idle");
 }
 
 #[test]
@@ -201,4 +201,19 @@ fn the_next_key_and_the_tab_bar_cover_other_machines_once_the_board_does() {
     near.gentle(&["configure", "--board", "everywhere"]).ok();
     near.gentle(&["uninstall"]).ok();
     assert_eq!(near.read(CONFIG), rig::world::BASE_CONFIG);
+}
+
+#[test]
+fn a_task_keeps_its_prompt_while_the_user_leaves_the_board_to_trust_its_folder() {
+    let (world, model) = with_pi(empty());
+    world.write("shop/.pi/settings.json", "{}");
+    world.pane("shell");
+    let board = Terminal::open_board(&world);
+    board.send(";n\x1b[A\x15~/shop\t\tMend it\r");
+    board.wait_screen("for you to say whether you trust");
+    board.send("\x11");
+    wait_for(0, || world.running("board").len());
+    let agents = world.gentle(&["board", "--json"]).json();
+    Pane { world: &world, id: agents["agents"][0]["pane_id"].as_str().unwrap().to_owned() }.send("\r");
+    assert_eq!(model.asked().last_user_text(), "Mend it");
 }

@@ -146,6 +146,7 @@ impl Args {
         let others = others.collect::<Result<Vec<&str>, _>>()?;
         let operands = ["--"].iter().chain(targets).chain(&others).map(|word| (*word).to_owned());
         Ok(CommandLine {
+            outlives_sender: false,
             word: self.help_topic.rsplit(' ').next().unwrap_or_default().to_owned(),
             args: flags.chain(options).chain(operands).collect(),
             timeout: self.option(&TIMEOUT)?,

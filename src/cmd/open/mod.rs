@@ -136,11 +136,16 @@ fn run(env: &Env, args: &Args) -> CommandResult {
     let Some(server) = args.option(&SERVER)? else { return command(env, &options.with_prompt_read()?) };
     let mut line = args.with_targets(&[])?;
     line.args.retain(|argument| !argument.starts_with("--server="));
-    // The shell here has put this machine's home in place of `~`.
-    if let Ok(below) = options.path.strip_prefix(&env.home)
-        && let Some(path) = line.args.iter_mut().skip_while(|argument| *argument != "--").nth(1)
+    // The timeout counts from when Pi is ready, so the link must not keep it.
+    line.args.splice(..0, line.timeout.take().map(|timeout| format!("--timeout={}", timeout.as_secs_f64())));
+    if let Some(path) = line.args.iter_mut().skip_while(|argument| *argument != "--").nth(1)
+        && !options.path.starts_with("~")
     {
-        *path = format!("~/{}", below.display());
+        // A folder below this machine's home stands for the same one below that machine's.
+        let absolute = std::path::absolute(&options.path)?;
+        *path = absolute
+            .strip_prefix(&env.home)
+            .map_or(absolute.display().to_string(), |below| format!("~/{}", below.display()));
     }
     remote::relay(env, args, server, line, say_answer, remote::fail)
 }

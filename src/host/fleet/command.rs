@@ -20,10 +20,13 @@ pub const ARGS_ON_STDIN: &str = "--args-on-stdin";
 pub fn start(env: &Env, line: CommandLine) -> io::Result<Process> {
     let timeout = line.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64()));
     let args: Vec<&String> = [&line.word].into_iter().chain(&timeout).chain(&line.args).collect();
-    let input = [json_line(&(std::process::id(), args)), line.input.into_bytes()].concat();
+    let parent = (!line.outlives_sender).then(std::process::id);
+    let input = [json_line(&(parent, args)), line.input.into_bytes()].concat();
     let mut command = daemon_control::command(env, process::own_image());
     command.args([&line.word, ARGS_ON_STDIN]).env("XDG_CONFIG_HOME", env.config_home());
-    Process::spawn(child::piped(&mut command).stdin(child::as_input(&input)?), MAX_REPLY_BYTES)
+    let process =
+        Process::spawn(child::piped(&mut command).stdin(child::as_input(&input)?), MAX_REPLY_BYTES)?;
+    Ok(if line.outlives_sender { process.outliving_us() } else { process })
 }
 
 pub fn advance(command: &mut Process, ready: &Ready, now: Boot) -> Vec<Outcome> {
@@ -36,12 +39,12 @@ pub fn advance(command: &mut Process, ready: &Ready, now: Boot) -> Vec<Outcome> 
     printed.into_iter().chain(text(command.errors.take_text()).map(Outcome::Complained)).chain(exit).collect()
 }
 
-/// For the command itself. It ends with whoever started it, however that ends, or its held prompt would outlive its
-/// sender. The rest of standard input is the command's own.
+/// For the command itself. If it is given a parent it ends with that, however that ends, or its held prompt would
+/// outlive its sender. The rest of standard input is the command's own.
 pub fn read_own_args() -> io::Result<Vec<String>> {
     let mut line = String::new();
     io::stdin().lock().take(MAX_BYTES_TO_REMOTE as u64).read_line(&mut line)?;
-    let (parent, args) = serde_json::from_str(&line)?;
-    process::die_with_parent(parent)?;
+    let (parent, args): (Option<u32>, _) = serde_json::from_str(&line)?;
+    parent.map_or_else(process::leave_session, process::die_with_parent)?;
     Ok(args)
 }

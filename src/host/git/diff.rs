@@ -91,12 +91,15 @@ impl<'a> ScratchRepository<'a> {
         {
             return Ok(base(id, "where this worktree left the main checkout"));
         }
-        if let Some(id) = session_began.and_then(|date| self.head_at(date)) {
-            return Ok(base(id, "which was HEAD when the session began"));
-        }
-        match self.real.commit(&Revision::head()) {
-            Ok(id) => Ok(base(id, "which is HEAD")),
-            Err(_) => Ok(Base { id: self.id_of_empty("tree")?, described: "an empty repository".to_owned() }),
+        match (
+            session_began.and_then(|date| Some((date, self.head_at(date)?))),
+            self.real.commit(&Revision::head()),
+        ) {
+            (Some((date, id)), _) if self.has_a_commit_before(&id, date) => {
+                Ok(base(id, "which was HEAD when the session began"))
+            }
+            (None, Ok(id)) => Ok(base(id, "which is HEAD")),
+            _ => Ok(Base { id: self.id_of_empty("tree")?, described: "an empty repository".to_owned() }),
         }
     }
 
@@ -104,6 +107,27 @@ impl<'a> ScratchRepository<'a> {
     pub fn diff(&self, base: &Base, options: &[&str]) -> Result<String, String> {
         let printed = output_of(self.git().args(DIFF).args(options).args([&base.id, "--"]), b"")?;
         Ok(String::from_utf8_lossy(&printed).into_owned())
+    }
+
+    /// Submodules and other repositories in the work tree, whose own files no diff of this one has.
+    pub fn inner_repositories(&self) -> Result<Vec<String>, String> {
+        let listed = ["ls-files", "-z", "--stage", "--others", "--exclude-standard"];
+        let listed = output_of(self.git().args(listed), b"")?;
+        let inner = String::from_utf8_lossy(&listed)
+            .split('\0')
+            .filter_map(|entry| match entry.strip_prefix("160000 ") {
+                Some(submodule) => Some(submodule.split_once('\t')?.1.to_owned()),
+                None => entry.strip_suffix('/').map(str::to_owned),
+            })
+            .collect();
+        Ok(inner)
+    }
+
+    /// For a date before its reflog, git gives the first `HEAD` that it knows of, which may be the session's own work.
+    fn has_a_commit_before(&self, id: &str, date: &str) -> bool {
+        self.real
+            .ask(&["rev-list", "-1", &format!("--before={date}"), id, "--"])
+            .is_ok_and(|it| !it.is_empty())
     }
 
     fn head_at(&self, date: &str) -> Option<String> {

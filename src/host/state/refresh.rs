@@ -37,6 +37,8 @@ pub fn stamp_of_moves(state: &StateDir) -> u64 {
 }
 
 fn append(path: &Path, line: &str) -> io::Result<()> {
+    // Closing a file wakes the daemon, which would then take the next try's away too.
+    let mut earlier_tries = Vec::new();
     for _ in 0..MAX_TRIES {
         let mut requests = state::in_folder(path, || file::open_for_append(path))?;
         if requests.metadata()?.len() < MAX_BYTES {
@@ -45,6 +47,7 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
         if !file::is_removed(&requests)? {
             return Ok(());
         }
+        earlier_tries.push(requests);
     }
     Err(io::Error::other("the request file keeps being deleted"))
 }

@@ -7,21 +7,23 @@ use crate::time::Boot;
 use crate::wire::fact::PiReply;
 use crate::wire::to_extension::ToExtension;
 
-/// Each caller, with the time at which it is told that the run goes on.
+#[derive(Debug)]
+struct Abort {
+    caller: Caller,
+    /// When its caller is told that the run goes on.
+    gives_up_at: Boot,
+    /// A run that has yet to begin cannot be stopped.
+    is_sent: bool,
+}
+
 #[derive(Debug, Default)]
-pub struct Aborts(Vec<(Caller, Boot)>);
+pub struct Aborts(Vec<Abort>);
 
 impl Aborts {
-    /// Says whether there is a run to stop.
-    pub fn begin(&mut self, at: Situation<'_>, caller: Caller, out: &mut Vec<Action>) -> bool {
-        if !is_busy(at) {
-            out.push(Action::Reply(caller, stopped(at, false)));
-            return false;
-        }
-        out.push(Action::Tell(ToExtension::Abort { id: caller.0 }));
+    /// Call [`poll`](Self::poll) next.
+    pub fn begin(&mut self, now: Boot, caller: Caller, out: &mut Vec<Action>) {
         out.push(Action::Reply(caller, Reply::Accepted { is_held: false }));
-        self.0.push((caller, at.now + PI_RESPONDS_WITHIN));
-        true
+        self.0.push(Abort { caller, gives_up_at: now + PI_RESPONDS_WITHIN, is_sent: false });
     }
 
     /// A dialog that heeds the abort has closed before the reply. Any other waits for the user, whose answer we
@@ -33,32 +35,35 @@ impl Aborts {
         }
     }
 
-    pub fn poll(&mut self, at: Situation<'_>, out: &mut Vec<Action>) {
-        let reply =
-            if is_busy(at) { Reply::Refused { why: Refusal::NotYetStopped } } else { stopped(at, true) };
-        let over = self.0.extract_if(.., |(_, by)| !is_busy(at) || *by <= at.now);
-        out.extend(over.map(|(caller, _)| Action::Reply(caller, reply.clone())));
+    /// `is_starting` says that Pi has been given a prompt, which no run has taken yet.
+    pub fn poll(&mut self, at: Situation<'_>, is_starting: bool, out: &mut Vec<Action>) {
+        let is_busy = at.is_running || at.is_compacting;
+        for abort in self.0.iter_mut().filter(|abort| is_busy && !abort.is_sent) {
+            abort.is_sent = true;
+            out.push(Action::Tell(ToExtension::Abort { id: abort.caller.0 }));
+        }
+        let goes_on = |abort: &Abort| is_busy || (is_starting && !abort.is_sent);
+        for abort in self.0.extract_if(.., |abort| !goes_on(abort) || abort.gives_up_at <= at.now) {
+            let reply = if goes_on(&abort) {
+                Reply::Refused { why: Refusal::NotYetStopped }
+            } else {
+                Reply::Stopped { was_running: abort.is_sent, has_background: at.has_background }
+            };
+            out.push(Action::Reply(abort.caller, reply));
+        }
     }
 
     pub fn deadline(&self) -> Option<Boot> {
-        self.0.iter().map(|(_, by)| *by).min()
+        self.0.iter().map(|abort| abort.gives_up_at).min()
     }
 
     /// Gives what to tell the caller, if it had a request here.
     pub fn withdraw(&mut self, caller: Caller) -> Option<Refusal> {
-        self.0.remove(self.0.iter().position(|(other, _)| *other == caller)?);
+        self.0.remove(self.0.iter().position(|abort| abort.caller == caller)?);
         Some(Refusal::CutOff)
     }
 
     pub fn close(self, out: &mut Vec<Action>) {
-        out.extend(self.0.into_iter().map(|(caller, _)| Action::refusal(caller, Refusal::CutOff)));
+        out.extend(self.0.into_iter().map(|abort| Action::refusal(abort.caller, Refusal::CutOff)));
     }
-}
-
-fn is_busy(at: Situation<'_>) -> bool {
-    at.is_running || at.is_compacting
-}
-
-fn stopped(at: Situation<'_>, was_running: bool) -> Reply {
-    Reply::Stopped { was_running, has_background: at.has_background }
 }

@@ -19,7 +19,7 @@ pub use crate::producer::requests::situation::Situation;
 use crate::stored::detail::QueuedPrompts;
 use crate::stored::record::{Event, Record};
 use crate::time::{Boot, earliest};
-use crate::wire::fact::{Fact, InputSource, StopReason};
+use crate::wire::fact::{Fact, StopReason};
 
 #[derive(Debug, Default)]
 pub struct Requests {
@@ -103,7 +103,7 @@ impl Requests {
     pub fn handle_fact(&mut self, at: Situation<'_>, fact: &Fact, out: &mut Vec<Action>) {
         match fact {
             Fact::Key { .. } => self.last_key_at = Some(at.now),
-            Fact::Input(input) if input.source != Some(InputSource::Extension) => self.queue.forget_dropped(),
+            Fact::AgentStart => self.queue.handle_run_start(),
             Fact::Sent { id } => self.queue.handle_sent(Caller(*id)),
             Fact::UserMessage { sent: Some(id), .. } | Fact::PromptRefused { sent: Some(id) } => {
                 self.queue.handle_arrived(Caller(*id));
@@ -145,7 +145,7 @@ impl Requests {
         }
         self.position = at.record.latest().position;
         self.tell_queue(out, |queue, out| queue.poll(at, out));
-        self.aborts.poll(at, out);
+        self.aborts.poll(at, self.queue.has_a_prompt_with_pi(), out);
     }
 
     pub fn deadline(&self) -> Option<Boot> {
@@ -154,9 +154,9 @@ impl Requests {
 
     /// Open delegates would keep the record's run from ending, and what is held would then go after all.
     fn abort(&mut self, at: Situation<'_>, caller: Caller, out: &mut Vec<Action>) {
-        if self.aborts.begin(at, caller, out) {
-            self.tell_queue(out, |queue, out| queue.drop_held(Refusal::RunAborted, out));
-        }
+        self.aborts.begin(at.now, caller, out);
+        self.tell_queue(out, Queue::drop_for_abort);
+        self.aborts.poll(at, self.queue.has_a_prompt_with_pi(), out);
     }
 
     fn retry(

@@ -102,6 +102,8 @@ pub struct Queue {
     /// The detached prompts that came to nothing. They are kept for the user to take back.
     dropped: VecDeque<Prompt>,
     why_dropped: Option<ShortText>,
+    /// What is held now came after the abort, though delegates may keep the run from ending until much later.
+    has_dropped_for_abort: bool,
 }
 
 impl Queue {
@@ -159,9 +161,17 @@ impl Queue {
         text
     }
 
-    pub fn forget_dropped(&mut self) {
-        self.dropped.clear();
-        self.why_dropped = None;
+    pub fn drop_for_abort(&mut self, out: &mut Vec<Action>) {
+        self.drop_held(Refusal::RunAborted, out);
+        self.has_dropped_for_abort = true;
+    }
+
+    pub fn handle_run_start(&mut self) {
+        self.has_dropped_for_abort = false;
+    }
+
+    pub fn has_a_prompt_with_pi(&self) -> bool {
+        self.going.as_ref().is_some_and(|going| going.stage != Stage::Knocked)
     }
 
     pub fn is_knocking_for(&self, caller: Caller) -> bool {
@@ -225,7 +235,9 @@ impl Queue {
                 if let Some(going) = self.going.take_if(|going| going.stage == Stage::Steering) {
                     self.refuse(going.held, Refusal::BackInEditor, out);
                 }
-                self.drop_held(Refusal::RunAborted, out);
+                if !self.has_dropped_for_abort {
+                    self.drop_held(Refusal::RunAborted, out);
+                }
             }
         }
     }
@@ -298,7 +310,7 @@ impl Queue {
         }
     }
 
-    pub fn drop_held(&mut self, why: Refusal, out: &mut Vec<Action>) {
+    fn drop_held(&mut self, why: Refusal, out: &mut Vec<Action>) {
         let knocked = self.going.take_if(|going| going.stage == Stage::Knocked);
         for held in knocked.map(|going| going.held).into_iter().chain(std::mem::take(&mut self.held)) {
             self.refuse(held, why, out);

@@ -86,7 +86,13 @@ fn check_command_lines(world: &World, release: Release) {
             let values = json_values(&ran.out).unwrap_or_else(|| panic!("{line}: {ran:#?}"));
             let fields: Vec<String> = values.iter().flat_map(|value| fields_of(value, "")).collect();
             for field in released_fields.iter().map(|field| field.as_str().unwrap().to_owned()) {
-                assert!(fields.contains(&field), "{line} no longer prints {field}: {}", ran.out);
+                // Of two agents that are both there already, `--any` prints either, and one has no name.
+                let is_by_chance = line.contains("--any") && field == ".name: string";
+                assert!(
+                    is_by_chance || fields.contains(&field),
+                    "{line} no longer prints {field}: {}",
+                    ran.out
+                );
             }
         }
     }
