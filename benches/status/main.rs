@@ -7,7 +7,9 @@ mod commands;
 mod cpu;
 mod figures;
 mod fleet;
+mod history;
 mod latency;
+mod leading;
 mod machines;
 mod memory;
 mod painted;
@@ -29,7 +31,7 @@ struct Binaries {
 /// Its name in `BENCH_ONLY`, and what runs it.
 type Measure = (&'static str, fn(&Binaries));
 
-const MEASURES: [Measure; 12] = [
+const MEASURES: [Measure; 14] = [
     ("word", latency::to_word),
     ("state", latency::to_native_state),
     ("painted", painted::measure),
@@ -42,6 +44,8 @@ const MEASURES: [Measure; 12] = [
     ("memory", memory::of_daemon),
     ("producer", memory::of_producer),
     ("commands", commands::measure),
+    ("history", history::measure),
+    ("lead", leading::measure),
 ];
 
 fn main() {

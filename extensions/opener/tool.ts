@@ -1,15 +1,35 @@
-// The `herdr_session_open` tool. `gentle-status open` does the work and the watching.
+// The tools with which a Pi leads others. `gentle-status` does the work and the watching.
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  AgentToolUpdateCallback,
+  ExtensionAPI,
+  ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { inHerdr, printable } from "../common/binary.ts";
-import { guarded, later, listen, loadInTurn } from "../common/guard.ts";
-import { callerOf, type Details, flush, forgetCaller } from "./callers.ts";
+import { DELEGATES, DELEGATES_REQUEST } from "../adapters/delegates.ts";
+import { inHerdr } from "../common/binary.ts";
+import { guarded, later, listen, listenOnBus, loadInTurn } from "../common/guard.ts";
+import { type Caller, callerOf, type Details, flush, forgetCaller, type WakeUp } from "./callers.ts";
 
-const NAME = "herdr_session_open";
+/** One call of a tool. `progress` shows the user what it is waiting for. */
+export interface Call {
+  ctx: ExtensionContext;
+  signal: AbortSignal | undefined;
+  progress: (text: string) => void;
+}
 
-const parameters = Type.Object({
+export interface Result {
+  text: string;
+  details?: Details;
+  isError?: boolean;
+}
+
+const openParameters = Type.Object({
   path: Type.String({ description: "The folder to work in; relative to this session's folder." }),
+  branch: Type.Optional(
+    Type.String({ description: "Make this git branch, and work in a new worktree for it." }),
+  ),
   session: Type.Optional(Type.String({ description: "The id of a Pi session to resume there." })),
   name: Type.Optional(Type.String({ description: "The agent's name: [a-z][a-z0-9_-]{0,31}." })),
   prompt: Type.Optional(
@@ -23,82 +43,60 @@ const parameters = Type.Object({
   ),
 });
 
-const OUTCOMES: Record<string, string> = {
-  finished: "has finished",
-  failed: "stopped on an error",
-  "never-started": "never began any work",
-  vanished: "has gone: its Pi quit, or its pane closed or went on to another session",
-  "timed-out": "has not finished in the time allowed, and is no longer watched",
-  unwatched:
-    "may still be working, but the process that watched it has died, so its end will not be reported",
-};
+const sendParameters = Type.Object({
+  name: Type.String({ description: "The agent's name, as herdr_session_open gave it." }),
+  prompt: Type.String({ description: "Plain text." }),
+});
 
-const NOTICES: Record<string, string> = {
-  ask: "is waiting for the answer to a question",
-  "not-started": "has not begun any work yet",
-};
-
-function whatHappened({ notice, outcome }: Details): string {
-  if (notice) return `${NOTICES[String(notice)] ?? "needs attention"}; you will still be told when it ends`;
-  return OUTCOMES[String(outcome)] ?? "has ended";
+async function execute(
+  work: (call: Call) => Promise<Result>,
+  signal: AbortSignal | undefined,
+  update: AgentToolUpdateCallback<Details | undefined> | undefined,
+  ctx: ExtensionContext,
+): Promise<AgentToolResult<Details | undefined>> {
+  const progress = (text: string): void =>
+    update?.({ content: [{ type: "text", text }], details: undefined });
+  const { text, details, isError } = await work({ ctx, signal, progress }).catch(
+    (error: unknown): Result => ({
+      text: error instanceof Error ? error.message : String(error),
+      isError: true,
+    }),
+  );
+  return { content: [{ type: "text", text }], details, isError };
 }
 
-function rows(opened: Details): string {
-  const { outcome, path, fallback, branch, sessionId, workspaceId, paneId, agentName } = opened;
-  const panel = opened.kind === "worktree" ? "worktree" : "normal";
-  const all = {
-    outcome,
-    path,
-    panel,
-    fallback,
-    branch,
-    session: sessionId,
-    workspace: workspaceId,
-    pane: paneId,
-    agent: agentName,
-  };
-  return Object.entries(all)
-    .filter(([, value]) => value)
-    .map(([label, value]) => `${label}: ${printable(value)}`)
-    .join("\n");
-}
-
-function registerTool(pi: ExtensionAPI): void {
+function registerTools(pi: ExtensionAPI): void {
+  // Pi has codemode off by default, and a tool exposed only to it could then not be called at all.
+  const exposure = guarded("active tools", () => pi.getActiveTools().includes("codemode"))
+    ? "codemode"
+    : "direct";
   pi.registerTool({
-    name: NAME,
+    name: "herdr_session_open",
     label: "Open a Herdr session",
     description:
-      "Opens a Herdr panel with a new or resumed Pi session in a folder. A linked git worktree gets a worktree " +
-      "panel. Unless notify is false, this session is woken when that one asks something, and when it ends.",
-    // Pi has codemode off by default, and a tool exposed only to it could then not be called at all.
-    exposure: guarded("active tools", () => pi.getActiveTools().includes("codemode")) ? "codemode" : "direct",
-    parameters,
-    async execute(_id, params, signal, update, ctx) {
-      try {
-        const { open } = await loadInTurn(() => import("./open.ts"));
-        const progress = (text: string): void =>
-          update?.({ content: [{ type: "text", text }], details: undefined });
-        const opened = await open(params, ctx, signal, progress);
-        const { outcome: _outcome, ...details } = opened;
-        return {
-          content: [{ type: "text", text: rows(opened) }],
-          details: { ...details, notify: params.notify !== false },
-        };
-      } catch (error) {
-        const message = error instanceof Error ? error.message : String(error);
-        return { content: [{ type: "text", text: message }], details: undefined, isError: true };
-      }
-    },
+      "Opens a Herdr panel with a new or resumed Pi session in a folder, and returns at once. Unless notify is " +
+      "false, this session is later woken with that one's answer or failure, so end your turn and do not poll.",
+    exposure,
+    parameters: openParameters,
+    execute: (_id, request, ...rest) =>
+      execute(async (call) => (await loadInTurn(() => import("./open.ts"))).open(request, call), ...rest),
+  });
+  pi.registerTool({
+    name: "herdr_session_send",
+    label: "Prompt a Herdr session",
+    description:
+      "Sends a prompt to a session that herdr_session_open started, waits for its work, and returns its whole " +
+      "answer or why it failed. A busy session gets the prompt once it has finished.",
+    exposure,
+    parameters: sendParameters,
+    execute: (_id, request, ...rest) =>
+      execute(async (call) => (await loadInTurn(() => import("./send.ts"))).send(request, call), ...rest),
   });
 }
 
-function deliver(pi: ExtensionAPI, ctx: ExtensionContext, details: Details): boolean {
+function deliver(pi: ExtensionAPI, ctx: ExtensionContext, { details, content }: WakeUp): boolean {
   // Busy with no run is a compaction, and Pi would start the turn on top of it.
   if (!ctx.isIdle() && !ctx.signal) return false;
-  const what = whatHappened(details);
-  const content = printable(
-    `Pi session ${details.agentName} (pane ${details.paneId}, in ${details.path}) ${what}.`,
-  );
   const customType = details.notice ? "herdr-agent-sessions.notice" : "herdr-agent-sessions.finished";
   const message = { customType, content, display: true, details };
   guarded("wake-up", () => pi.sendMessage(message, { deliverAs: "followUp", triggerTurn: true }));
@@ -106,14 +104,22 @@ function deliver(pi: ExtensionAPI, ctx: ExtensionContext, details: Details): boo
 }
 
 export function registerOpener(pi: ExtensionAPI): void {
+  let caller: Caller | undefined;
+  const publish = (): void => {
+    const delegates = [...(caller?.delegates ?? [])];
+    guarded(DELEGATES, () => pi.events.emit(DELEGATES, { source: "herdr-gentle-shell", delegates }));
+  };
+  const publishIfAny = (): unknown => caller?.delegates.size && publish();
+  listenOnBus(pi, DELEGATES_REQUEST, publishIfAny);
   listen(pi, "session_start", (_event, ctx) => {
-    const caller = callerOf(ctx);
-    caller.deliver = (details) => deliver(pi, ctx, details);
-    later("wake-up", 0, () => flush(caller));
-    if (inHerdr()) registerTool(pi);
+    const started = callerOf(ctx);
+    caller = Object.assign(started, { publish, deliver: (wakeUp: WakeUp) => deliver(pi, ctx, wakeUp) });
+    publishIfAny();
+    later("wake-up", 0, () => flush(started));
+    if (inHerdr()) registerTools(pi);
   });
   listen(pi, "session_shutdown", ({ reason }, ctx) => {
-    callerOf(ctx).deliver = undefined;
+    Object.assign(callerOf(ctx), { deliver: undefined, publish: undefined });
     if (reason !== "reload") forgetCaller(ctx);
   });
 }

@@ -223,6 +223,7 @@ impl Evidence<'_> {
             provider: None,
             retry_at: None,
             first_failed_at: None,
+            lead: None,
             queued: living.and(files.detail).map(|detail| detail.queued.clone()).unwrap_or_default(),
             work: None,
             roles: assessment.fresh.roles.clone(),

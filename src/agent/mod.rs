@@ -8,8 +8,10 @@
 //! | Which one does a command's target name? | `target.rs` |
 //! | What can be asked of one? | `request.rs` |
 //! | Which failures are one outage? | `outage.rs` |
+//! | Which wait for which, and could that ever end? | `circle.rs` |
 //! | Where does `next` go? | `round.rs` |
 
+pub mod circle;
 pub mod evidence;
 pub mod outage;
 pub mod request;
@@ -95,6 +97,8 @@ pub struct Agent {
     /// When it failed first, if its retries have only failed again.
     pub first_failed_at: Option<Wall>,
 
+    /// The agent that waits for this one's answer.
+    pub lead: Option<PaneId>,
     pub queued: QueuedPrompts,
     pub work: Option<Work>,
     pub roles: Vec<Role>,

@@ -1,10 +1,12 @@
 //! From Herdr's panes and our files to a list of agents in order of need.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::agent::Agent;
+use crate::agent::circle::WaitsFor;
 use crate::agent::evidence::Evidence;
-use crate::inbox::Files;
+use crate::inbox::{Files, PaneFiles};
 use crate::row::name::AgentNames;
 use crate::stored::ledger::Ledger;
 use crate::stored::preferences::Preferences;
@@ -12,7 +14,7 @@ use crate::stored::record::RecordId;
 use crate::stored::timeline::{self, TimelineEntry};
 use crate::text::ShortText;
 use crate::time::Wall;
-use crate::wire::herdr::{Pane, Place, Snapshot};
+use crate::wire::herdr::{Pane, PaneId, Place, Snapshot};
 
 /// What Herdr and our files say. Only the panes are required: without the rest, agents have folder names
 /// for workspaces and no ages.
@@ -21,8 +23,11 @@ pub struct Survey {
     /// When Herdr was read, if the survey may be used later. A watcher does not read again for a renewal,
     /// so tokens are judged as of then.
     pub read_at: Option<Wall>,
+    /// The same for the panes that have since been read alone.
+    pub read_again_at: BTreeMap<PaneId, Wall>,
     pub herdr: Snapshot,
     pub files: Files,
+    pub waits: Vec<WaitsFor>,
     pub timeline: Vec<TimelineEntry>,
     pub ledger: Ledger,
     pub preferences: Preferences,
@@ -45,13 +50,7 @@ impl Survey {
 
     /// Describes the panes that have no agent too.
     pub fn all_panes(&self, now: Wall) -> Vec<Agent> {
-        let places = self.places();
-        self.herdr.panes.iter().map(|pane| self.describe(pane, &places, now)).collect()
-    }
-
-    /// Describes one pane, which need not be among the survey's own.
-    pub fn agent(&self, pane: &Pane, now: Wall) -> Agent {
-        self.describe(pane, &self.places(), now)
+        self.herdr.panes.iter().map(|pane| self.agent(pane, now)).collect()
     }
 
     /// `None` if that pane has closed.
@@ -59,14 +58,40 @@ impl Survey {
         Some(self.agent(place.find(&self.herdr.panes)?, now))
     }
 
-    fn places(&self) -> Vec<Place> {
-        self.herdr.panes.iter().map(Place::of).collect()
+    pub fn read_at_of(&self, pane: &Pane) -> Option<Wall> {
+        self.read_again_at.get(&pane.pane_id).copied().or(self.read_at)
     }
 
-    fn describe(&self, pane: &Pane, places: &[Place], now: Wall) -> Agent {
+    /// Says whether the pane has taken its earlier self's place. One with another session or agent has other files.
+    pub fn replace_pane(&mut self, pane: Pane, now: Wall) -> bool {
+        let is_same = |known: &&mut Pane| {
+            (&known.pane_id, &known.terminal_id, known.session(), &known.agent)
+                == (&pane.pane_id, &pane.terminal_id, pane.session(), &pane.agent)
+        };
+        let Some(known) = self.herdr.panes.iter_mut().find(is_same) else { return false };
+        self.read_again_at.insert(pane.pane_id.clone(), now);
+        *known = pane;
+        true
+    }
+
+    /// The pane in which the record was last kept, if it is still that pane's.
+    pub fn pane_of(&self, record: RecordId) -> Option<&Pane> {
+        let kept = self.files.records.iter().find(|kept| kept.record.header.id == record)?;
+        let pane = kept.record.header.place.as_ref()?.find(&self.herdr.panes)?;
+        let own = self.files_of(pane, timeline::find(&self.timeline, pane)).record?;
+        (own.record.header.id == record).then_some(pane)
+    }
+
+    fn files_of(&self, pane: &Pane, entry: Option<&TimelineEntry>) -> PaneFiles<'_> {
+        let places = || self.herdr.panes.iter().map(Place::of).collect();
+        self.files.of_pane(pane, entry.and_then(|entry| entry.record.as_ref()), places)
+    }
+
+    /// Describes one pane, which need not be among the survey's own.
+    pub fn agent(&self, pane: &Pane, now: Wall) -> Agent {
         let entry = timeline::find(&self.timeline, pane);
-        let files = self.files.of_pane(pane, entry.and_then(|entry| entry.record.as_ref()), places);
-        let read_at = self.read_at.unwrap_or(now);
+        let files = self.files_of(pane, entry);
+        let read_at = self.read_at_of(pane).unwrap_or(now);
         // Fresh tokens mean that a Pi runs there again, even if the ledger has not caught up.
         let crash = self.ledger.get(&pane.pane_id).filter(|_| !pane.fresh(read_at).any_fresh());
         let evidence = Evidence {
@@ -96,9 +121,15 @@ impl Survey {
         if let Some(workspace) = workspace.filter(|workspace| !workspace.label.is_empty()) {
             agent.workspace.clone_from(&workspace.label);
         }
+        agent.lead = agent.channel.and_then(|address| self.lead_of(address.record));
         agent.folder = self.with_tilde(&agent.folder);
         agent.main_checkout = workspace.and_then(|it| it.main_checkout()).map(|path| self.with_tilde(path));
         agent
+    }
+
+    fn lead_of(&self, record: RecordId) -> Option<PaneId> {
+        let waiter = self.waits.iter().find(|wait| wait.target == record)?.waiter;
+        Some(self.pane_of(waiter)?.pane_id.clone())
     }
 
     fn with_tilde(&self, path: &str) -> String {

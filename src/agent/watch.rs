@@ -1,7 +1,7 @@
 //! When a command that watches the agents reads Herdr again, and what counts as a change for it.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::agent::evidence::SUMMARY_TOKEN;
@@ -10,7 +10,7 @@ use crate::row::{Assessment, Background, shown_behind};
 use crate::subscription::Subscription;
 use crate::time::{Boot, Due, Paced, Wall, earliest};
 use crate::token::SessionHash;
-use crate::wire::herdr::{Event, MAX_PANES, Pane, PaneId, Place};
+use crate::wire::herdr::{Event, MAX_PANES, Pane, PaneId};
 
 /// A lone change is read at once, and a burst of them at most this often.
 const MIN_READ_GAP: Duration = Duration::from_millis(250);
@@ -18,12 +18,41 @@ const MIN_READ_GAP: Duration = Duration::from_millis(250);
 /// How often to read while a change might not be announced.
 const POLL_EVERY: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much is out of date, or has just been read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stale<Id> {
+    Everything,
+    Only(BTreeSet<Id>),
+}
+
+impl<Id: Ord> Stale<Id> {
+    pub fn nothing() -> Stale<Id> {
+        Stale::Only(BTreeSet::new())
+    }
+
+    /// `None` stands for everything.
+    pub fn add(&mut self, id: Option<Id>) {
+        match (self, id) {
+            (Stale::Only(ids), Some(id)) => drop(ids.insert(id)),
+            (stale, _) => *stale = Stale::Everything,
+        }
+    }
+}
+
+impl<Id: Ord> Default for Stale<Id> {
+    fn default() -> Stale<Id> {
+        Stale::nothing()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Open Herdr's event stream.
     Subscribe,
     /// Take a survey, and then call [`ReadSchedule::handle_read_finished`].
     Read,
+    /// The same for the only pane that has changed.
+    ReadPane(PaneId),
 }
 
 /// Whether the next change will wake the watcher, as far as a read could tell.
@@ -44,6 +73,7 @@ pub enum Wakeups {
 pub struct ReadSchedule {
     subscription: Subscription,
     reads: Paced<()>,
+    stale: Stale<PaneId>,
     /// The revision in each pane's last update.
     revisions: BTreeMap<PaneId, u64>,
 }
@@ -57,7 +87,12 @@ impl ReadSchedule {
         }
         if self.reads.is_due(now, MIN_READ_GAP) {
             self.reads.begin(now, ());
-            return Some(Action::Read);
+            return Some(match std::mem::take(&mut self.stale) {
+                Stale::Only(mut panes) if panes.len() == 1 => {
+                    panes.pop_first().map_or(Action::Read, Action::ReadPane)
+                }
+                _ => Action::Read,
+            });
         }
         None
     }
@@ -66,9 +101,13 @@ impl ReadSchedule {
         earliest([self.reads.next(MIN_READ_GAP).map(Due::deadline), self.subscription.deadline()])
     }
 
-    /// `matters` says whether an updated pane differs in something that the watcher cares about. Most
-    /// updates only renew a token.
-    pub fn handle_event(&mut self, now: Boot, event: &Event, matters: impl FnOnce(&Pane) -> bool) {
+    /// `news_in` says how an updated pane differs in what the watcher cares about. Most updates only renew a token.
+    pub fn handle_event(
+        &mut self,
+        now: Boot,
+        event: &Event,
+        news_in: impl FnOnce(&Pane) -> Option<PaneNews>,
+    ) {
         match event {
             Event::Subscribed => {
                 self.subscription.started(now);
@@ -77,8 +116,10 @@ impl ReadSchedule {
             Event::Updated(pane) => {
                 let previous = self.remember_revision(pane);
                 // An update with no new revision is how Herdr announces an agent's new name.
-                if previous == Some(pane.revision) || matters(pane) {
+                if previous == Some(pane.revision) {
                     self.handle_change(now);
+                } else if let Some(news) = news_in(pane) {
+                    self.handle_change_of(now, (news == PaneNews::Tokens).then(|| pane.pane_id.clone()));
                 }
             }
             Event::Roster(_) | Event::Regrouped | Event::Focused(_) => {
@@ -93,6 +134,12 @@ impl ReadSchedule {
 
     /// Something that a survey holds has changed, such as one of the daemon's records.
     pub fn handle_change(&mut self, now: Boot) {
+        self.handle_change_of(now, None);
+    }
+
+    /// `None` stands for more than one pane's own state.
+    pub fn handle_change_of(&mut self, now: Boot, pane: Option<PaneId>) {
+        self.stale.add(pane);
         self.reads.wanted = Some(Due::At(now));
     }
 
@@ -122,12 +169,14 @@ impl ReadSchedule {
 
     /// One read at the end covers all the old events that Herdr replays. A read that is due stays due.
     fn read_after_replay(&mut self, now: Boot, replay_ends: Boot) {
+        self.stale = Stale::Everything;
         if self.reads.wanted.is_none_or(|due| !due.has_come(now)) {
             self.reads.wanted = Some(Due::At(replay_ends));
         }
     }
 
     fn plan_poll(&mut self, now: Boot) {
+        self.stale = Stale::Everything;
         if self.reads.wanted.is_none() {
             self.reads.wanted = Some(Due::At(now + POLL_EVERY));
         }
@@ -165,18 +214,27 @@ impl WatchFilter {
     }
 }
 
+/// What an event's record of a pane has that a survey lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PaneNews {
+    Tokens,
+    /// Herdr announces an agent's new name with no new revision, and leaves the name out.
+    PerhapsAName,
+}
+
 impl Survey {
-    /// Whether an event's record of a pane says something new. Renewed tokens do not, and nor does a
-    /// record that is older than the survey's.
-    pub fn is_outdated_by(&self, pane: &Pane, now: Wall) -> bool {
-        let Some(known) = self.herdr.panes.iter().find(|known| Place::of(known).has_terminal_of(pane)) else {
-            return false;
-        };
+    /// Renewed tokens are no news, and nor is a record that is older than the survey's.
+    pub fn news_in(&self, pane: &Pane, now: Wall) -> Option<PaneNews> {
+        let known = self
+            .herdr
+            .panes
+            .iter()
+            .find(|known| known.terminal_id.is_some() && known.terminal_id == pane.terminal_id)?;
         match pane.revision.cmp(&known.revision) {
-            Ordering::Less => false,
-            // Herdr announces an agent's new name with no new revision, and leaves the name out.
-            Ordering::Equal => true,
-            Ordering::Greater => gist(pane, now) != gist(known, self.read_at.unwrap_or(now)),
+            Ordering::Less => None,
+            Ordering::Equal => Some(PaneNews::PerhapsAName),
+            Ordering::Greater => (gist(pane, now) != gist(known, self.read_at_of(known).unwrap_or(now)))
+                .then_some(PaneNews::Tokens),
         }
     }
 }

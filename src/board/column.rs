@@ -106,6 +106,7 @@ impl Column {
             Self::Age => span_since(agent.since),
             Self::Server => agent.server.as_ref().map(ToString::to_string).unwrap_or_default(),
             Self::Workspace => harmless(&agent.workspace),
+            Self::Name | Self::Agent if agent.lead.is_some() => format!("└ {}", harmless(agent.shown_name())),
             Self::Name | Self::Agent => harmless(agent.shown_name()),
             Self::Detail if agent.snoozed_until().is_some() => "snoozed".to_owned(),
             Self::Detail if agent.need() == Some(Need::Failure) => cause_text(agent),

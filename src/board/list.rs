@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::agent::{Agent, AgentKey, Need, outage};
 use crate::board::column::{Column, cause_text, or_empty};
+use crate::fleet;
 use crate::time::Wall;
 use crate::token::cell::AgentState;
 use crate::wire::server::ServerName;
@@ -37,6 +38,16 @@ impl AgentList {
         let agent_key = self.selected().map(Agent::key).filter(|_| self.is_touched || !is_new);
         self.agents.retain(|agent| agent.server.as_ref() != server);
         self.agents.extend(agents);
+        self.rearrange(agent_key);
+    }
+
+    pub fn replace_changed(&mut self, agents: Vec<Agent>) {
+        let agent_key = self.selected().map(Agent::key);
+        fleet::replace_changed(&mut self.agents, agents);
+        self.rearrange(agent_key);
+    }
+
+    fn rearrange(&mut self, agent_key: Option<AgentKey>) {
         self.sort();
         self.apply_filter();
         let position = agent_key.and_then(|agent_key| self.position_of(&agent_key)).unwrap_or(self.selected);
@@ -208,6 +219,21 @@ impl AgentList {
         let outages = outage::group(&self.agents[first..first + count]);
         let together: Vec<Agent> = outages.into_iter().flat_map(|outage| outage.agents).cloned().collect();
         self.agents.splice(first..first + count, together);
+        self.put_delegates_under_their_leads();
+    }
+
+    /// One that needs the user keeps its place among those that do.
+    fn put_delegates_under_their_leads(&mut self) {
+        let has_place = |agent: &mut Agent| agent.lead.is_some() && agent.waits_for().is_none();
+        let mut delegates: Vec<Agent> = self.agents.extract_if(.., has_place).collect();
+        let mut place = 0;
+        while let Some(lead) = self.agents.get(place).filter(|_| !delegates.is_empty()) {
+            let is_its = |it: &mut Agent| it.lead.as_ref() == Some(&lead.pane_id) && it.server == lead.server;
+            let own: Vec<Agent> = delegates.extract_if(.., is_its).collect();
+            place += 1;
+            self.agents.splice(place..place, own);
+        }
+        self.agents.extend(delegates);
     }
 
     fn position_of(&self, agent_key: &AgentKey) -> Option<usize> {

@@ -133,6 +133,16 @@ impl Board {
                 self.absences.retain(|absence| absence.server != server);
                 self.show(now, server.as_ref(), agents);
             }
+            FleetEvent::Changed { mut agents, .. } => {
+                let answered = self.prepare(now, &mut agents);
+                if let Some(agent) =
+                    agents.iter().find(|agent| answered.as_ref().is_some_and(|it| agent.has_key(it)))
+                {
+                    self.check_answered(now.boot, Some(agent));
+                }
+                self.list.replace_changed(agents);
+                self.follow_list();
+            }
             // What it last said of the command's own server stays, under a warning that cannot be missed.
             FleetEvent::Absent(Absence { server: None, why, .. }) => self.warning = Some(why),
             FleetEvent::Absent(absence) => {
@@ -298,19 +308,32 @@ impl Board {
 
     fn show(&mut self, now: Now, server: Option<&ServerName>, mut agents: Vec<Agent>) {
         self.readings.keep_only(server, &agents);
-        for agent in &mut agents {
+        if let Some(answered) = self.prepare(now, &mut agents).filter(|it| it.server.as_ref() == server) {
+            self.check_answered(now.boot, agents.iter().find(|agent| agent.has_key(&answered)));
+        }
+        self.list.replace(server, agents);
+        self.follow_list();
+    }
+
+    /// Gives the agent whose dialog is being answered.
+    fn prepare(&mut self, now: Now, agents: &mut [Agent]) -> Option<AgentKey> {
+        for agent in agents {
             agent.headline = self.readings.headline_of(agent);
             self.widest.measure(agent, now.wall);
         }
-        // The selection has to move on before the agent that has been answered sinks in the list.
+        if let Mode::Answering(answering) = &self.mode { Some(answering.agent_key.clone()) } else { None }
+    }
+
+    /// The selection has to move on before the agent that has been answered sinks in the list.
+    fn check_answered(&mut self, now: Boot, agent: Option<&Agent>) {
         if let Mode::Answering(answering) = &mut self.mode
-            && answering.agent_key.server.as_ref() == server
-            && let Some(end) =
-                answering.check(agents.iter().find(|agent| agent.key() == answering.agent_key), None)
+            && let Some(end) = answering.check(agent, None)
         {
-            self.stop_answering(now.boot, end);
+            self.stop_answering(now, end);
         }
-        self.list.replace(server, agents);
+    }
+
+    fn follow_list(&mut self) {
         self.zoomed
             .take_if(|zoomed| !self.list.selected().is_some_and(|agent| agent.has_key(&zoomed.agent_key)));
         self.outgoing.handle_agents(self.list.all());

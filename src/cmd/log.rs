@@ -165,7 +165,7 @@ fn of_all_servers(env: &Env, args: &Args) -> Result<LogJson, CommandError> {
                         }
                     }
                 }
-                FleetEvent::Agents { .. } | FleetEvent::Absent(_) => {}
+                FleetEvent::Agents { .. } | FleetEvent::Changed { .. } | FleetEvent::Absent(_) => {}
             }
         }
     }

@@ -84,6 +84,7 @@ const COMMANDS: &[Command] = &[
     help::VERSION,
     internal::LINK,
     several::LOCATE,
+    open::DELEGATE,
     internal::PRODUCE,
     internal::PRESENCE,
     remark::COMMAND,

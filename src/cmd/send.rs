@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::request::Outcome;
 use crate::agent::survey::Survey;
 use crate::agent::{Agent, Need};
-use crate::channel::{Prompt, PromptOptions, Reading, Refusal, Reply, TakenBy};
+use crate::channel::{Prompt, PromptOptions, Refusal, Reply, TakenBy};
 use crate::cmd::cli::{
     self, AND, Args, Command, EXPAND, Flag, Format, Group, Name, Positional, TARGET, THROUGH_QUESTIONS,
     Value, ValueOption,
@@ -272,22 +272,13 @@ impl Sending<'_> {
     }
 
     fn answer_to(&self, agent: &Agent, message: Option<u64>) -> Result<String, String> {
-        let reading = self
-            .read(agent, message)
+        let record = agent.channel.or(self.agent.channel).map(|address| address.record);
+        let reading = channel::read_answer(self.env, agent, record, message, self.ends_at)
             .map_err(|why| format!("{} is done, but its answer cannot be read: {why}", agent.described()))?;
         if reading.is_cut {
             complain(CUT_ANSWER);
         }
         Ok(reading.latest_answer().unwrap_or_default().to_owned())
-    }
-
-    fn read(&self, agent: &Agent, message: Option<u64>) -> Result<Reading, Refusal> {
-        // A message's number means something only in its own record.
-        let record = agent.channel.or(self.agent.channel).map(|address| address.record);
-        channel::reach(self.env, agent, self.ends_at, |address| match record {
-            Some(record) if record != address.record => Err(Refusal::SessionEnded),
-            _ => channel::read(&self.env.herdr, address, message, self.ends_at),
-        })
     }
 
     fn report(&self, outcome: &'static str, taken: Option<TakenBy>) -> Report {

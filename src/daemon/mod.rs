@@ -398,7 +398,7 @@ impl Daemon {
         }
         tracked.handle_read(now.boot, read, pane, &mut self.saving);
         let earlier_period = tracked.history.period().cloned();
-        let files = self.files.of_pane(pane, tracked.history.link.as_ref(), places);
+        let files = self.files.of_pane(pane, tracked.history.link.as_ref(), || places.to_vec());
         let pane_read = PaneRead { now, pane, files, switches };
         let names = pane_read.find_names(&mut self.names, tracked, &mut self.saving);
         let name = names.all().next();

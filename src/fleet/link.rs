@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::agent::request::{Outcome, ServerRequest};
-use crate::fleet::FleetEvent;
 use crate::fleet::protocol::{FromRemote, Heartbeat, ToRemote};
 use crate::fleet::ssh::{self, Complaints, NO_ANSWER, Ssh, UNREADABLE};
+use crate::fleet::{FleetEvent, replace_changed};
 use crate::output::summary::{self, AFTER_A_REFUSAL};
 use crate::stored::counts::CachedCounts;
 use crate::stored::detail::MAX_DELEGATES;
@@ -342,6 +342,7 @@ impl<Tag: Clone> Link<Tag> {
                 let tag = if outcome.is_last() { self.sent.remove(&id) } else { self.sent.get(&id).cloned() };
                 self.emit(FleetEvent::Outcome(tag.ok_or(UNREADABLE)?, outcome));
             }
+            FromRemote::Changed { session, agents } => self.take_changed(&session, agents)?,
             FromRemote::Hello { .. } | FromRemote::Beat => {}
         }
         if self.sessions.len() > MAX_SESSIONS { Err("it tells of too many sessions") } else { Ok(()) }
@@ -368,6 +369,17 @@ impl<Tag: Clone> Link<Tag> {
         if self.is_settled && self.sessions.len() == 1 {
             self.report_machine();
         }
+        Ok(())
+    }
+
+    fn take_changed(&mut self, session: &SessionName, agents: Vec<Agent>) -> Result<(), &'static str> {
+        let server = self.machine.server(session);
+        let agents: Vec<Agent> = agents.into_iter().map(|agent| admit(agent, &server, self.skew)).collect();
+        replace_changed(
+            self.sessions.get_mut(session).and_then(Option::as_mut).ok_or(UNREADABLE)?,
+            agents.clone(),
+        );
+        self.emit(FleetEvent::Changed { server: Some(server), agents });
         Ok(())
     }
 

@@ -25,6 +25,11 @@ pub enum FleetEvent<Tag> {
         agents: Vec<Agent>,
         daemon_is_running: bool,
     },
+    /// These take the places of their earlier selves in the server's last list.
+    Changed {
+        server: Option<ServerName>,
+        agents: Vec<Agent>,
+    },
     /// None of its earlier agents is true any more.
     Absent(Absence),
     /// The server's session has ended, which is no trouble.
@@ -41,6 +46,10 @@ impl Overview {
     pub fn take<Tag>(&mut self, event: FleetEvent<Tag>) -> Option<(Tag, Outcome)> {
         match event {
             FleetEvent::Agents { server, agents, .. } => self.0.insert(server, Ok(agents)),
+            FleetEvent::Changed { server, agents } => {
+                replace_changed(self.0.get_mut(&server)?.as_mut().ok()?, agents);
+                None
+            }
             FleetEvent::Absent(absence) => self.0.insert(absence.server.clone(), Err(absence)),
             FleetEvent::Gone(server) => self.0.remove(&Some(server)),
             FleetEvent::Outcome(tag, outcome) => return Some((tag, outcome)),
@@ -57,5 +66,16 @@ impl Overview {
 
     pub fn absences(&self) -> Vec<Absence> {
         self.0.values().filter_map(|word| word.as_ref().err()).cloned().collect()
+    }
+}
+
+/// An agent that is not in the list is passed over.
+pub fn replace_changed(list: &mut [Agent], changed: Vec<Agent>) {
+    for agent in changed {
+        if let Some(earlier) =
+            list.iter_mut().find(|it| it.pane_id == agent.pane_id && it.server == agent.server)
+        {
+            *earlier = agent;
+        }
     }
 }

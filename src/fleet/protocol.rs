@@ -41,6 +41,11 @@ pub enum FromRemote {
         panes: Vec<PaneId>,
         changed: Vec<Agent>,
     },
+    /// The same, while no agent has come or gone.
+    Changed {
+        session: SessionName,
+        agents: Vec<Agent>,
+    },
     Absent {
         session: SessionName,
         why: String,
@@ -127,6 +132,15 @@ impl AgentDiffer {
         let session_of = |server: Option<ServerName>| SessionName::parse(server?.as_str());
         match event {
             FleetEvent::Agents { server, agents, .. } => self.changes(session_of(server)?, agents),
+            FleetEvent::Changed { server, mut agents } => {
+                let session = session_of(server)?;
+                let sent = self.0.get_mut(&session)?;
+                agents.retain(|agent| {
+                    let line = json_line(agent);
+                    sent.insert(agent.pane_id.clone(), line.clone()) != Some(line)
+                });
+                (!agents.is_empty()).then_some(FromRemote::Changed { session, agents })
+            }
             FleetEvent::Absent(absence) => {
                 let session = session_of(absence.server)?;
                 self.0.remove(&session);

@@ -67,8 +67,13 @@ impl Files {
             || self.records.iter().any(|kept| Some(kept.record.header.id) == RecordId::parse(subject))
     }
 
-    /// `others` are the places of all panes, among which this one's may be.
-    pub fn of_pane(&self, pane: &Pane, link: Option<&RecordRef>, others: &[Place]) -> PaneFiles<'_> {
+    /// `others` gives the places of all panes, among which this one's may be. It is seldom needed.
+    pub fn of_pane(
+        &self,
+        pane: &Pane,
+        link: Option<&RecordRef>,
+        others: impl Fn() -> Vec<Place>,
+    ) -> PaneFiles<'_> {
         let record = self.record_of(pane, link, others);
         let id = record.map(|kept| kept.record.header.id);
         let detail = self.details.iter().find(|(of, _)| Some(*of) == id).map(|(_, detail)| detail);
@@ -88,7 +93,12 @@ impl Files {
 
     /// A bound pane has a record of its session, unless that is another pane's. A pane that its Pi has
     /// left has the last record that was kept there.
-    fn record_of(&self, pane: &Pane, link: Option<&RecordRef>, others: &[Place]) -> Option<&KeptRecord> {
+    fn record_of(
+        &self,
+        pane: &Pane,
+        link: Option<&RecordRef>,
+        others: impl Fn() -> Vec<Place>,
+    ) -> Option<&KeptRecord> {
         let session = pane.session_hash();
         if session.is_none() && pane.agent.is_some() && !pane.is_pi() {
             return None;
@@ -102,17 +112,16 @@ impl Files {
             let place = header.place.as_ref();
             let is_linked = link.is_some_and(|link| link.id == header.id && Some(&link.place) == place);
             let fit = if is_linked { Some(Fit::Terminal) } else { place.and_then(|place| place.fit(&own)) };
-            let elsewhere = others.iter().filter(|other| other.fit(&own).is_none());
-            let fits_better_elsewhere = elsewhere.filter_map(|other| place?.fit(other)).max() > fit;
+            let fits_better_elsewhere = || {
+                let elsewhere = others().into_iter().filter(|other| other.fit(&own).is_none());
+                elsewhere.filter_map(|other| place?.fit(&other)).max() > fit
+            };
+            let is_its_own = fit == Some(Fit::Terminal)
+                || ((session.is_some() || fit.is_some()) && !fits_better_elsewhere());
             // A Pi that Ctrl+Z has stopped keeps its lock, while the one after it lets go at each `/reload`.
             let has_the_terminal_since =
                 (session.is_some() && fit == Some(Fit::Terminal)).then_some(header.opened_at);
-            (!fits_better_elsewhere && (session.is_some() || fit.is_some())).then_some((
-                fit.is_some(),
-                has_the_terminal_since,
-                kept.writer,
-                header.opened_at,
-            ))
+            is_its_own.then_some((fit.is_some(), has_the_terminal_since, kept.writer, header.opened_at))
         };
         let ranked = self.records.iter().filter_map(|kept| Some((rank(kept)?, kept)));
         ranked.max_by_key(|(rank, _)| *rank).map(|(_, kept)| kept)

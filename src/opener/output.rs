@@ -6,8 +6,10 @@ use serde::{Serialize, Serializer};
 
 use crate::opener::names::{AgentName, Session};
 use crate::opener::panel::{ChosenPane, Folder, FolderKind};
+use crate::stored::record::RecordId;
 use crate::text::harmless;
 use crate::wait::{Remark, SitsThrough, Verdict, WaitOptions, WaitState, Wanted};
+use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -33,6 +35,8 @@ pub struct Opened {
     pub pane_id: PaneId,
     workspace_id: String,
     session_id: String,
+    /// A target to which no other session answers. A Pi that keeps no record has none.
+    pub record_id: Option<RecordId>,
     resumed: bool,
     agent_name: String,
 }
@@ -55,6 +59,7 @@ impl Opened {
             pane_id: chosen.pane.pane_id,
             workspace_id: chosen.pane.workspace_id,
             session_id: session.id().as_str().to_owned(),
+            record_id: None,
             resumed,
             agent_name: name.as_str().to_owned(),
         }
@@ -104,6 +109,27 @@ pub struct Ended {
     /// The pane's id now, which differs from the first line's if the pane has moved.
     pub pane_id: PaneId,
     pub seen_working: bool,
+    pub cause: Option<Cause>,
+    #[serde(flatten)]
+    pub answer: Option<Answer>,
+}
+
+/// A lead's model reads each answer whole, and Pi's own tools stop at this size too.
+const MAX_ANSWER_BYTES: usize = 50 << 10;
+
+/// What a delegate that has finished gives its lead.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Text { answer: String, cut: bool },
+    Unreadable { error: String },
+}
+
+impl Answer {
+    pub fn of(text: &str, is_cut: bool) -> Answer {
+        let kept = &text[..text.floor_char_boundary(MAX_ANSWER_BYTES)];
+        Answer::Text { answer: kept.to_owned(), cut: is_cut || kept.len() < text.len() }
+    }
 }
 
 impl Ended {
@@ -151,14 +177,19 @@ pub enum SessionOutcome {
     /// The session's Pi quit or died, its pane closed, or another session took its place.
     Vanished,
     TimedOut,
+    /// Only the wait for a delegate ends in these two ways.
+    Aborted,
+    TakenOver,
 }
 
 impl SessionOutcome {
-    pub fn of(verdict: Verdict) -> SessionOutcome {
+    pub fn of(verdict: Verdict, seen_working: bool) -> SessionOutcome {
         match verdict {
             Verdict::Reached(WaitState::Done) => Self::Finished,
             Verdict::Reached(WaitState::Failed) => Self::Failed,
+            Verdict::Reached(WaitState::Idle) if seen_working => Self::Aborted,
             Verdict::Reached(WaitState::Idle) => Self::NeverStarted,
+            Verdict::TakenOver => Self::TakenOver,
             Verdict::Reached(WaitState::Interrupted | WaitState::Gone) | Verdict::Unknown => Self::Vanished,
             Verdict::Reached(WaitState::Prompted | WaitState::Working | WaitState::Ask)
             | Verdict::TimedOut => Self::TimedOut,
@@ -172,6 +203,8 @@ impl SessionOutcome {
             Self::NeverStarted => "never-started",
             Self::Vanished => "vanished",
             Self::TimedOut => "timed-out",
+            Self::Aborted => "aborted",
+            Self::TakenOver => "taken-over",
         }
     }
 }

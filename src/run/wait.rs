@@ -92,14 +92,14 @@ impl<'a, Label> Waiting<'a, Label> {
         }
         let waits = || self.waits.iter().map(|(_, wait, _)| wait);
         let filter = waits().map(Wait::filter).fold(WatchFilter::Sessions(Vec::new()), WatchFilter::and);
-        let matters = |survey: &Survey, pane: &_| waits().any(|wait| wait.is_news(survey, pane, now));
-        let Some(update) = self.feed.advance(ready, now.boot, &filter, matters) else { return };
+        let news_in = |survey: &Survey, pane: &_| waits().find_map(|wait| wait.news_in(survey, pane, now));
+        let Some(update) = self.feed.advance(ready, now.boot, &filter, news_in) else { return };
         for (_, wait, _) in &mut self.waits {
             match &update {
-                Update::All => {
+                Update::Herdr(_) => {
                     wait.handle_survey(now, &self.feed.survey, |pane| holds_stopped_pi(&self.env.herdr, pane))
                 }
-                Update::Files => wait.handle_files(now, &self.feed.survey),
+                Update::Files(_) => wait.handle_files(now, &self.feed.survey),
                 Update::Failed(failure) => wait.handle_no_answer(now.boot, failure.is_unreachable()),
             }
         }

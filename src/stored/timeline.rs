@@ -8,8 +8,8 @@ use crate::text::ShortText;
 use crate::time::Wall;
 use crate::token::SessionHash;
 use crate::token::cell::AgentState;
-use crate::wire::List;
 use crate::wire::herdr::{MAX_PANES, Pane, Place};
+use crate::wire::{List, from_json_text, json_line};
 
 /// The time for which an agent has been in one state without a break.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,19 +104,30 @@ pub struct TimelineEntry {
     pub names: GivenNames,
 }
 
-#[derive(Serialize, Deserialize)]
-struct File<P> {
-    panes: P,
+#[derive(Deserialize)]
+struct File {
+    panes: List<TimelineEntry>,
 }
 
 /// Only ages are at stake, so a file that cannot be read counts as empty.
 pub fn parse(bytes: &[u8]) -> Vec<TimelineEntry> {
-    let file = versioned::parse::<File<List<TimelineEntry>>>(bytes).ok();
+    let file = versioned::parse::<File>(bytes).ok();
     file.into_iter().flat_map(|file| file.panes.readable).take(MAX_PANES).collect()
 }
 
+/// Each entry has a line of its own, so that a watcher can tell which has changed without parsing the others.
 pub fn format(entries: &[TimelineEntry]) -> Vec<u8> {
-    versioned::format(&File { panes: entries })
+    let lines: Vec<Vec<u8>> = entries.iter().map(json_line).collect();
+    let head = format!("{{\"version\":{},\"panes\":[\n", versioned::VERSION);
+    [head.as_bytes(), &lines.join(&b',')[..], b"]}\n"].concat()
+}
+
+/// The later file's entry and its place, if the files differ in only that.
+pub fn only_change(earlier: &str, later: &str) -> Option<(usize, TimelineEntry)> {
+    let (earlier, later): (Vec<&str>, Vec<&str>) = (earlier.lines().collect(), later.lines().collect());
+    let mut changed = (0..later.len()).filter(|line| earlier.get(*line) != later.get(*line));
+    let line = changed.next().filter(|_| changed.next().is_none() && earlier.len() == later.len())?;
+    Some((line.checked_sub(1)?, from_json_text(later[line].trim_start_matches(',')).ok()?))
 }
 
 pub fn find<'a>(entries: &'a [TimelineEntry], pane: &Pane) -> Option<&'a TimelineEntry> {

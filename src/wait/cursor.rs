@@ -14,7 +14,9 @@ pub enum Wanted {
     After(RunId),
     /// Only the work for this message, which its run may follow with more.
     Message(TakenBy),
-    /// The same for a prompt that Herdr has just typed. Until its message shows, this is `Current`.
+    /// The same, until anyone else prompts the agent.
+    Delegated(TakenBy),
+    /// As `Message`, for a prompt that Herdr has just typed. Until its message shows, this is `Current`.
     Typed,
     /// The one that is open, or else the next. One that has ended already does not count.
     Unended,
@@ -37,6 +39,7 @@ pub enum Progress {
         is_certain: bool,
     },
     UserLeft,
+    TakenOver,
     /// So much has happened since the wait last looked that the record has dropped its run.
     Forgotten,
 }
@@ -89,7 +92,7 @@ impl RunCursor {
         }
         match wanted {
             Wanted::After(run) => cursor = RunCursor::after(record, wanted, beginning_of(record, run)?),
-            Wanted::Message(taken) => {
+            Wanted::Message(taken) | Wanted::Delegated(taken) => {
                 cursor = RunCursor::after(record, wanted, beginning_of(record, taken.run)?);
                 cursor.message = Some(taken);
             }
@@ -141,6 +144,11 @@ impl RunCursor {
                     outcome: Some(RunOutcome::Finished),
                     is_certain: true,
                 };
+            }
+            Some(TakenBy { message, .. })
+                if matches!(self.wanted, Wanted::Delegated(_)) && is_prompted_after(record, message) =>
+            {
+                return Progress::TakenOver;
             }
             Some(TakenBy { run, .. }) => return progress_of(record, run, true),
             None => {}
@@ -209,6 +217,13 @@ fn progress_of(record: &Record, run: RunId, is_certain: bool) -> Progress {
         return Progress::Ended { run: Some(run), outcome, is_certain };
     }
     Progress::Open(run)
+}
+
+/// Whether the message's own run has taken another prompt.
+fn is_prompted_after(record: &Record, message: u64) -> bool {
+    let events = record.entries_after(message).iter().map(|entry| &entry.event);
+    let mut in_its_run = events.take_while(|event| !matches!(event, Event::Ended(_) | Event::Interrupted));
+    in_its_run.any(|event| matches!(event, Event::Taken | Event::Message))
 }
 
 fn has_left(entries: &[Entry]) -> bool {

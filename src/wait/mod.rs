@@ -2,17 +2,16 @@
 //!
 //! `cursor.rs` picks the run from the agent's record. With no record, the pane's state is all there is.
 
-pub mod circle;
 mod cursor;
 mod options;
 
 use std::time::Duration;
 
 use crate::agent::survey::Survey;
-use crate::agent::watch::WatchFilter;
+use crate::agent::watch::{PaneNews, WatchFilter};
 use crate::agent::{Agent, Need};
 use crate::channel::Address;
-use crate::stored::record::RunId;
+use crate::stored::record::{Record, RunId};
 use crate::time::{Boot, Now, earliest, take_due};
 pub use crate::wait::cursor::Wanted;
 use crate::wait::cursor::{Progress, RunCursor};
@@ -168,9 +167,8 @@ impl Wait {
         }
     }
 
-    /// Whether an event's record of a pane is worth a new survey. Most only renew a token.
-    pub fn is_news(&self, survey: &Survey, pane: &Pane, now: Now) -> bool {
-        pane.pane_id == self.agent.pane_id && survey.is_outdated_by(pane, now.wall)
+    pub fn news_in(&self, survey: &Survey, pane: &Pane, now: Now) -> Option<PaneNews> {
+        (pane.pane_id == self.agent.pane_id).then(|| survey.news_in(pane, now.wall))?
     }
 
     pub fn poll(&mut self, now: Boot) -> Option<Action> {
@@ -255,38 +253,42 @@ impl Wait {
     fn judge_agent(&mut self, now: Boot) {
         let local = &self.agent.local;
         self.has_producer |= local.assessment.fresh.any_fresh() || local.record.is_some();
-        let state = if local.record.is_some() { self.by_record() } else { Some(self.by_tokens()) };
-        let Some(state) = state else {
-            self.next = Some(Action::End(Verdict::Unknown));
-            return;
+        let state = match local.record.clone() {
+            Some(record) => self.by_record(&record),
+            None => Ok(self.by_tokens()),
         };
-        self.seen_working |= state == WaitState::Working;
-        self.enter(now, state);
+        match state {
+            Ok(state) => {
+                self.seen_working |= state == WaitState::Working;
+                self.enter(now, state);
+            }
+            Err(verdict) => self.next = Some(Action::End(verdict)),
+        }
     }
 
-    /// `None` if the record no longer has the run.
-    fn by_record(&mut self) -> Option<WaitState> {
-        let record = self.agent.local.record.clone()?;
+    /// The error ends the wait, whatever state the agent is in.
+    fn by_record(&mut self, record: &Record) -> Result<WaitState, Verdict> {
         if self.cursor.as_ref().is_none_or(|cursor| cursor.record != record.header.id) {
-            self.cursor = RunCursor::new(&record, self.options.wanted)
-                .or_else(|| RunCursor::new(&record, Wanted::Unended));
+            self.cursor = RunCursor::new(record, self.options.wanted)
+                .or_else(|| RunCursor::new(record, Wanted::Unended));
         }
-        let cursor = self.cursor.as_mut()?;
-        let mut progress = cursor.follow(&record, self.earlier_input != EarlierInput::Seen);
+        let cursor = self.cursor.as_mut().ok_or(Verdict::Unknown)?;
+        let mut progress = cursor.follow(record, self.earlier_input != EarlierInput::Seen);
         while self.options.sits_through >= SitsThrough::AbortedRuns && progress.came_to_nothing() {
             self.seen_working |= progress.run().is_some();
-            cursor.pass_over(&record, progress.run());
-            progress = cursor.follow(&record, false);
+            cursor.pass_over(record, progress.run());
+            progress = cursor.follow(record, false);
         }
         self.run = progress.run();
         self.cause = progress.cause();
         self.is_certain =
             matches!(progress, Progress::PromptNotTaken | Progress::Ended { is_certain: true, .. })
-                || matches!(self.options.wanted, Wanted::Message(_));
+                || matches!(self.options.wanted, Wanted::Message(_) | Wanted::Delegated(_));
         self.seen_working |= self.run.is_some() && self.is_certain;
         let is_there = self.agent.local.has_writer || self.agent.kind.is_some();
-        Some(match progress {
-            Progress::Forgotten => return None,
+        Ok(match progress {
+            Progress::Forgotten => return Err(Verdict::Unknown),
+            Progress::TakenOver => return Err(Verdict::TakenOver),
             Progress::UserLeft => WaitState::Gone,
             Progress::Ended { outcome, is_certain: true, .. } => WaitState::after(outcome),
             _ if record.latest().question.is_some() => WaitState::Ask,

@@ -69,6 +69,8 @@ pub enum Verdict {
     TimedOut,
     /// The record or Herdr can no longer tell.
     Unknown,
+    /// Someone else has prompted a delegate.
+    TakenOver,
 }
 
 impl Verdict {
@@ -77,6 +79,7 @@ impl Verdict {
             Self::Reached(state) => state.word(),
             Self::TimedOut => "timeout",
             Self::Unknown => "unknown",
+            Self::TakenOver => "taken-over",
         }
     }
 

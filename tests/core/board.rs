@@ -155,12 +155,12 @@ fn a_new_word_is_worth_a_read_but_a_renewed_token_or_an_old_record_is_not() {
     let known = sim.survey();
     let shown = &known.herdr.panes[1];
     let renewed = sim.pass_secs(45).survey().herdr.panes.remove(1);
-    assert!(renewed.revision > shown.revision && !known.is_outdated_by(&renewed, sim.now.wall));
+    assert!(renewed.revision > shown.revision && known.news_in(&renewed, sim.now.wall).is_none());
 
     sim.play([asking(true)]).pass_secs(1);
     let asks = sim.survey().herdr.panes.remove(1);
-    assert!(known.is_outdated_by(&asks, sim.now.wall));
-    assert!(!sim.survey().is_outdated_by(&renewed, sim.now.wall));
+    assert!(known.news_in(&asks, sim.now.wall).is_some());
+    assert!(sim.survey().news_in(&renewed, sim.now.wall).is_none());
 }
 
 #[test]

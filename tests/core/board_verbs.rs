@@ -274,7 +274,7 @@ fn tab_shows_each_agent_at_full_size_once_although_reading_changes_their_order()
         console.pass_ms(&mut sim, 500);
     }
     assert!(pis.iter().all(|pi| !is_unread(&mut sim, *pi)));
-    assert!(console.shown(&sim).contains("idle ─"), "{}", console.shown(&sim));
+    assert!(console.shown(&sim).contains("─ idle · pi"), "{}", console.shown(&sim));
     console.press(&mut sim, "\t");
     assert!(console.shown(&sim).contains("Every agent in the list has been shown"));
 }

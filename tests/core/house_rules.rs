@@ -59,7 +59,7 @@ const EXTENSION: Layers = &[
     ("common", &[]),
     ("adapters", &["common"]),
     ("session", &["common", "adapters"]),
-    ("opener", &["common"]),
+    ("opener", &["common", "adapters"]),
     ("customize", &["common"]),
     ("register", &["common", "session", "opener", "customize"]),
     ("index", &["register"]),

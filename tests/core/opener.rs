@@ -30,7 +30,7 @@ fn watch_with(
         waiter.pass_ms(sim, 1000);
         remarks.extend(waiter.remarks.drain(..).map(|remark| (remark, second)));
         if let Some(verdict) = waiter.verdict() {
-            return ((SessionOutcome::of(verdict), second), remarks);
+            return ((SessionOutcome::of(verdict, false), second), remarks);
         }
     }
     unreachable!()

@@ -1,6 +1,6 @@
 //! When the board reads Herdr.
 
-use gentle_status::agent::watch::{Action, ReadSchedule, Wakeups};
+use gentle_status::agent::watch::{Action, PaneNews, ReadSchedule, Wakeups};
 use gentle_status::time::Boot;
 use gentle_status::wire::herdr::Event;
 use serde_json::json;
@@ -13,7 +13,7 @@ fn ms(millis: u64) -> Boot {
 fn subscribed() -> ReadSchedule {
     let mut schedule = ReadSchedule::default();
     assert_eq!(schedule.poll(ms(0)), Some(Action::Subscribe));
-    schedule.handle_event(ms(0), &Event::Subscribed, |_| false);
+    schedule.handle_event(ms(0), &Event::Subscribed, |_| None);
     assert_eq!(schedule.poll(ms(0)), Some(Action::Read));
     schedule.handle_read_finished(ms(0), Wakeups::Expected);
     schedule
@@ -23,10 +23,10 @@ fn subscribed() -> ReadSchedule {
 fn a_quiet_board_sleeps_until_an_update_matters_and_then_reads_at_once() {
     let mut schedule = subscribed();
     let updated = Event::Updated(serde_json::from_value(json!({ "pane_id": "w1:p1" })).unwrap());
-    schedule.handle_event(ms(5000), &updated, |_| false);
+    schedule.handle_event(ms(5000), &updated, |_| None);
     assert_eq!(schedule.deadline(), None);
-    schedule.handle_event(ms(6000), &updated, |_| true);
-    assert_eq!(schedule.poll(ms(6000)), Some(Action::Read));
+    schedule.handle_event(ms(6000), &updated, |_| Some(PaneNews::Tokens));
+    assert!(matches!(schedule.poll(ms(6000)), Some(Action::ReadPane(_))));
 }
 
 #[test]
@@ -60,12 +60,12 @@ fn a_change_during_a_slow_read_is_read_after_it() {
 fn replayed_events_cost_one_read_and_never_put_off_a_real_change() {
     let mut schedule = subscribed();
     for at in (100..=1000).step_by(100) {
-        schedule.handle_event(ms(at), &Event::Regrouped, |_| false);
+        schedule.handle_event(ms(at), &Event::Regrouped, |_| None);
         assert_eq!(schedule.poll(ms(at)), None);
     }
     assert_eq!(schedule.deadline(), Some(ms(1300)));
     schedule.handle_change(ms(1100));
-    schedule.handle_event(ms(1100), &Event::Regrouped, |_| false);
+    schedule.handle_event(ms(1100), &Event::Regrouped, |_| None);
     assert_eq!(schedule.poll(ms(1100)), Some(Action::Read));
 }
 
@@ -94,6 +94,7 @@ fn after_the_stream_ends_it_reads_at_once_and_polls_while_it_tries_to_subscribe_
                     attempts.push(at);
                     schedule.handle_subscribe_failed(ms(at));
                 }
+                Action::ReadPane(pane) => panic!("only {pane} was read"),
                 Action::Read => {
                     reads.push(at);
                     schedule.handle_read_finished(ms(at), Wakeups::Expected);

@@ -19,6 +19,7 @@ mod files;
 mod herdr_0_9;
 mod homes;
 mod inbox;
+mod leading;
 mod leftovers;
 mod lines;
 mod machines;

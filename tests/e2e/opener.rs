@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use rig::world::{Pane, World, wait_for};
 use serde_json::{Value, json};
 
+use crate::leading::last_message;
 use crate::pi::{open_pi, with_pi};
 use crate::*;
 
@@ -161,13 +162,6 @@ fn the_tools_prompt_is_in_no_list_of_processes() {
     assert_eq!(model.asked_about("SECRET").last_user_text(), "- SECRET");
     let arguments = world.running("open")[0].list("cmdline");
     assert!(!arguments.concat().contains("SECRET"), "{arguments:?}");
-}
-
-/// The text of the last message that the model was sent.
-fn last_message(asked: &rig::pi::Prompt) -> String {
-    let body: Value = serde_json::from_str(&asked.body).unwrap();
-    let content = &body["messages"].as_array().unwrap().last().unwrap()["content"];
-    content.as_str().or(content[0]["text"].as_str()).unwrap().to_owned()
 }
 
 #[test]

@@ -29,7 +29,7 @@ fs.mkdirSync(`${folder}/herdr-gentle-shell/bin`, { recursive: true });
 const BINARY = `#!/bin/sh
 case $1 in
   produce) echo '{"type":"probe"}'; exec cat >/dev/null ;;
-  open) echo waiting >&2; echo '{"paneId":"w2:p1"}'; echo '{"outcome":"finished"}' ;;
+  open) echo waiting >&2; echo '{"paneId":"w2:p1","agentName":"helper","recordId":"0"}'; echo '{"outcome":"finished"}' ;;
   *) echo '{"code":0,"message":"Fine.","reload":true}' ;;
 esac`;
 fs.writeFileSync(`${folder}/herdr-gentle-shell/bin/gentle-status`, BINARY, { mode: 0o755 });
@@ -159,6 +159,7 @@ async function useEverything() {
   await pi.command("herdr-gentle:customize", "");
   const result = await pi.tool("herdr_session_open", { path: "." }, signal);
   if (result) assert.equal(typeof result.content[0].text, "string");
+  await pi.tool("herdr_session_send", { name: "helper", prompt: "More" }, signal);
   for (let turns = 0; turns < 100 && children.size > 1; turns++) await pause(2);
   await pi.fire("session_shutdown", { reason: "quit" });
   for (const child of children) child.kill("SIGKILL");

@@ -1,5 +1,7 @@
 //! `open`: a new panel with a Pi in it, and the wait for its outcome.
 
+mod delegate;
+mod follow;
 mod panel;
 mod start;
 mod worktree;
@@ -7,28 +9,26 @@ mod worktree;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::agent::survey::Survey;
-use crate::channel::{Prompt, TakenBy};
+use crate::channel::Prompt;
 use crate::cmd::cli::{
     self, Args, Command, Count, EXPAND, Flag, FlagChoice, Format, Group, Name, Positional, REVISION,
     Repeated, Value, ValueOption,
 };
+pub use crate::cmd::open::delegate::DELEGATE;
+use crate::cmd::open::follow::{Following, Until};
 use crate::cmd::open::panel::{check_pane_is_in, find_folder, open_panel};
 use crate::cmd::open::start::Start;
-use crate::cmd::out::{complain, say, say_answer, say_json};
+use crate::cmd::out::{say, say_answer, say_json};
 use crate::cmd::{prompt, remote};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::{read_files, survey};
+use crate::host::herdr::survey::survey;
 use crate::host::state::waits;
 use crate::opener::names::{AgentName, PiArgument, Session, SessionId};
-use crate::opener::output::{Ended, Noticed, Opened, SessionOutcome};
-use crate::run::wait::Waiting;
-use crate::stored::record::Extent;
+use crate::opener::output::Opened;
 use crate::sys::{clock, process};
-use crate::wait::{SitsThrough, Wait, Wanted};
 use crate::wire::git::{BranchName, Revision};
-use crate::wire::herdr::{PaneId, Request};
+use crate::wire::herdr::{Place, Request};
 use crate::wire::server::ServerName;
 
 pub const COMMAND: Command = Command {
@@ -126,6 +126,7 @@ const UNTIL: FlagChoice<Until> = FlagChoice(&[
         Until::EndedOrNeverStarted,
     ),
     (Flag::new("follow", "As --wait, but print each question and outlast a late start"), Until::Ended),
+    (Flag::internal("delegate"), Until::Answered),
 ]);
 const TIMEOUT: ValueOption<Duration> =
     ValueOption { help: "Wait for the outcome, for at most this long", ..cli::TIMEOUT };
@@ -175,14 +176,6 @@ fn options(args: &Args) -> Result<Options, CommandError> {
     })
 }
 
-/// How long the command stays with the session.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Until {
-    Opened,
-    EndedOrNeverStarted,
-    Ended,
-}
-
 /// What the command line asks for.
 struct Options {
     path: PathBuf,
@@ -207,22 +200,33 @@ impl Options {
 }
 
 fn command(env: &Env, options: &Options) -> CommandResult {
-    let (opened, before_prompt, taken) = open(env, options)?;
+    let mut opened = open(env, options)?;
+    let pane = opened.pane_id.clone();
+    let before_prompt = survey(env).map_err(CommandError::new)?;
+    let agent = before_prompt.agent_at(&Place { pane: pane.clone(), terminal: None }, clock::now().wall);
+    opened.record_id = agent.as_ref().and_then(|agent| agent.channel).map(|address| address.record);
+    let awaited = agent.filter(|_| options.until.keeps_its_caller_waiting());
+    let _declared = awaited.map(|agent| waits::declare(env, &before_prompt, &agent)).transpose()?;
+    let send = |prompt| start::send(env, &pane, prompt, options.expands);
+    let taken = options.prompt.as_ref().map_or(Ok(None), send).map_err(|cause| {
+        CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))
+    })?;
     match options.format {
         Format::Text => say(&opened.text())?,
         Format::Json => say_json(&opened)?,
     }
-    let Some(before_prompt) = before_prompt else { return Ok(()) };
-    let ended = wait_for_outcome(env, &opened.pane_id, before_prompt, taken, options)?;
-    match options.format {
-        Format::Text => say(&ended.text())?,
-        Format::Json => say_json(&ended)?,
+    if options.until == Until::Opened {
+        return Ok(());
     }
-    if ended.outcome == SessionOutcome::Finished { Ok(()) } else { Err(CommandError::silently()) }
+    let Options { until, timeout, format, .. } = *options;
+    Following { until, timeout, format, is_resumed: options.session.is_some(), taken }.run(
+        env,
+        before_prompt,
+        &pane,
+    )
 }
 
-/// If there is to be a wait, this also gives the agents as they were before the prompt, and the prompt's run.
-fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<TakenBy>), CommandError> {
+fn open(env: &Env, options: &Options) -> Result<Opened, CommandError> {
     let folder = find_folder(env, &options.path)?;
     if let Some(name) = &options.name {
         check_name_is_free(env, name)?;
@@ -248,69 +252,11 @@ fn open(env: &Env, options: &Options) -> Result<(Opened, Option<Survey>, Option<
     };
     let name =
         started.map_err(|cause| CommandError::new(format!("Pi did not start in pane {pane}: {cause}")))?;
-    let before_prompt =
-        if options.until == Until::Opened { None } else { Some(survey(env).map_err(CommandError::new)?) };
-    let taken = options
-        .prompt
-        .as_ref()
-        .map_or(Ok(None), |text| start::send(env, pane, text, options.expands))
-        .map_err(|cause| {
-            CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))
-        })?;
-    Ok((Opened::new(folder, chosen, &session, &name), before_prompt, taken))
+    Ok(Opened::new(folder, chosen, &session, &name))
 }
 
 fn check_name_is_free(env: &Env, name: &AgentName) -> CommandResult {
     let agents = env.herdr.ask_panes(Request::ListAgents).map_err(CommandError::new)?;
     let taken: Vec<&str> = agents.iter().filter_map(|agent| agent.name.as_deref()).collect();
     name.check_free(&taken).map_err(CommandError::new)
-}
-
-fn tell(noticed: &Noticed, options: &Options) -> CommandResult {
-    match (options.until, options.format) {
-        (Until::Ended, Format::Json) => say_json(noticed),
-        (Until::Ended, Format::Text) => say(&noticed.text()),
-        _ => {
-            complain(&noticed.text());
-            Ok(())
-        }
-    }
-}
-
-fn wait_for_outcome(
-    env: &Env,
-    pane_id: &PaneId,
-    mut survey: Survey,
-    taken: Option<TakenBy>,
-    options: &Options,
-) -> Result<Ended, CommandError> {
-    let mut times = env.watch_times();
-    times.limit = options.timeout.unwrap_or(times.limit);
-    let sits_through =
-        if options.until == Until::Ended { SitsThrough::LateStart } else { SitsThrough::AbortedRuns };
-    let mut wait_options = times.wait_options(sits_through, options.session.is_some());
-    if let Some(taken) = taken {
-        wait_options.wanted = Wanted::Message(taken);
-        read_files(env, &mut survey, Extent::Whole);
-    }
-    let now = clock::now();
-    let Some(pane) = survey.herdr.panes.iter().find(|pane| pane.pane_id == *pane_id) else {
-        return Ok(Ended {
-            outcome: SessionOutcome::Vanished,
-            pane_id: pane_id.clone(),
-            seen_working: false,
-        });
-    };
-    let agent = survey.agent(pane, now.wall);
-    // The tool follows a session from the background, and keeps nobody waiting.
-    let _declared =
-        (options.until != Until::Ended).then(|| waits::declare(env, &survey, &agent)).transpose()?;
-    let wait = Wait::for_prompt(now.boot, agent, wait_options);
-    let mut waiting = Waiting::new(env, survey, vec![((), wait)]);
-    waiting.look_every = times.interval;
-    let ((), wait, verdict) = waiting.next_to_end(|wait, notice| {
-        tell(&Noticed { notice, pane_id: wait.agent().pane_id.clone() }, options)
-    })?;
-    let pane_id = wait.agent().pane_id.clone();
-    Ok(Ended { outcome: SessionOutcome::of(verdict), pane_id, seen_working: wait.seen_working() })
 }

@@ -11,6 +11,7 @@ use crate::channel::{
 use crate::host::env::Env;
 use crate::host::herdr::Herdr;
 use crate::host::herdr::survey::survey;
+use crate::stored::record::RecordId;
 use crate::sys::clock;
 use crate::sys::poll::{self, Interest, Pollable, Ready};
 use crate::sys::socket::{Afterwards, Connection, SocketFolder};
@@ -216,6 +217,20 @@ pub fn read(
         Reply::Read(reading) => Ok(reading),
         _ => Err(Refusal::NotUnderstood),
     }
+}
+
+/// The answer to one message, whose number means something only in its own `record`.
+pub fn read_answer(
+    env: &Env,
+    agent: &Agent,
+    record: Option<RecordId>,
+    message: Option<u64>,
+    ends_at: Option<Boot>,
+) -> Result<Reading, Refusal> {
+    reach(env, agent, ends_at, |address| match record {
+        Some(record) if record != address.record => Err(Refusal::SessionEnded),
+        _ => read(&env.herdr, address, message, ends_at),
+    })
 }
 
 /// Says whether the Pi takes this release's requests, or why not.

@@ -1,12 +1,12 @@
 //! The Herdr servers of this machine, as a fleet finds and follows them: agents come out, and requests go in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::agent::Agent;
 use crate::agent::request::{Outcome, RequestKind};
 use crate::agent::survey::Survey;
-use crate::agent::watch::WatchFilter;
+use crate::agent::watch::{Stale, WatchFilter};
 use crate::channel::{Keystroke, Refusal};
 use crate::fleet::FleetEvent;
 use crate::host::channel::ChannelCall;
@@ -18,8 +18,8 @@ use crate::host::state::{StateDir, marks};
 use crate::stored::record::Extent;
 use crate::sys::file;
 use crate::sys::poll::{Interest, Pollable, Ready};
-use crate::time::{Boot, Due, Now, Wall, take_due};
-use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Reply, Request};
+use crate::time::{Boot, Due, Now, Wall, earliest, take_due};
+use crate::wire::herdr::{HerdrError, NativeStatus, PaneId, Place, Reply, Request};
 use crate::wire::server::{Absence, ServerName, SessionName};
 
 /// A Herdr that hangs announces nothing, and unlike the user's own it does so unseen.
@@ -44,6 +44,8 @@ pub struct LocalServer<Tag> {
     /// When the agents change although nothing announces it, as when an agent goes quiet.
     report_at: Option<Boot>,
     look_at: Option<Boot>,
+    /// The panes of the last whole list.
+    listed: BTreeSet<PaneId>,
     requests: Vec<(Tag, PendingRequest)>,
 }
 
@@ -63,6 +65,7 @@ impl<Tag: Clone> LocalServer<Tag> {
             trouble: None,
             report_at: None,
             look_at: None,
+            listed: BTreeSet::new(),
             requests: Vec::new(),
         }
     }
@@ -125,38 +128,64 @@ impl<Tag: Clone> LocalServer<Tag> {
         }
         let is_due = take_due(&mut self.report_at, now.boot);
         let is_believed = self.heard_at.is_some() && self.trouble.is_none();
-        let matters = |survey: &Survey, pane: &_| survey.is_outdated_by(pane, now.wall);
-        match self.feed.advance(ready, now.boot, &WatchFilter::Everything, matters) {
+        let news_in = |survey: &Survey, pane: &_| survey.news_in(pane, now.wall);
+        match self.feed.advance(ready, now.boot, &WatchFilter::Everything, news_in) {
             Some(Update::Failed(cause)) if self.trouble.as_ref() != Some(&cause) => {
                 let absence =
                     Absence { server: self.name.clone(), why: cause.to_string(), last_heard: self.heard_at };
                 events.push(FleetEvent::Absent(absence));
                 self.trouble = Some(cause);
             }
-            Some(Update::All) => {
+            Some(Update::Herdr(changed)) => {
                 self.trouble = None;
                 self.heard_at = Some(now.wall);
                 self.look_at = self.name.is_some().then_some(now.boot + LOOK_AT_ANOTHER_EVERY);
-                events.push(self.report_agents(now));
+                events.push(if is_believed && !is_due {
+                    self.report(now, changed)
+                } else {
+                    self.report_agents(now)
+                });
             }
-            Some(Update::Files) if is_believed => events.push(self.report_agents(now)),
+            Some(Update::Files(changed)) if is_believed && !is_due => events.push(self.report(now, changed)),
+            Some(Update::Files(_)) if is_believed => events.push(self.report_agents(now)),
             None if is_due && is_believed => events.push(self.report_agents(now)),
             _ => {}
         }
     }
 
-    fn report_agents(&mut self, now: Now) -> FleetEvent<Tag> {
-        let mut agents = self.feed.survey.agents(now.wall);
-        self.report_at =
-            agents.iter().filter_map(|agent| agent.local.changes_at).min().map(|at| now.boot_at(at));
-        for agent in &mut agents {
-            agent.server.clone_from(&self.name);
+    /// An agent that comes or goes takes the whole list.
+    fn report(&mut self, now: Now, changed: Stale<PaneId>) -> FleetEvent<Tag> {
+        let survey = &self.feed.survey;
+        let describe = |pane: &PaneId| {
+            let agent = survey.agent_at(&Place { pane: pane.clone(), terminal: None }, now.wall)?;
+            (agent.state.is_some() && self.listed.contains(pane)).then_some(agent)
+        };
+        if let Stale::Only(panes) = changed
+            && self.feed.daemon_is_running
+            && let Some(agents) = panes.iter().map(describe).collect()
+        {
+            return FleetEvent::Changed { server: self.name.clone(), agents: self.hand_out(now, agents) };
         }
+        self.report_agents(now)
+    }
+
+    fn report_agents(&mut self, now: Now) -> FleetEvent<Tag> {
+        self.report_at = None;
+        let agents = self.hand_out(now, self.feed.survey.agents(now.wall));
+        self.listed = agents.iter().map(|agent| agent.pane_id.clone()).collect();
         FleetEvent::Agents {
             server: self.name.clone(),
             agents,
             daemon_is_running: self.feed.daemon_is_running,
         }
+    }
+
+    fn hand_out(&mut self, now: Now, mut agents: Vec<Agent>) -> Vec<Agent> {
+        for agent in &mut agents {
+            agent.server.clone_from(&self.name);
+            self.report_at = earliest([self.report_at, agent.local.changes_at.map(|at| now.boot_at(at))]);
+        }
+        agents
     }
 
     /// The feed hears of the stored mark as it does of any other, and so the agents change.

@@ -5,7 +5,7 @@ use crate::agent::survey::Survey;
 use crate::agent::target::{Target, TargetError};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::state::records;
+use crate::host::state::{records, waits};
 use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Wall;
@@ -42,6 +42,7 @@ pub fn from_answer(env: &Env, answer: HerdrResult, extent: Extent) -> Result<Sur
 /// A record is written before its tokens, so reading it after Herdr never gives the older of the two.
 pub fn read_files(env: &Env, survey: &mut Survey, extent: Extent) {
     survey.files = records::of_panes(&env.state, &survey.herdr.panes, &survey.linked_records(), extent);
+    survey.waits = waits::of_others(&env.state);
 }
 
 pub fn focus(env: &Env, pane: &PaneId) -> CommandResult {

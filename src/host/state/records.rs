@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::host::error::CommandError;
-use crate::host::state::{self, DETAILS, OLD_INBOX, OLD_MARKS, RECORDS, StateDir};
+use crate::host::state::{self, DETAILS, OLD_INBOX, OLD_MARKS, RECORDS, StateDir, marks};
 use crate::inbox::files::{self, LeftBehind};
 use crate::inbox::{Files, KeptRecord, RecordFilter};
 use crate::producer::RecordWrite;
+use crate::stored::mark::{self, Subject};
 use crate::stored::record::{Extent, Header, MAX_BYTES, MAX_HEADER_BYTES, Record, RecordId, Writer};
-use crate::stored::{mark, old_inbox, versioned};
+use crate::stored::{old_inbox, versioned};
 use crate::sys::clock;
 use crate::sys::file::{self, Durability, Staged};
 use crate::sys::lock::{self, Held, Lock};
@@ -223,6 +224,23 @@ pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: E
     let ids = files.records.iter().map(|kept| kept.record.header.id);
     files.details = ids.filter_map(|id| Some((id, state.file(DETAILS).json_entry(id).load()?))).collect();
     files
+}
+
+/// Reads one record again, with its mark and its detail. Says whether it is still kept as it was, since otherwise
+/// it may now be another pane's.
+pub fn read_again(state: &StateDir, files: &mut Files, id: RecordId, extent: Extent) -> bool {
+    let Some(kept) = files.records.iter_mut().find(|kept| kept.record.header.id == id) else { return false };
+    let session = kept.record.header.session;
+    let listed = Listed { path: path(state, session, id), session, id, is_closed: false };
+    let is_as_it_was =
+        |later: &KeptRecord| later.writer == kept.writer && later.record.header == kept.record.header;
+    let Some(later) = listed.read(extent, this_boot()).filter(is_as_it_was) else { return false };
+    *kept = later;
+    files.marks.retain(|mark| !matches!(mark.subject, Subject::Record { id: of, .. } if of == id));
+    files.marks.extend(marks::of_record(state, id).load());
+    files.details.retain(|(of, _)| *of != id);
+    files.details.extend(state.file(DETAILS).json_entry(id).load().map(|detail| (id, detail)));
+    true
 }
 
 /// Every record whole, those of closed panes included.

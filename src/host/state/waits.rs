@@ -5,17 +5,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::agent::Agent;
+use crate::agent::circle::WaitsFor;
 use crate::agent::survey::Survey;
 use crate::agent::target::Target;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
 use crate::host::herdr::survey;
 use crate::host::processes::{has_exited, pi_at};
-use crate::host::state::WAITS;
+use crate::host::state::{StateDir, WAITS};
 use crate::stored::record::RecordId;
 use crate::sys::lock::{self, Lock};
 use crate::sys::{clock, file, process};
-use crate::wait::circle::WaitsFor;
 
 /// Keep it for as long as the wait lasts.
 pub struct DeclaredWait(Option<Lock>);
@@ -42,18 +42,20 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
             agent.described()
         )));
     }
-    let folder = env.state.path(WAITS);
     let own = env.state.file(WAITS).entry(format!("{waiter}.{}.{}", target.record, std::process::id()));
     // With a state folder that cannot be written, only the others' waits are known.
     let declared = DeclaredWait(own.lock(Duration::ZERO).ok());
-    let others: Vec<WaitsFor> = file::list(&folder, |_| true).iter().filter_map(|path| read(path)).collect();
-    if (WaitsFor { waiter, target: target.record }).closes_a_circle(&others) {
+    if (WaitsFor { waiter, target: target.record }).closes_a_circle(&of_others(&env.state)) {
         return Err(CommandError::new(format!(
             "{} is waiting for this agent, so neither could ever finish; say it in this agent's answer instead",
             agent.described()
         )));
     }
     Ok(declared)
+}
+
+pub fn of_others(state: &StateDir) -> Vec<WaitsFor> {
+    file::list(&state.path(WAITS), |_| true).iter().filter_map(|path| read(path)).collect()
 }
 
 /// The agent of our pane, if it is at work and we descend from its Pi.
@@ -65,15 +67,24 @@ fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
 
 /// Looking at a lock of our own would free it, and a circle through it ends at us anyway.
 fn read(path: &Path) -> Option<WaitsFor> {
-    let mut parts = path.file_name()?.to_str()?.split('.');
-    let (waiter, target) = (RecordId::parse(parts.next()?)?, RecordId::parse(parts.next()?)?);
-    let pid = parts.next()?.parse().ok().filter(|pid| *pid != std::process::id())?;
+    let (wait, pid) =
+        parse_name(path.file_name()?.to_str()?).filter(|(_, pid)| *pid != std::process::id())?;
     if lock::holder(path).is_some() {
-        return Some(WaitsFor { waiter, target });
+        return Some(wait);
     }
     if has_exited(pid) {
         // A file that cannot be removed only takes up room.
         let _ = file::remove(path);
     }
     None
+}
+
+pub fn is_name_of_one(name: &str) -> bool {
+    parse_name(name).is_some()
+}
+
+fn parse_name(name: &str) -> Option<(WaitsFor, u32)> {
+    let mut parts = name.split('.');
+    let (waiter, target) = (RecordId::parse(parts.next()?)?, RecordId::parse(parts.next()?)?);
+    Some((WaitsFor { waiter, target }, parts.next()?.parse().ok()?))
 }

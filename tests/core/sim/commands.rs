@@ -23,11 +23,10 @@ impl Sim {
         let mut survey = Survey {
             read_at: Some(self.now.wall),
             herdr: serde_json::from_str(&answer["snapshot"].take().to_string()).unwrap(),
-            files: Default::default(),
             timeline: self.timeline.clone(),
             ledger: self.ledger.clone(),
             preferences: self.conditions.preferences,
-            home: None,
+            ..Survey::default()
         };
         survey.files = self.files_of(&survey);
         survey
