@@ -166,3 +166,8 @@ pub fn shell_word(text: &str) -> String {
     }
     word + "'"
 }
+
+/// Such as `1 pane` or `2 panes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -68,7 +68,7 @@ pub fn measure(binaries: &Binaries) {
         }
         println!(
             "    one change on an open board: {}",
-            compare(&products, |product| one_change(&world, product, &pis[1]))
+            compare(&products, |product| one_change(&world, product, &pis))
         );
         let near = fleet::new_world(binaries);
         near.start_herdr().gentle(&["setup"]).ok();
@@ -145,7 +145,7 @@ fn run(world: &World, product: &Path, line: &str) -> String {
         let mut command = world.command(product);
         command.args(line.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
         let before = cpu_ms_of_children();
-        wall.add(timed(|| assert!(matches!(command.status().unwrap().code(), Some(0 | 1)), "{line}")));
+        wall.add(timed(|| assert!(matches!(command.status().unwrap().code(), Some(0..=2)), "{line}")));
         cpu.add(cpu_ms_of_children() - before);
     }
     let mut timed = world.command("/usr/bin/time");
@@ -155,12 +155,13 @@ fn run(world: &World, product: &Path, line: &str) -> String {
     format!("{:.1} ms, {:.1} ms of CPU, {:.1} MiB", wall.median(), cpu.median(), kib / 1024.0)
 }
 
-fn one_change(world: &World, product: &Path, pi: &ScriptedPi<'_>) -> String {
+fn one_change(world: &World, product: &Path, pis: &[ScriptedPi<'_>]) -> String {
+    let (pi, agents) = (&pis[1], pis.len());
     let board = Terminal::open(world.command(product).arg("board"));
     pi.say([turn()]);
     board.wait_screen(|screen| screen.contains("gentle"));
-    // Herdr replays old events to each new subscriber.
-    sleep(Duration::from_secs(10));
+    // Herdr replays its last 512 events to each new subscriber, ten a second.
+    sleep(Duration::from_secs(2) + Duration::from_millis(100) * (4 * agents).min(512) as u32);
     let is_the_board =
         |process: &rig::procs::Proc| process.list("cmdline") == [product.to_str().unwrap(), "board"];
     let pid = rig::procs::all().into_iter().find(is_the_board).unwrap().pid;

@@ -12,6 +12,19 @@ const SIGN_OF_LIFE_EVERY_MS = 60_000;
 /** A line of `gentle-status open --json`. */
 export type Details = Record<string, string | boolean | null | undefined>;
 
+/** One call of a tool. `progress` shows the user what it is waiting for. */
+export interface Call {
+  ctx: ExtensionContext;
+  signal: AbortSignal | undefined;
+  progress: (text: string) => void;
+}
+
+export interface Result {
+  text: string;
+  details?: Details;
+  isError?: boolean;
+}
+
 /** What wakes a caller. `delivered` ends the delegate, so that the caller never reads as done before its wake-up. */
 export interface WakeUp {
   details: Details;

@@ -47,6 +47,13 @@ export function run(
   return child;
 }
 
+/** A promise that is rejected before anybody awaits it would otherwise end Pi. */
+export function pending<T>(): PromiseWithResolvers<T> {
+  const resolvers = Promise.withResolvers<T>();
+  resolvers.promise.catch(() => {});
+  return resolvers;
+}
+
 /** Kills the child if the tool's call is aborted before `outcome` has settled. */
 export async function untilAborted<T>(
   child: ChildProcess,

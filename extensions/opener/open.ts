@@ -3,9 +3,8 @@
 
 import { findBinary } from "../common/binary.ts";
 import { attempt, later, letPiExitDespite } from "../common/guard.ts";
-import { addDelegate, callerOf, type Details, flush } from "./callers.ts";
-import { run, untilAborted } from "./command.ts";
-import type { Call, Result } from "./tool.ts";
+import { addDelegate, type Call, callerOf, type Details, flush, type Result } from "./callers.ts";
+import { pending, run, untilAborted } from "./command.ts";
 import { describeNews, describeOpened } from "./wording.ts";
 
 const MAX_WATCHERS = 128;
@@ -43,7 +42,7 @@ export async function open(request: Request, { ctx, signal, progress }: Call): P
     throw new Error(`${MAX_WATCHERS} sessions are being watched already.`);
   const isWatched = request.notify !== false;
   const binary = await findBinary();
-  const opening = Promise.withResolvers<Details>();
+  const opening = pending<Details>();
   let opened: Details | undefined;
   let endDelegate: (() => void) | undefined;
 

@@ -1,9 +1,8 @@
 // The work of `herdr_session_send`: one prompt for a session that the caller has opened, and its answer.
 
 import { findBinary, printable } from "../common/binary.ts";
-import { addDelegate, callerOf, type Details } from "./callers.ts";
-import { run, untilAborted } from "./command.ts";
-import type { Call, Result } from "./tool.ts";
+import { addDelegate, type Call, callerOf, type Details, type Result } from "./callers.ts";
+import { pending, run, untilAborted } from "./command.ts";
 import { describeAnswer, describeNews } from "./wording.ts";
 
 export interface Request {
@@ -24,7 +23,7 @@ export async function send({ name, prompt }: Request, { ctx, signal, progress }:
     throw new Error(`Nothing was sent, since ${name} runs where it takes no prompts from here.`);
 
   const binary = await findBinary();
-  const ending = Promise.withResolvers<Details>();
+  const ending = pending<Details>();
   const child = run(binary, ["delegate", "--json", String(opened.recordId)], ctx.cwd, prompt, {
     line: (said) => (said.notice ? progress(describeNews(opened, said, binary)) : ending.resolve(said)),
     closed: (complaint) => {

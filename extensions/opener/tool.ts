@@ -10,20 +10,16 @@ import { Type } from "typebox";
 import { DELEGATES, DELEGATES_REQUEST } from "../adapters/delegates.ts";
 import { inHerdr } from "../common/binary.ts";
 import { guarded, later, listen, listenOnBus, loadInTurn } from "../common/guard.ts";
-import { type Caller, callerOf, type Details, flush, forgetCaller, type WakeUp } from "./callers.ts";
-
-/** One call of a tool. `progress` shows the user what it is waiting for. */
-export interface Call {
-  ctx: ExtensionContext;
-  signal: AbortSignal | undefined;
-  progress: (text: string) => void;
-}
-
-export interface Result {
-  text: string;
-  details?: Details;
-  isError?: boolean;
-}
+import {
+  type Call,
+  type Caller,
+  callerOf,
+  type Details,
+  flush,
+  forgetCaller,
+  type Result,
+  type WakeUp,
+} from "./callers.ts";
 
 const openParameters = Type.Object({
   path: Type.String({ description: "The folder to work in; relative to this session's folder." }),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, AgentKey, Need, Rank};
 use crate::channel::{Address, Keystroke, Refusal, Reply, Request};
+use crate::inbox::Pending;
 use crate::stored::mark::{Mark, Subject};
 use crate::stored::record::RunId;
 use crate::time::Wall;
@@ -180,6 +181,11 @@ impl Agent {
             Some(_) => self.mark(true),
             None => Err(NotMarked::NothingWaiting),
         }
+    }
+
+    /// For a finish that its record alone may tell of so far, while the tokens still say that the agent works.
+    pub fn read_mark(&self) -> Result<Mark, NotMarked> {
+        if self.pending() == Some(Pending::Finish) { self.mark(true) } else { Err(NotMarked::NothingWaiting) }
     }
 
     /// An idle agent that has left nothing gets a finish.

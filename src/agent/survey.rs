@@ -27,6 +27,8 @@ pub struct Survey {
     pub read_again_at: BTreeMap<PaneId, Wall>,
     pub herdr: Snapshot,
     pub files: Files,
+    /// The panes whose records are read whole. Of the others only the last run is needed.
+    pub followed: Vec<Place>,
     pub waits: Vec<WaitsFor>,
     pub timeline: Vec<TimelineEntry>,
     pub ledger: Ledger,
@@ -38,6 +40,13 @@ impl Survey {
     /// The records that the daemon has last seen panes with.
     pub fn linked_records(&self) -> Vec<RecordId> {
         self.timeline.iter().filter_map(|entry| Some(entry.record.as_ref()?.id)).collect()
+    }
+
+    pub fn followed_records(&self) -> Vec<RecordId> {
+        let panes = self.followed.iter().filter_map(|place| place.find(&self.herdr.panes));
+        let records =
+            panes.filter_map(|pane| self.files_of(pane, timeline::find(&self.timeline, pane)).record);
+        records.map(|kept| kept.record.header.id).collect()
     }
 
     /// In order of need.

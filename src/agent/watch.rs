@@ -116,10 +116,11 @@ impl ReadSchedule {
             Event::Updated(pane) => {
                 let previous = self.remember_revision(pane);
                 // An update with no new revision is how Herdr announces an agent's new name.
-                if previous == Some(pane.revision) {
-                    self.handle_change(now);
-                } else if let Some(news) = news_in(pane) {
-                    self.handle_change_of(now, (news == PaneNews::Tokens).then(|| pane.pane_id.clone()));
+                match (previous, news_in(pane)) {
+                    (Some(revision), _) if revision == pane.revision => self.handle_change(now),
+                    (None, Some(PaneNews::SameRevision)) => self.handle_change(now),
+                    (_, Some(PaneNews::Tokens)) => self.handle_change_of(now, Some(pane.pane_id.clone())),
+                    (_, Some(PaneNews::SameRevision) | None) => {}
                 }
             }
             Event::Roster(_) | Event::Regrouped | Event::Focused(_) => {
@@ -218,8 +219,8 @@ impl WatchFilter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PaneNews {
     Tokens,
-    /// Herdr announces an agent's new name with no new revision, and leaves the name out.
-    PerhapsAName,
+    /// Either a read has overtaken the event, or the agent has a new name, which the event leaves out.
+    SameRevision,
 }
 
 impl Survey {
@@ -232,7 +233,7 @@ impl Survey {
             .find(|known| known.terminal_id.is_some() && known.terminal_id == pane.terminal_id)?;
         match pane.revision.cmp(&known.revision) {
             Ordering::Less => None,
-            Ordering::Equal => Some(PaneNews::PerhapsAName),
+            Ordering::Equal => Some(PaneNews::SameRevision),
             Ordering::Greater => (gist(pane, now) != gist(known, self.read_at_of(known).unwrap_or(now)))
                 .then_some(PaneNews::Tokens),
         }

@@ -10,7 +10,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::git::Repository;
 use crate::host::git::diff::ScratchRepository;
-use crate::host::herdr::survey::find_agent;
+use crate::host::herdr::survey::{find_agent, follow};
 use crate::host::install::config_file::terminal_palette;
 use crate::host::pager;
 use crate::output::diff::painted;
@@ -56,7 +56,8 @@ fn run(env: &Env, args: &Args) -> CommandResult {
 /// A diff that is too large is a failure, and then its list of files stands in for it.
 fn write_diff(env: &Env, args: &Args, text: &mut String) -> CommandResult {
     let asked = args.option(&BASE)?;
-    let (survey, agent) = find_agent(env, &args.positional(&TARGET)?)?;
+    let (mut survey, agent) = find_agent(env, &args.positional(&TARGET)?)?;
+    let agent = follow(env, &mut survey, agent.place()).unwrap_or(agent);
     let folder = agent.cwd.as_deref();
     let folder =
         folder.ok_or_else(|| CommandError::new(format!("Herdr knows no folder of {}", agent.described())))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::agent::request::{Outcome, ServerRequest};
 use crate::agent::target::TargetError;
@@ -23,6 +23,7 @@ use crate::host::state::{activity, records};
 use crate::output::log::{Log, Row, table};
 use crate::sys::clock;
 use crate::sys::poll::Interest;
+use crate::time::Wall;
 use crate::wire::from_json_text;
 use crate::wire::server::Absence;
 
@@ -56,37 +57,55 @@ const SINCE: ValueOption<Duration> = ValueOption {
 const WAITING: Flag = Flag::new("waiting", "List only what is still waiting for you");
 
 /// Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Default, Serialize, Deserialize)]
-struct LogJson {
-    changes: Vec<Row>,
+#[derive(Serialize, Deserialize)]
+struct LogJson<Rows> {
+    changes: Rows,
     #[serde(skip_serializing_if = "Option::is_none")]
     absent: Option<Vec<Absence>>,
 }
 
-fn log(env: &Env, args: &Args) -> CommandResult {
-    let mut log = match (args.has(&EVERYWHERE), args.is_given(&OPTIONAL_TARGET)) {
-        (true, true) => return Err(args.usage_error("give TARGET or --everywhere, and only one of them")),
-        (true, false) => of_all_servers(env, args)?,
-        (false, _) => LogJson { changes: of_server(env, args)?, absent: None },
-    };
-    log.changes.sort_by_key(|row| row.at);
-    let limit = args.option(&LIMIT)?.unwrap_or(usize::MAX);
-    log.changes.drain(..log.changes.len().saturating_sub(limit));
-    if args.format() == Format::Json {
-        return say_json(&log);
+/// A list that is printed as it is made, since a day of many agents has a hundred thousand rows.
+struct Streamed<Rows>(Rows);
+
+impl<Rows: Iterator<Item = Row> + Clone> Serialize for Streamed<Rows> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
     }
-    let now = clock::now().wall;
+}
+
+fn log(env: &Env, args: &Args) -> CommandResult {
+    match (args.has(&EVERYWHERE), args.is_given(&OPTIONAL_TARGET)) {
+        (true, true) => Err(args.usage_error("give TARGET or --everywhere, and only one of them")),
+        (true, false) => {
+            let LogJson { mut changes, absent } = of_all_servers(env, args)?;
+            changes.sort_by_key(|row| row.at);
+            let surplus = changes.len().saturating_sub(args.option(&LIMIT)?.unwrap_or(usize::MAX));
+            print(args, changes[surplus..].iter().cloned(), absent)
+        }
+        (false, _) => print_own(env, args),
+    }
+}
+
+fn print(
+    args: &Args,
+    rows: impl Iterator<Item = Row> + Clone,
+    absent: Option<Vec<Absence>>,
+) -> CommandResult {
+    if args.format() == Format::Json {
+        return say_json(&LogJson { changes: Streamed(rows), absent });
+    }
+    let (rows, now): (Vec<Row>, _) = (rows.collect(), clock::now().wall);
     let is_narrowed = args.has(&WAITING) || args.option(&SINCE)?.is_some() || args.is_given(&OPTIONAL_TARGET);
-    match (log.changes.is_empty(), is_narrowed) {
+    match (rows.is_empty(), is_narrowed) {
         (true, true) => say("Nothing matches.")?,
         (true, false) => say("Nothing has happened yet.")?,
-        (false, _) => say(&table(&log.changes, now).join("\n"))?,
+        (false, _) => say(&table(&rows, now).join("\n"))?,
     }
-    log.absent.iter().flatten().try_for_each(|absence| say(&absence.line(now)))
+    absent.iter().flatten().try_for_each(|absence| say(&absence.line(now)))
 }
 
 /// The log is worth reading when Herdr is down too, and then has the names that were logged.
-fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
+fn print_own(env: &Env, args: &Args) -> CommandResult {
     let (target, limit, since) =
         (args.repeated(&OPTIONAL_TARGET)?.pop(), args.option(&LIMIT)?, args.option(&SINCE)?);
     let now = clock::now().wall;
@@ -97,7 +116,7 @@ fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
         survey => survey.unwrap_or_default(),
     };
     let agents = survey.all_panes(now);
-    let (records, changes) = (records::all_records(&env.state), activity::read(&env.state));
+    let (records, changes) = (records::last_runs(&env.state), activity::read(&env.state));
     let mut log = Log::new(&records, &changes, &agents);
     if let Some(target) = target {
         match survey::find(env, &survey, &target, now) {
@@ -109,19 +128,20 @@ fn of_server(env: &Env, args: &Args) -> Result<Vec<Row>, CommandError> {
     if args.has(&WAITING) {
         log.keep_waiting();
     }
-    if let Some(span) = since {
-        log.keep_within(span, now);
+    let count = limit.unwrap_or(if since.is_some() { usize::MAX } else { DEFAULT_LIMIT });
+    let earliest = since.map_or(Wall::default(), |span| Wall(now.0.saturating_sub(span.as_millis() as u64)));
+    log.add_earlier_runs(count, earliest, |header| records::whole(&env.state, header));
+    log.keep_since(earliest);
+    if limit.is_some() || since.is_some() {
+        log.keep_last(count)
+    } else {
+        log.keep_last_and_each_agents(count)
     }
-    match limit {
-        Some(limit) => log.keep_last(limit),
-        None if since.is_some() => {}
-        None => log.keep_last_and_each_agents(DEFAULT_LIMIT),
-    }
-    Ok(log.into_rows())
+    print(args, log.rows(), None)
 }
 
 /// Each server that turns up is asked for its own log, so that none delays another.
-fn of_all_servers(env: &Env, args: &Args) -> Result<LogJson, CommandError> {
+fn of_all_servers(env: &Env, args: &Args) -> Result<LogJson<Vec<Row>>, CommandError> {
     let mut line = args.with_targets(&[])?;
     line.args.retain(|word| word != "--everywhere");
     line.args.insert(0, "--json".to_owned());
@@ -174,9 +194,9 @@ fn of_all_servers(env: &Env, args: &Args) -> Result<LogJson, CommandError> {
 
 fn rows_in(outcome: Outcome) -> Result<Vec<Row>, String> {
     match outcome {
-        Outcome::Printed(line) => {
-            from_json_text::<LogJson>(&line).map(|log| log.changes).map_err(|_| UNREADABLE.to_owned())
-        }
+        Outcome::Printed(line) => from_json_text::<LogJson<Vec<Row>>>(&line)
+            .map(|log| log.changes)
+            .map_err(|_| UNREADABLE.to_owned()),
         // A failure comes as JSON and then as a complaint, whose words take the place of the first.
         Outcome::Complained(lines) => Err(ssh::quoted(&lines)),
         Outcome::Exited(_) => Ok(Vec::new()),

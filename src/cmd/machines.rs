@@ -14,6 +14,7 @@ use crate::host::install::plugin::run_herdr;
 use crate::host::settings;
 use crate::stored::settings::MAX_MACHINES;
 use crate::sys::clock;
+use crate::text::counted;
 use crate::wire::List;
 use crate::wire::server::{Host, Machine, MachineName, SavedMachine, ServerName};
 
@@ -133,5 +134,5 @@ fn describe(machine: &Machine, machines: &[Machine], overview: &Overview) -> Str
         return absence.line(clock::now().wall);
     }
     let agents: Vec<_> = overview.agents().into_iter().filter(|agent| is_there(&agent.server)).collect();
-    format!("{}: {} agent(s), through {}", machine.name, agents.len(), machine.host)
+    format!("{}: {}, through {}", machine.name, counted(agents.len(), "agent"), machine.host)
 }

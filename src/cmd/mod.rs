@@ -5,6 +5,7 @@
 
 mod abort;
 mod board;
+mod choices;
 mod cli;
 mod close;
 mod configure;

@@ -1,6 +1,6 @@
 //! Talking to the user. Nothing printed here can steer their terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use crate::cmd::cli::Format;
@@ -92,23 +92,53 @@ pub fn say_painted(lines: &[String]) -> CommandResult {
 }
 
 pub fn say_json(value: &impl serde::Serialize) -> CommandResult {
-    write_json(serde_json::to_string(value))
+    write_json(|out| serde_json::to_writer(out, value))
 }
 
 pub fn say_indented_json(value: &impl serde::Serialize) -> CommandResult {
-    write_json(serde_json::to_string_pretty(value))
+    write_json(|out| serde_json::to_writer_pretty(out, value))
 }
 
-/// JSON must escape only the first 32 controls; a terminal obeys others too.
-fn write_json(json: serde_json::Result<String>) -> CommandResult {
-    let escaped =
-        |c: char| if c != '\n' && steers_terminal(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    write(&json.map_err(CommandError::new)?.chars().chain(['\n']).map(escaped).collect::<String>())
+/// JSON must escape only the first 32 controls, and a terminal obeys others too. Each write is of whole characters.
+struct HarmlessJson(BufWriter<io::Stdout>);
+
+impl Write for HarmlessJson {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.is_ascii() && !bytes.contains(&0x7f) {
+            return self.0.write(bytes);
+        }
+        for c in String::from_utf8_lossy(bytes).chars() {
+            if steers_terminal(c) {
+                write!(self.0, "\\u{:04x}", u32::from(c))?
+            } else {
+                write!(self.0, "{c}")?
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn write_json(serialize: impl FnOnce(&mut HarmlessJson) -> serde_json::Result<()>) -> CommandResult {
+    let mut out = HarmlessJson(BufWriter::with_capacity(64 << 10, io::stdout()));
+    printed(
+        serialize(&mut out)
+            .map_err(io::Error::from)
+            .and_then(|()| out.write_all(b"\n"))
+            .and_then(|()| out.flush()),
+    )
+}
+
+fn write(text: &str) -> CommandResult {
+    printed(io::stdout().write_all(text.as_bytes()))
 }
 
 /// A reader that has had enough, such as `head`, is no failure.
-fn write(text: &str) -> CommandResult {
-    match io::stdout().write_all(text.as_bytes()) {
+fn printed(outcome: io::Result<()>) -> CommandResult {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(CommandError::new(format!("cannot print: {error}")))
         }

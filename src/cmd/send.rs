@@ -19,10 +19,8 @@ use crate::cmd::{prompt, remote};
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::{self, find_agent, read_files};
-use crate::host::state::waits;
-use crate::run::wait::Waiting;
-use crate::stored::record::Extent;
+use crate::host::herdr::survey::{self, find_agent, follow};
+use crate::run::wait::{Waiting, declare};
 use crate::sys::clock;
 use crate::time::Boot;
 use crate::wait::{Report, SitsThrough, Verdict, Wait, WaitOptions, WaitState, Wanted};
@@ -158,7 +156,7 @@ fn send(env: &Env, args: &Args) -> CommandResult {
     let sending = Sending { env, args, agent, ends_at: timeout.map(|timeout| clock::boot() + timeout) };
     let waits = waits(args);
     let outlasts_work = waits || ![TYPE, QUEUE, NOW].iter().any(|flag| args.has(flag));
-    let declared = outlasts_work.then(|| waits::declare(env, &survey, &sending.agent)).transpose();
+    let declared = outlasts_work.then(|| declare(env, &survey, &sending.agent)).transpose();
     let last_reply = match &declared {
         Ok(_) if args.has(&TYPE) => sending.type_it(&prompt).map(|()| None),
         Ok(_) => sending.hand_over(&prompt).map(Some),
@@ -229,15 +227,17 @@ impl Sending<'_> {
         mut survey: Survey,
         taken: Option<TakenBy>,
     ) -> Result<(Report, Answer), CommandError> {
-        if taken.is_some() {
-            read_files(self.env, &mut survey, Extent::Whole);
-        }
-        // After `/new`, the session that has taken the prompt is not the one that the survey knows.
-        let find = |survey: &Survey| survey.agent_at(&self.agent.place(), clock::now().wall);
-        if taken.is_some_and(|taken| find(&survey).and_then(|agent| agent.run) != Some(taken.run))
-            && let Ok(later) = survey::survey(self.env)
-        {
-            survey = later;
+        let place = self.agent.place();
+        let mut agent = survey.agent_at(&place, clock::now().wall);
+        if let Some(taken) = taken {
+            agent = follow(self.env, &mut survey, place.clone());
+            // After `/new`, the session that has taken the prompt is not the one that the survey knows.
+            if agent.as_ref().and_then(|agent| agent.run) != Some(taken.run)
+                && let Ok(later) = survey::survey(self.env)
+            {
+                survey = later;
+                agent = follow(self.env, &mut survey, place);
+            }
         }
         let now = clock::now();
         let timeout = self.ends_at.map(|at| at.since(now.boot));
@@ -251,7 +251,7 @@ impl Sending<'_> {
             },
             ..WaitOptions::default()
         };
-        let wait = Wait::for_prompt(now.boot, find(&survey).unwrap_or_else(|| self.agent.clone()), options);
+        let wait = Wait::for_prompt(now.boot, agent.unwrap_or_else(|| self.agent.clone()), options);
         let ((), wait, mut verdict) =
             Waiting::new(self.env, survey, vec![((), wait)]).next_to_end(tell_of_question)?;
         let message = taken.map(|taken| taken.message).or(wait.message());

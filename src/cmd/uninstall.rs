@@ -37,10 +37,11 @@ type Stage = for<'a> fn(&'a Env, &mut Plan<'a>) -> CommandResult;
 
 /// The registration and the units go first, or they would start the daemon again. The keys go before the rows,
 /// whose stage has Herdr read the config.
-const STAGES: [Stage; 12] = [
+const STAGES: [Stage; 13] = [
     remove_registration,
     remove_units,
     stop_daemons,
+    switch_toasts_off,
     remove_summary,
     remove_keys,
     remove_rows,
@@ -147,6 +148,14 @@ fn clear_server(server: &Env) -> CommandResult {
     let _ = std::fs::remove_dir_all(server.herdr.channel_folder());
     if server.herdr.is_running() && !daemon_control::sweep(server, Sweep::AllPanes)? {
         say("Some rows could not be cleared; they expire within ten minutes.")?;
+    }
+    Ok(())
+}
+
+fn switch_toasts_off<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
+    if let Some(edit) = config_keys::plan_toasts(env, false)? {
+        let what = format!("switch Herdr's toasts off again in {}", shown(&env.config_file));
+        plan.edit_config(env, what, || Ok(Some(edit)));
     }
     Ok(())
 }

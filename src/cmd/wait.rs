@@ -18,8 +18,7 @@ use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::{self, survey};
 use crate::host::processes::holds_stopped_pi;
-use crate::host::state::waits::declare;
-use crate::run::wait::Waiting;
+use crate::run::wait::{Waiting, declare};
 use crate::stored::record::RunId;
 use crate::sys::clock;
 use crate::wait::{Report, SitsThrough, UnknownRun, Verdict, Wait, WaitOptions, WaitState, Wanted};
@@ -99,11 +98,11 @@ fn wait(env: &Env, args: &Args) -> CommandResult {
     if servers.keys().any(Option::is_some) {
         return wait_on_servers(env, args, servers, count, &options);
     }
-    let survey = survey(env).map_err(CommandError::new)?;
+    let mut survey = survey(env).map_err(CommandError::new)?;
     let mut waits = Vec::new();
     let mut missing = Vec::new();
     for target in &targets {
-        match begin(env, &survey, target, &options)? {
+        match begin(env, &mut survey, target, &options)? {
             // With --any, another target can still end the wait.
             Some(wait) if options.outlasts_work() && count == targets.len() => {
                 waits.push(((target, Some(declare(env, &survey, wait.agent())?)), wait));
@@ -219,13 +218,14 @@ fn take_reports<'a>(
 /// of the hand.
 fn begin(
     env: &Env,
-    survey: &Survey,
+    survey: &mut Survey,
     target: &Target,
     options: &WaitOptions,
 ) -> Result<Option<Wait>, CommandError> {
     let now = clock::now();
     match survey::find(env, survey, target, now.wall) {
         Ok(agent) if agent.state.is_some() || holds_stopped_pi(&env.herdr, &agent.pane_id) => {
+            let agent = survey::follow(env, survey, agent.place()).unwrap_or(agent);
             let wait = Wait::new(now.boot, agent, options.clone());
             wait.map(Some).map_err(|UnknownRun(run)| unknown_run(&run.to_string()))
         }

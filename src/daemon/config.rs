@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::delivery::TimeoutPolicy;
 use crate::stored::preferences::{Preferences, View};
 use crate::time::Wall;
+use crate::token::cell::Unwired;
 
 /// How the daemon was started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,8 @@ pub struct Conditions {
     pub ages: bool,
     /// The layout shows the project of an agent that has no name.
     pub places: bool,
+    /// The further tokens that the config names.
+    pub unwired: Unwired,
     /// Where an isolated Gentle Shell is installed.
     pub gs_root: Option<PathBuf>,
     /// A number that changes when Herdr's plugin registry does.
@@ -97,6 +100,7 @@ pub struct Switches {
     pub rows: bool,
     pub ages: bool,
     pub places: bool,
+    pub unwired: Unwired,
     pub preferences: Preferences,
     pub view: View,
     pub gs_label: bool,

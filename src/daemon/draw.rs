@@ -83,7 +83,8 @@ impl RowInputs<'_> {
             Some(period) if switches.ages => age_text(now.wall.since(period.since)),
             _ => None,
         };
-        let mut tokens = RowTokens::of(pane, row, &Extras { changes: assessment.fresh.changes, behind, age });
+        let extras = Extras { changes: assessment.fresh.changes, behind, age };
+        let mut tokens = RowTokens::of(pane, row, &extras, switches.unwired);
         if switches.places && !has_name {
             tokens.add(pane, cell::PLACE, project(pane));
         }

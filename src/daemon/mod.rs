@@ -66,6 +66,7 @@ use crate::stored::record::RecordId;
 use crate::stored::refresh::Refresh;
 use crate::stored::timeline::TimelineEntry;
 use crate::subscription::Subscription;
+use crate::text::counted;
 use crate::time::{Boot, ClockWatch, Due, Now};
 use crate::wire::List;
 use crate::wire::herdr::{Event, HerdrError, HerdrResult, MAX_PANES, Pane, PaneId, Place, Reply};
@@ -335,12 +336,13 @@ impl Daemon {
     }
 
     fn switches(&self) -> Switches {
-        let Conditions { sidebar_on, ages, places, gs_root, preferences, .. } = &self.conditions;
+        let Conditions { sidebar_on, ages, places, unwired, gs_root, preferences, .. } = &self.conditions;
         let rows = *sidebar_on && self.lifecycle.shows_rows();
         Switches {
             rows,
             ages: *ages,
             places: *places,
+            unwired: *unwired,
             preferences: *preferences,
             view: if rows { preferences.view } else { View::All },
             gs_label: *sidebar_on && gs_root.is_some() && self.lifecycle.is_running() && !self.config.once,
@@ -467,8 +469,10 @@ impl Daemon {
             }
             self.upstream.retain(|folder| self.panes.has_row_in(folder));
         } else {
-            self.actions
-                .log(format!("{unreadable} pane(s) in Herdr's list could not be read, and get no row"));
+            self.actions.log(format!(
+                "there is no row for {} in Herdr's list that could not be read",
+                counted(unreadable, "pane")
+            ));
         }
         if panes.len() > MAX_PANES {
             self.actions

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::edit::config::Config;
+use crate::edit::config::toasts::Toasts;
 use crate::host::env::Env;
 use crate::host::install::config_file;
 use crate::notice::Notice;
@@ -61,7 +61,7 @@ pub fn try_out(env: &Env, trial: Trial) -> Result<(), String> {
 /// From 0.9 Herdr's answer does not tell, since it is the client that drops a toast.
 pub fn what_keeps_toasts_off(env: &Env) -> Option<&'static str> {
     let config = config_file::read(env).ok()?;
-    (!Config::parse(&config).ok()?.shows_toasts()).then_some(TOASTS_ARE_OFF)
+    (Toasts::parse(&config).ok()?.are_on() != Some(true)).then_some(TOASTS_ARE_OFF)
 }
 
 fn toast(env: &Env, notice: &Notice) -> Result<(), String> {

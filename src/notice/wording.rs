@@ -122,13 +122,13 @@ impl<'a> Sentence<'a> {
     fn places(&self) -> String {
         let [only] = self.agents[..] else { return self.names() };
         let why = match (only.need(), only.cause()) {
-            (Some(Need::Question), _) => "A question".to_owned(),
-            (Some(Need::Failure), Some(cause)) => format!("A failure ({cause})"),
-            (Some(Need::Failure), None) => "A run cut short".to_owned(),
-            (Some(Need::Finish), _) => "A finish".to_owned(),
-            (None, _) => "No sign of life".to_owned(),
+            (Some(Need::Question), _) => "It is waiting for your answer".to_owned(),
+            (Some(Need::Failure), Some(cause)) => format!("It has stopped on an error ({cause})"),
+            (Some(Need::Failure), None) => "Its run was cut short".to_owned(),
+            (Some(Need::Finish), _) => "Its work is ready for you".to_owned(),
+            (None, _) => "It shows no sign of life".to_owned(),
         };
-        format!("{why} in {}, pane {}", harmless(&only.workspace), only.pane_id)
+        format!("{why} in {}.", harmless(&only.workspace))
     }
 
     fn names(&self) -> String {

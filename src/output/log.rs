@@ -1,6 +1,7 @@
 //! What `log` lists: the recent changes of state, and which of them still need the user.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,7 @@ use crate::agent::target::{Target, TargetError};
 use crate::agent::{Agent, Need};
 use crate::inbox::KeptRecord;
 use crate::stored::activity::Change;
-use crate::stored::record::{Event, Header, Latest, Record, RunId, RunOutcome, Writer};
+use crate::stored::record::{Entry, Event, Header, Latest, Record, RunId, RunOutcome, Writer};
 use crate::text::{ShortText, columns, fit};
 use crate::time::{Wall, span_text};
 use crate::token::cell::{AgentState, State};
@@ -16,14 +17,23 @@ use crate::wire::cause::Cause;
 use crate::wire::herdr::PaneId;
 use crate::wire::server::ServerName;
 
-/// The changes, the oldest first.
+/// The changes, the oldest first. It begins with each record's last run, which decides whether the earlier ones are
+/// worth reading.
 #[derive(Debug)]
 pub struct Log<'a> {
     changes: Vec<Line<'a>>,
+    last_runs: Vec<LastRun<'a>>,
+}
+
+#[derive(Debug)]
+struct LastRun<'a> {
+    header: &'a Header,
+    first_entry: u64,
+    first_line: Line<'a>,
 }
 
 /// One change. An agent that is still there goes by the name and workspace that it has now.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Line<'a> {
     at: Wall,
     cause: Option<Cause>,
@@ -42,8 +52,23 @@ impl<'a> Log<'a> {
     /// none if Herdr is down.
     pub fn new(records: &'a [KeptRecord], changes: &'a [Change], agents: &'a [Agent]) -> Log<'a> {
         let mut lines: Vec<Line<'a>> = changes.iter().map(|change| Line::logged(change, agents)).collect();
+        let mut last_runs = Vec::new();
         for kept in records {
-            lines.extend(Line::of_record(kept, agents));
+            let shown = agents.iter().find_map(|agent| {
+                let record =
+                    agent.local.record.as_deref().filter(|it| it.header.id == kept.record.header.id)?;
+                Some((record, agent))
+            });
+            let (record, own) = match shown {
+                Some((record, agent)) => {
+                    (record, Line::recorded(&record.header, record.entries_after(0), Some(agent)))
+                }
+                None => (&*kept.record, Line::of_no_agent(kept, agents)),
+            };
+            if let Some((&first_line, entry)) = own.first().zip(record.entries_after(0).first()) {
+                last_runs.push(LastRun { header: &record.header, first_entry: entry.number, first_line });
+            }
+            lines.extend(own);
         }
         lines.sort_by_key(|line| line.at);
         for agent in agents.iter().filter(|agent| agent.need().is_some()) {
@@ -58,16 +83,16 @@ impl<'a> Log<'a> {
                 line.cause = line.cause.or(agent.cause().filter(|_| agent.need() == Some(Need::Failure)));
             }
         }
-        Log { changes: lines }
+        Log { changes: lines, last_runs }
     }
 
     pub fn keep_pane(&mut self, pane: &PaneId) {
-        self.changes.retain(|line| line.pane_id == pane);
+        self.keep_agents(|line| line.pane_id == pane);
     }
 
     /// For an agent that has gone.
     pub fn keep_logged_as(&mut self, target: &Target) -> Result<(), TargetError> {
-        self.changes.retain(|line| {
+        self.keep_agents(|line| {
             line.pane_id.as_str() == target.as_str() || line.name.is_some_and(|it| target.names(it))
         });
         if self.changes.is_empty() { Err(TargetError::NotFound(target.clone())) } else { Ok(()) }
@@ -75,10 +100,35 @@ impl<'a> Log<'a> {
 
     pub fn keep_waiting(&mut self) {
         self.changes.retain(|line| line.waiting);
+        self.last_runs.clear();
     }
 
-    pub fn keep_within(&mut self, span: Duration, now: Wall) {
-        self.changes.retain(|line| now.since(line.at) <= span);
+    /// Adds the earlier runs that can be among the last `count` changes, and not from before `since`.
+    pub fn add_earlier_runs(
+        &mut self,
+        count: usize,
+        since: Wall,
+        read_whole: impl Fn(&Header) -> Option<Rc<Record>>,
+    ) {
+        let of_the_last = self.changes.len().checked_sub(count).and_then(|place| self.changes.get(place));
+        let since = of_the_last.map_or(since, |line| line.at.max(since));
+        let later = std::mem::take(&mut self.changes);
+        for LastRun { header, first_entry, first_line } in self.last_runs.drain(..) {
+            let Some(record) = (first_line.at >= since).then(|| read_whole(header)).flatten() else {
+                continue;
+            };
+            let entries = record.entries_after(0);
+            let earlier = &entries[..entries.partition_point(|entry| entry.number < first_entry)];
+            let lines = Line::recorded(header, earlier, first_line.agent).into_iter();
+            let in_order = lines.map(|line| Line { at: line.at.min(first_line.at), ..line });
+            self.changes.extend(in_order.filter(|line| line.at >= since));
+        }
+        self.changes.extend(later);
+        self.changes.sort_by_key(|line| line.at);
+    }
+
+    pub fn keep_since(&mut self, since: Wall) {
+        self.changes.retain(|line| line.at >= since);
     }
 
     pub fn keep_last(&mut self, count: usize) {
@@ -87,13 +137,10 @@ impl<'a> Log<'a> {
 
     /// As [`Log::keep_last`], but one busy agent pushes out neither another's latest change nor what waits.
     pub fn keep_last_and_each_agents(&mut self, count: usize) {
-        let mut seen: Vec<&PaneId> = Vec::new();
+        let mut seen = BTreeSet::new();
         let mut kept = Vec::new();
         for (age, line) in std::mem::take(&mut self.changes).into_iter().rev().enumerate() {
-            let is_its_latest = line.agent.is_some() && !seen.contains(&line.pane_id);
-            if is_its_latest {
-                seen.push(line.pane_id);
-            }
+            let is_its_latest = line.agent.is_some() && seen.insert(line.pane_id);
             if age < count || is_its_latest || line.waiting {
                 kept.push(line);
             }
@@ -102,8 +149,8 @@ impl<'a> Log<'a> {
         self.changes = kept;
     }
 
-    pub fn into_rows(self) -> Vec<Row> {
-        let row = |line: Line<'_>| Row {
+    pub fn rows(&self) -> impl Iterator<Item = Row> + Clone {
+        let row = |line: &Line<'_>| Row {
             at: line.at,
             cause: line.cause,
             display: line.display,
@@ -114,7 +161,12 @@ impl<'a> Log<'a> {
             waiting: line.waiting,
             workspace: line.workspace.map(str::to_owned),
         };
-        self.changes.into_iter().map(row).collect()
+        self.changes.iter().map(row)
+    }
+
+    fn keep_agents(&mut self, is_kept: impl Fn(&Line<'a>) -> bool) {
+        self.changes.retain(&is_kept);
+        self.last_runs.retain(|run| is_kept(&run.first_line));
     }
 }
 
@@ -135,41 +187,35 @@ impl<'a> Line<'a> {
         Line { cause: change.cause, ..line.about(in_its_pane) }
     }
 
-    fn of_record(kept: &'a KeptRecord, agents: &'a [Agent]) -> Vec<Line<'a>> {
+    fn of_no_agent(kept: &'a KeptRecord, agents: &'a [Agent]) -> Vec<Line<'a>> {
         let header = &kept.record.header;
-        for agent in agents {
-            if let Some(record) = agent.local.record.as_deref()
-                && record.header.id == header.id
-            {
-                return Line::recorded(&record.header, record, Some(agent));
-            }
-        }
         let is_in_a_pane = agents.iter().any(|agent| agent.local.assessment.session == Some(header.session));
         if kept.writer != Writer::Gone || is_in_a_pane {
-            return Line::recorded(header, &kept.record, None);
+            return Line::recorded(header, kept.record.entries_after(0), None);
         }
         let cut_off = kept.record.latest().is_open().then(|| kept.record.cut_off(None));
-        let mut lines = Line::recorded(header, cut_off.as_ref().unwrap_or(&kept.record), None);
+        let mut lines =
+            Line::recorded(header, cut_off.as_ref().unwrap_or(&kept.record).entries_after(0), None);
         let is_its_pane =
             |agent: &Agent| header.place.as_ref().is_some_and(|it| it.fit(&agent.place()).is_some());
         // Closing a pane is a hang-up to Pi, but it is the user who ends the work.
-        if !agents.is_empty()
+        if let Some(last) = lines.last_mut().filter(|last| last.display == AgentState::Interrupted)
+            && !agents.is_empty()
             && !agents.iter().any(is_its_pane)
-            && let Some(last) = lines.last_mut().filter(|last| last.display == AgentState::Interrupted)
         {
             last.display = AgentState::In(State::Idle);
         }
         lines
     }
 
-    fn recorded(header: &'a Header, record: &Record, agent: Option<&'a Agent>) -> Vec<Line<'a>> {
+    fn recorded(header: &'a Header, entries: &[Entry], agent: Option<&'a Agent>) -> Vec<Line<'a>> {
         let Some(pane) = agent.map(|agent| &agent.pane_id).or(header.place.as_ref().map(|place| &place.pane))
         else {
             return Vec::new();
         };
         let mut lines: Vec<Line<'a>> = Vec::new();
         let mut latest = Latest::default();
-        for entry in record.entries_after(0) {
+        for entry in entries {
             let (was_running, was_at_work) = (latest.running_since.is_some(), latest.is_at_work());
             latest.apply(entry);
             let (state, cause) = match entry.event {
@@ -219,7 +265,7 @@ impl<'a> Line<'a> {
 const MAX_NAME_COLUMNS: usize = 24;
 
 /// One change. Scripts read it, so a field may be added but never renamed or removed.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub at: Wall,
     pub cause: Option<Cause>,

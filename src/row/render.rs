@@ -2,7 +2,7 @@
 
 use crate::row::reduce::Row;
 use crate::text;
-use crate::token::cell::{self, State, VISIBLE_SLOTS};
+use crate::token::cell::{self, State, Unwired, VISIBLE_SLOTS};
 use crate::token::{Id, LEAN_TOKENS, PANE_SLOTS, Patch, ProducerToken, REPORT_SLOTS, Tokens, Totals, Value};
 use crate::wire::herdr::Pane;
 
@@ -60,7 +60,7 @@ pub struct RowTokens {
 impl RowTokens {
     /// A pane's token slots are shared with other plugins. When they run short, the tokens for custom
     /// layouts are left out first, and then the cells beside the word, from the right. The word stays.
-    pub fn of(pane: &Pane, row: &Row, extras: &Extras) -> RowTokens {
+    pub fn of(pane: &Pane, row: &Row, extras: &Extras, unwired: Unwired) -> RowTokens {
         let ours = PANE_SLOTS.saturating_sub(pane.tokens.slots_of_others());
         let fresh = pane.tokens.names().filter(|name| ProducerToken::named(name).is_some()).count();
         let room = ours.saturating_sub(fresh.max(LEAN_TOKENS)).max(1);
@@ -68,7 +68,8 @@ impl RowTokens {
         let word = (row.state.family().title, row.label.clone());
         let age = extras.age.clone().map(|age| (cell::AGE, age));
         let mut cells = values([word].into_iter().chain(extras.segments()).chain(age).take(room));
-        let custom = for_custom_layouts(pane, row, extras);
+        let mut custom = for_custom_layouts(pane, row, extras);
+        custom.retain(|(name, _)| unwired.has(name));
         if ProducerToken::ALL.len() + VISIBLE_SLOTS + custom.len() <= ours {
             cells.extend(custom);
         }
@@ -98,7 +99,8 @@ impl RowTokens {
 
     /// Whether the pane holds the tokens for custom layouts, and no longer has room for them.
     pub fn must_free_slots(&self, held: &Tokens) -> bool {
-        held.get(cell::PROJECT).is_some() && self.value(cell::PROJECT).is_none()
+        held.names().any(|name| Unwired::ALL.has(name))
+            && !self.cells.iter().any(|(name, _)| Unwired::ALL.has(name))
     }
 
     pub fn word_is_shown(&self, held: &Tokens) -> bool {

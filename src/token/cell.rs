@@ -137,6 +137,29 @@ pub fn owned(name: &str) -> Option<&'static str> {
     family.names().into_iter().chain(SINGLES).chain([RETIRED_BADGE]).find(|owned| *owned == name)
 }
 
+/// A choice among the tokens that none of our layouts uses, which are for people who write their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unwired(u64);
+
+impl Unwired {
+    pub const ALL: Unwired = Unwired(u64::MAX);
+
+    /// A comment counts too, since a window on another machine may draw with a config that we cannot see.
+    pub fn named_in(config: &str) -> Unwired {
+        let words = config.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        Unwired(words.filter_map(Unwired::bit_of).fold(0, |all, bit| all | bit))
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.0 != 0 && Unwired::bit_of(name).is_some_and(|bit| self.0 & bit != 0)
+    }
+
+    fn bit_of(name: &str) -> Option<u64> {
+        let of_states = State::ALL.into_iter().flat_map(|state| state.family().names().into_iter().skip(1));
+        Some(1 << of_states.chain([AGENT, PROJECT, SUMMARY]).position(|unwired| unwired == name)?)
+    }
+}
+
 /// Whether one of our layouts shows the token called `name`.
 pub fn is_visible(name: &str) -> bool {
     [ADDED, DELETED, BEHIND, AGE, PLACE].contains(&name)

@@ -108,7 +108,7 @@ fn the_json_of_an_agent_has_the_released_fields_and_null_for_what_is_unknown() {
     let since = agent.since.unwrap();
     let expected = json!({ "agents": [{
         "pane_id": "w2:p1", "workspace_id": "w2", "workspace": "api", "agent": "pi", "display": "ask",
-        "label": "ask", "needs": "question", "since": since, "age_ms": sim.now.wall.0 - since.0,
+        "lead": null, "label": "ask", "needs": "question", "since": since, "age_ms": sim.now.wall.0 - since.0,
         "roles": [], "added": 4, "deleted": 1, "behind": 0, "focused": false,
         "name": null, "tab": "1", "cwd": agent.cwd, "branch": null, "summary": null, "activity": "model",
         "quiet_ms": null, "cause": null, "model": null, "context_percent": null, "cost": null, "jobs": 0,

@@ -98,9 +98,7 @@ fn a_pane_that_cannot_be_read_costs_no_other_its_row_and_keeps_its_past() {
     sim.pass_secs(20);
     assert_eq!(sim.pis[odd].rows.last().unwrap(), "ask");
     assert_eq!((sim.pass_secs(120).rows().as_str(), sim.timeline.len()), ("idle, gentle", 2));
-    assert!(
-        sim.daemon_log.iter().any(|line| line.starts_with("1 pane(s) in Herdr's list could not be read"))
-    );
+    assert!(sim.daemon_log.iter().any(|line| line.starts_with("there is no row for 1 pane in Herdr's list")));
 }
 
 #[test]

@@ -44,7 +44,7 @@ const CORES: Layers = &[
     ("wait", &["time", "channel", "text", "token", "wire", "stored", "inbox", "agent"]),
     ("notice", &["time", "text", "wire", "stored", "inbox", "agent", "output"]),
     ("fleet", &["time", "text", "wire", "stored", "channel", "agent", "output"]),
-    ("opener", &["time", "text", "token", "wire", "wait"]),
+    ("opener", &["time", "text", "token", "wire", "stored", "wait"]),
     ("edit", &["text", "token", "style", "wire"]),
 ];
 
@@ -66,7 +66,7 @@ const EXTENSION: Layers = &[
 ];
 
 /// What is in `cmd` and is no command.
-const SHARED_BY_COMMANDS: [&str; 6] = ["cli", "out", "plan", "prompt", "remote", "several"];
+const SHARED_BY_COMMANDS: [&str; 7] = ["choices", "cli", "out", "plan", "prompt", "remote", "several"];
 
 type Allowed = BTreeMap<&'static str, Vec<&'static str>>;
 

@@ -278,7 +278,7 @@ fn a_refused_worktree_gets_a_normal_panel_and_says_why_but_a_silence_opens_no_se
     let expected = json!({
         "outcome": "resumed", "path": "/trees/a", "kind": "normal", "branch": "feat/a",
         "fallback": "Herdr refused: no (bare)", "paneId": "w3:p1", "workspaceId": "w3", "sessionId": "s1",
-        "resumed": true, "agentName": "a",
+        "recordId": null, "resumed": true, "agentName": "a",
     });
     assert_eq!(json!(opened), expected);
 }

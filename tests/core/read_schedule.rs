@@ -22,11 +22,26 @@ fn subscribed() -> ReadSchedule {
 #[test]
 fn a_quiet_board_sleeps_until_an_update_matters_and_then_reads_at_once() {
     let mut schedule = subscribed();
-    let updated = Event::Updated(serde_json::from_value(json!({ "pane_id": "w1:p1" })).unwrap());
-    schedule.handle_event(ms(5000), &updated, |_| None);
+    let updated = |pane: &str, revision: u64| {
+        Event::Updated(serde_json::from_value(json!({ "pane_id": pane, "revision": revision })).unwrap())
+    };
+    schedule.handle_event(ms(5000), &updated("w1:p1", 1), |_| None);
     assert_eq!(schedule.deadline(), None);
-    schedule.handle_event(ms(6000), &updated, |_| Some(PaneNews::Tokens));
-    assert!(matches!(schedule.poll(ms(6000)), Some(Action::ReadPane(_))));
+    schedule.handle_event(ms(6000), &updated("w1:p1", 2), |_| Some(PaneNews::Tokens));
+    assert!(matches!(schedule.poll(ms(6000)), Some(Action::ReadPane(pane)) if pane.as_str() == "w1:p1"));
+    schedule.handle_read_finished(ms(6000), Wakeups::Expected);
+
+    // A read has overtaken the first of these, and the second announces a name.
+    schedule.handle_event(ms(7000), &updated("w1:p1", 3), |_| Some(PaneNews::SameRevision));
+    assert_eq!(schedule.deadline(), None);
+    schedule.handle_event(ms(7000), &updated("w1:p1", 3), |_| Some(PaneNews::SameRevision));
+    assert_eq!(schedule.poll(ms(7000)), Some(Action::Read));
+    schedule.handle_read_finished(ms(7000), Wakeups::Expected);
+
+    for pane in ["w2:p1", "w3:p1"] {
+        schedule.handle_event(ms(8000), &updated(pane, 1), |_| Some(PaneNews::Tokens));
+    }
+    assert_eq!(schedule.poll(ms(8000)), Some(Action::Read));
 }
 
 #[test]

@@ -7,7 +7,8 @@ use gentle_status::host::processes::is_living_pi;
 use gentle_status::row::{Assessment, Background, Clear, Extras, Rewrite, RowTokens};
 use gentle_status::sys::process::parse_stat;
 use gentle_status::time::{Boot, Now, Wall};
-use gentle_status::token::{SessionHash, cell};
+use gentle_status::token::SessionHash;
+use gentle_status::token::cell::{self, Unwired};
 use gentle_status::wire::herdr::{HerdrError, Pane};
 use rig::facts::*;
 use serde_json::{Value, json};
@@ -57,8 +58,9 @@ fn each_pane_of_the_table_gets_its_row() {
             continue;
         };
         let extras = Extras { changes: assessment.fresh.changes, ..Extras::default() };
-        let first =
-            RowTokens::of(&pane, &drawn, &extras).reports(&pane.tokens, Rewrite::All, Clear::Held).remove(0);
+        let first = RowTokens::of(&pane, &drawn, &extras, Unwired::ALL)
+            .reports(&pane.tokens, Rewrite::All, Clear::Held)
+            .remove(0);
         let cell = |name: &str| first.iter().find(|(cell, _)| *cell == name).map(|(_, value)| value.clone());
         let display = drawn.state.key();
         let shown = json!({ "display": display, "title": cell(&format!("gentle_title_{display}")), "added": cell(cell::ADDED), "deleted": cell(cell::DELETED) });

@@ -26,6 +26,7 @@ use gentle_status::stored::settings::Settings;
 use gentle_status::stored::timeline::TimelineEntry;
 use gentle_status::time::{Boot, Now, Wall, earliest};
 use gentle_status::token::SessionHash;
+use gentle_status::token::cell::Unwired;
 use gentle_status::wire::fact::{Fact, IdHash};
 use gentle_status::wire::herdr::{self, Event, HerdrError, HerdrResult, PaneId};
 use gentle_status::wire::moshi::Message;
@@ -170,7 +171,7 @@ impl Sim {
             has_herdr_command: false,
             refuses_subscriptions: false,
             tuning: Tuning::default(),
-            conditions: Conditions { sidebar_on: true, ..Conditions::default() },
+            conditions: Conditions { sidebar_on: true, unwired: Unwired::ALL, ..Conditions::default() },
             phone_on: true,
             narrates: false,
             is_disk_full: false,

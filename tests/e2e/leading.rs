@@ -72,12 +72,13 @@ fn a_delegate_holds_its_leads_finish_through_a_reload_and_its_answer_wakes_the_l
     let (team, work) = Team::start(&world, &model);
     team.lead.wait_row("login");
     let board = Terminal::open_board(&world);
-    board.wait_screen("└ login");
-    let screen = board.screen();
-    assert!(
-        screen.lines().nth(2).unwrap().contains("project") && screen.lines().nth(3).unwrap().contains('└'),
-        "{screen}"
-    );
+    let is_above_it = |screen: &String| {
+        screen
+            .lines()
+            .zip(screen.lines().skip(1))
+            .any(|(above, row)| above.contains("  project ") && row.contains("└ login"))
+    };
+    wait_until("the lead above its delegate", || board.screen(), is_above_it);
     assert_eq!(agent_in(&team.worker)["lead"], json!(team.lead.id));
 
     team.lead.enter_and_reload("/reload");
@@ -91,7 +92,7 @@ fn a_delegate_holds_its_leads_finish_through_a_reload_and_its_answer_wakes_the_l
     work.say("It works.\n\tTruly.\x1b[2J");
     let woken = team.lead_is_told("has finished. Its answer:\n\nIt works.\n\tTruly.\u{fffd}[2J");
     wait_for(Value::Null, || agent_in(&team.worker)["needs"].clone());
-    wait_until("the delegate to leave its lead", || board.screen(), |screen| !screen.contains('└'));
+    wait_until("the delegate to leave its lead", || board.screen(), |screen| !screen.contains("└ login"));
     woken.say("All done.");
     team.lead.wait_row("done");
 }

@@ -32,6 +32,7 @@ mod pi;
 mod preferences;
 mod producer;
 mod providers;
+mod recipes;
 mod records;
 mod release_archive;
 mod released;

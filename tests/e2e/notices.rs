@@ -39,7 +39,7 @@ fn a_program_hears_of_a_failure_once_and_one_that_hangs_delays_no_row_and_no_lat
     agent["age_ms"] = notice["agents"][0]["age_ms"].clone();
     assert_eq!(
         notice,
-        json!({ "title": "login failed: 401", "body": "A failure (401) in login, pane w2:p1", "agents": [agent] })
+        json!({ "title": "login failed: 401", "body": "It has stopped on an error (401) in login.", "agents": [agent] })
     );
 
     world.gentle(&["--stop"]).ok();
@@ -143,14 +143,12 @@ fn the_desktop_shows_a_notice_and_is_the_recommended_way_where_it_works() {
     world.set("DBUS_SESSION_BUS_ADDRESS", bus.trim_end());
     wait_for(0, || Ran::of(world.command("notify-send").arg("up")).code);
     let world = set_up(world);
-    assert!(
-        world.gentle(&["configure", "--recommended"]).ok().contains("changed notify from off to desktop")
-    );
+    assert!(world.gentle(&["configure", "--recommended"]).ok().contains("notices now come on your desktop"));
     world.gentle(&["configure", "--notify-after", "1s"]).ok();
     let _failed = pi_that(&world, "-<b>&", failed_login(), "failed");
     let shown =
         wait_until("dunst", || world.read("shown"), |shown| shown.contains("summary: '-<b>& failed: 401'"));
-    assert!(shown.contains("in -&lt;b>&amp;, pane"), "{shown}");
+    assert!(shown.contains("in -&lt;b>&amp;."), "{shown}");
     // With any other signal it would leave its socket behind.
     Proc::of(world.read("xvfb").trim().parse().unwrap()).unwrap().signal(Signal::SIGTERM);
     desktop.wait().unwrap();
@@ -175,7 +173,7 @@ fn the_manuals_recipe_reaches_a_real_ntfy() {
     let message = wait_until("the push", received, |ran| !ran.out.is_empty()).json();
     assert_eq!(
         [&message["title"], &message["message"]],
-        ["lögin failed: 401", "A failure (401) in lögin, pane w2:p1"]
+        ["lögin failed: 401", "It has stopped on an error (401) in lögin."]
     );
     server.kill().unwrap();
     server.wait().unwrap();
@@ -184,23 +182,62 @@ fn the_manuals_recipe_reaches_a_real_ntfy() {
 #[test]
 fn the_recommended_choices_say_what_they_change_and_can_be_taken_back() {
     let world = empty();
-    let offer = "gentle-status configure --recommended";
+    let offer = "gentle-status setup --recommended";
     assert!(world.start_herdr().gentle(&["setup"]).ok().lines().last().unwrap().contains(offer));
     let (config, shown) = (world.read(CONFIG), world.gentle(&["configure", "--show"]).ok());
     let said = world.gentle(&["configure", "--recommended"]).ok();
-    for change in
-        ["to plain", "to kept", "to need", "to roomy", "to toast", "added a summary", "toasts are off"]
-    {
+    for change in [
+        "say working",
+        "until you have read",
+        "comes first",
+        "roomy",
+        "as toasts",
+        "added a summary",
+        "toasts are off",
+    ] {
         assert!(said.contains(change), "{change}: {said}");
     }
-    assert!(!world.gentle(&["configure", "--recommended"]).ok().contains("changed"));
+    assert!(!world.gentle(&["configure", "--recommended"]).ok().contains(" now "));
     assert!(!world.gentle(&["setup"]).ok().contains(offer));
     world.gentle(&["configure", "--defaults"]).ok();
     assert_eq!((world.read(CONFIG), world.gentle(&["configure", "--show"]).ok()), (config, shown));
 
     with_program(&world, "true");
-    assert!(!world.gentle(&["configure", "--recommended"]).ok().contains("changed notify"));
+    assert!(!world.gentle(&["configure", "--recommended"]).ok().contains("notices now"));
     assert_eq!(world.gentle(&["configure", "--recommended", "--words", "plain"]).code, 2);
     world.gentle(&["uninstall"]).ok();
     assert_eq!(world.read(CONFIG), BASE_CONFIG);
+}
+
+#[test]
+fn one_command_sets_everything_up_and_uninstall_gives_the_config_back() {
+    let world = empty();
+    world.script("bin/notify-send", "exit 1");
+    world.start_herdr().gentle(&["setup", "--recommended", "--dry-run"]).ok();
+    assert_eq!(world.read(CONFIG), BASE_CONFIG);
+    let said = world.gentle(&["setup", "--recommended"]).ok();
+    for line in
+        ["you get a notice in Herdr.", "Press ctrl+b and then a to go", "Press ctrl+b and then i to open"]
+    {
+        assert!(said.contains(line), "{line}: {said}");
+    }
+    let (chosen, config) = (world.gentle(&["configure", "--show"]).ok(), world.read(CONFIG));
+    assert!(
+        ["roomy", "words plain", "view need", "notify toast"].iter().all(|it| chosen.contains(it)),
+        "{chosen}"
+    );
+    assert!(config.contains("delivery = \"herdr\"") && config.contains("gentle-status summary"), "{config}");
+    assert_eq!(world.read(format!("{CONFIG}.herdr-gentle-agents.bak")), BASE_CONFIG);
+    assert!(
+        world.gentle(&["setup", "--recommended"]).ok().contains("up to date") && world.read(CONFIG) == config
+    );
+    world.gentle(&["uninstall"]).ok();
+    assert_eq!(world.read(CONFIG), BASE_CONFIG);
+
+    let own = format!("{BASE_CONFIG}\n[ui.toast]\ndelivery = \"off\"\n");
+    world.write(CONFIG, &own);
+    let said = world.gentle(&["setup", "--recommended"]).ok();
+    assert!(said.contains("toasts are off") && !said.contains("you get a notice"), "{said}");
+    world.gentle(&["uninstall"]).ok();
+    assert_eq!(world.read(CONFIG), own);
 }

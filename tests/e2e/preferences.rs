@@ -134,3 +134,27 @@ fn the_active_view_lists_an_idle_pi_for_as_long_as_it_is_unread() {
     world.gentle(&["dismiss", &pi.id]).ok();
     wait_for(false, is_listed);
 }
+
+#[test]
+fn a_token_that_our_rows_do_not_use_is_written_only_while_the_config_names_it() {
+    let world = installed();
+    let pi = world.pane("api").scripted();
+    pi.wait_row("idle");
+    let unwired = || {
+        pi.token_names()
+            .into_iter()
+            .filter(|name| !name.contains("_title_") && !name.ends_with("_v1"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(unwired(), [""; 0]);
+    let config = world.read(CONFIG);
+    world.write(
+        CONFIG,
+        format!("{config}\n# For the laptop: $gentle_project, gentle_row_idle and gentle_icon_ask.\n"),
+    );
+    world.gentle(&["--refresh"]).ok();
+    wait_for(vec!["gentle_project", "gentle_row_idle"], unwired);
+    world.write(CONFIG, config);
+    world.gentle(&["--refresh"]).ok();
+    wait_for(0, || unwired().len());
+}

@@ -17,7 +17,7 @@ use crate::*;
 
 const TASKS: [&str; 5] = ["login", "search", "billing", "docs", "deploy"];
 
-fn with_shop() -> (World, Model) {
+pub fn with_shop() -> (World, Model) {
     let (world, model) = with_pi(empty());
     add_review_template(&world);
     world.sh("git init -q shop; cd shop; echo old >notes; git add .; git commit -qm one");

@@ -12,7 +12,7 @@ use crate::stored::record::{Extent, Writer};
 use crate::stored::settings::Notifier;
 use crate::sys::file::{Durability, Staged};
 use crate::sys::process;
-use crate::text::shell_word;
+use crate::text::{counted, shell_word};
 
 const START: &str = "gentle-status";
 
@@ -42,7 +42,10 @@ pub fn check_ledger(env: &Env, report: &mut Report) {
     match env.state.ledger() {
         Ok(ledger) => report.info(
             Check::Ledger,
-            format!("{} Pi(s) on record as having died in the middle of their work", ledger.len()),
+            match ledger.len() {
+                0 => "no Pi has died in the middle of its work".to_owned(),
+                count => format!("{} died in the middle of a run", counted(count, "Pi")),
+            },
         ),
         Err(problem) => {
             let message = format!("{} is malformed ({problem})", shell_word(&shown(&env.state.path(LEDGER))));

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::env::Env;
 use crate::host::error::shown;
-use crate::host::install::config_file;
-use crate::host::install::config_keys;
 use crate::host::install::payload::BINARY;
 use crate::host::install::plugin::{self, OLDEST_HERDR};
-use crate::host::install::steady_copy;
+use crate::host::install::{config_file, config_keys, steady_copy};
 use crate::host::state::read_small;
 use crate::stored::preferences::as_typed;
 use crate::style::choice::StyleRequest;
 use crate::sys::process;
+use crate::text::counted;
 use crate::wire::herdr::{HerdrError, MAX_PANES, PLUGIN_ID, Pane, Reply, Request, parse_version};
 
 /// Returns Herdr's panes, if it lists them.
@@ -42,7 +41,10 @@ pub fn check_herdr(env: &Env, report: &mut Report) -> Option<Vec<Pane>> {
         }
     };
     if panes.unreadable > 0 {
-        let message = format!("{} pane(s) in Herdr's list cannot be read, and get no row", panes.unreadable);
+        let message = format!(
+            "there is no row for {} in Herdr's list that cannot be read",
+            counted(panes.unreadable, "pane")
+        );
         report.warn(Check::Herdr, message, "update gentle-status, which may be older than this Herdr");
     }
     if panes.readable.len() > MAX_PANES {

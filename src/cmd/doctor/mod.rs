@@ -22,6 +22,7 @@ use crate::host::install::pi_home::{self, PiHome};
 use crate::host::install::plugin;
 use crate::host::state::{MODE, daemon_lock};
 use crate::stored::choices::SidebarMode;
+use crate::text::counted;
 use crate::wire::herdr::PLUGIN_ID;
 
 pub const COMMAND: Command = Command {
@@ -46,7 +47,7 @@ fn doctor(env: &Env, format: Format) -> CommandResult {
     if failures == 0 {
         Ok(())
     } else {
-        Err(CommandError::new(format!("{failures} check(s) failed")).already_in_json())
+        Err(CommandError::new(format!("{} failed", counted(failures, "check"))).already_in_json())
     }
 }
 

@@ -1,7 +1,6 @@
 //! Checks of each Pi pane: that a producer follows it, and that its tokens have room.
 
 use crate::agent::Agent;
-use crate::channel::Refusal;
 use crate::cmd::doctor::report::{Check, Report, SETUP};
 use crate::host::channel;
 use crate::host::env::Env;
@@ -9,6 +8,7 @@ use crate::host::herdr::survey::survey;
 use crate::host::state::guests;
 use crate::stored::guest::{GuestNote, Silence};
 use crate::sys::clock;
+use crate::text::counted;
 use crate::token::{PANE_SLOTS, TokenError};
 use crate::wire::herdr::{Pane, Reply, Request};
 use crate::wire::pi::shows_trust_prompt;
@@ -22,7 +22,8 @@ pub fn check_panes(env: &Env, report: &mut Report, panes: &[Pane]) {
         all => report.pass(
             Check::Panes,
             format!(
-                "{all} Pi(s) in Herdr, of which {active} reported in the last minute; an idle Pi is silent"
+                "Herdr runs {}, and {active} reported in the last minute; an idle Pi is silent",
+                counted(all, "Pi")
             ),
         ),
     }
@@ -97,8 +98,7 @@ fn check_rivals(env: &Env, report: &mut Report, agent: &Agent) {
 }
 
 fn check_release(env: &Env, report: &mut Report, agent: &Agent) {
-    let knocked = agent.channel.map(|address| channel::knock(&env.herdr, address));
-    if knocked == Some(Err(Refusal::NotUnderstood)) {
+    if agent.channel.is_some_and(|address| channel::is_of_another_release(&env.herdr, address)) {
         let id = &agent.pane_id;
         let message =
             format!("the Pi in {id} runs another release of our extension, and takes no prompts or keys");

@@ -9,7 +9,7 @@ use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
-use crate::host::state::waits;
+use crate::run::wait::declare;
 use crate::stored::record::RecordId;
 use crate::sys::clock;
 
@@ -38,7 +38,7 @@ fn run(env: &Env, args: &Args) -> CommandResult {
     let keeps_it = |agent: &Agent| agent.local.record.as_ref().is_some_and(|kept| kept.header.id == record);
     let agent = survey.agents(clock::now().wall).into_iter().find(|agent| agent.is_pi() && keeps_it(agent));
     let agent = agent.ok_or_else(|| CommandError::new("nothing was sent: that session has gone"))?;
-    let _declared = waits::declare(env, &survey, &agent)?;
+    let _declared = declare(env, &survey, &agent)?;
     let options =
         PromptOptions { awaits_answer: true, sits_through_questions: true, ..PromptOptions::default() };
     let reply = channel::reach(env, &agent, None, |address| {

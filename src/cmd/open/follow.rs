@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
+use crate::agent::Agent;
 use crate::agent::survey::Survey;
-use crate::agent::{Agent, Need};
 use crate::channel::TakenBy;
 use crate::cmd::cli::Format;
 use crate::cmd::out::{complain, say, say_json};
 use crate::host::channel;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
-use crate::host::herdr::survey::read_files;
+use crate::host::herdr::survey::follow;
 use crate::host::state::marks;
+use crate::inbox::Pending;
 use crate::opener::output::{Answer, Ended, Noticed, SessionOutcome};
 use crate::run::wait::Waiting;
-use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::wait::{SitsThrough, Wait, WaitOptions, Wanted};
 use crate::wire::herdr::{PaneId, Place};
@@ -48,11 +48,14 @@ pub struct Following {
 impl Following {
     /// `survey` is from before the prompt. Prints the outcome, and succeeds only if the session has finished.
     pub fn run(&self, env: &Env, mut survey: Survey, pane: &PaneId) -> CommandResult {
-        if self.taken.is_some() {
-            read_files(env, &mut survey, Extent::Whole);
-        }
+        let place = Place { pane: pane.clone(), terminal: None };
         let now = clock::now();
-        let Some(agent) = survey.agent_at(&Place { pane: pane.clone(), terminal: None }, now.wall) else {
+        let agent = if self.taken.is_some() {
+            follow(env, &mut survey, place)
+        } else {
+            survey.agent_at(&place, now.wall)
+        };
+        let Some(agent) = agent else {
             let outcome = SessionOutcome::Vanished;
             return self.conclude(&Ended {
                 outcome,
@@ -128,6 +131,6 @@ impl Following {
 
 /// A run that goes on with another prompt leaves a finish that is the user's to read.
 fn mark_as_read(env: &Env, agent: &Agent, taken: TakenBy) -> CommandResult {
-    let is_its_finish = agent.need() == Some(Need::Finish) && agent.run == Some(taken.run);
-    if is_its_finish { marks::dismiss(&env.state, agent) } else { Ok(()) }
+    let is_its_finish = agent.pending() == Some(Pending::Finish) && agent.run == Some(taken.run);
+    if is_its_finish { marks::mark_read(&env.state, agent) } else { Ok(()) }
 }

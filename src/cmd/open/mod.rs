@@ -23,9 +23,9 @@ use crate::cmd::{prompt, remote};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult};
 use crate::host::herdr::survey::survey;
-use crate::host::state::waits;
 use crate::opener::names::{AgentName, PiArgument, Session, SessionId};
 use crate::opener::output::Opened;
+use crate::run::wait::declare;
 use crate::sys::{clock, process};
 use crate::wire::git::{BranchName, Revision};
 use crate::wire::herdr::{Place, Request};
@@ -206,7 +206,7 @@ fn command(env: &Env, options: &Options) -> CommandResult {
     let agent = before_prompt.agent_at(&Place { pane: pane.clone(), terminal: None }, clock::now().wall);
     opened.record_id = agent.as_ref().and_then(|agent| agent.channel).map(|address| address.record);
     let awaited = agent.filter(|_| options.until.keeps_its_caller_waiting());
-    let _declared = awaited.map(|agent| waits::declare(env, &before_prompt, &agent)).transpose()?;
+    let _declared = awaited.map(|agent| declare(env, &before_prompt, &agent)).transpose()?;
     let send = |prompt| start::send(env, &pane, prompt, options.expands);
     let taken = options.prompt.as_ref().map_or(Ok(None), send).map_err(|cause| {
         CommandError::new(format!("Pi started in pane {pane}, but did not take the prompt: {cause}"))

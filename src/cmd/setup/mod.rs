@@ -3,10 +3,12 @@
 mod daemon;
 mod pi;
 mod plugin;
+mod recommended;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use crate::cmd::choices::presets::Preset;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::say;
 use crate::cmd::plan::Plan;
@@ -19,6 +21,7 @@ use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file;
 use crate::host::install::config_keys::{Addition, Moves, plan_addition, plan_moves};
 use crate::host::install::plugin::{OLDEST_HERDR, run_herdr};
+use crate::host::settings;
 use crate::stored::preferences::Preferences;
 use crate::style::choice::StyleRequest;
 use crate::wire::herdr::parse_version;
@@ -31,10 +34,11 @@ pub const COMMAND: Command = Command {
 Registers the Herdr plugin, installs the extension in each Pi home (the folder
 with a Pi's settings), adds the sidebar rows, switches Herdr's own Pi extension
 off and starts the daemon, which is the background process that draws the rows.",
-    parameters: &[&KEYS, &SYSTEMD, &Flag::DRY_RUN],
+    parameters: &[&RECOMMENDED, &KEYS, &SYSTEMD, &Flag::DRY_RUN],
     run: setup,
 };
 
+const RECOMMENDED: Flag = Flag::new("recommended", "Also the keys, plain words, a summary and notices");
 const KEYS: Flag = Flag::new("keys", "Also bind free keys to next, back, board, dismiss and snooze");
 const SYSTEMD: Flag = Flag::new("systemd", "Also have systemd run the daemon");
 
@@ -47,11 +51,13 @@ fn setup(env: &Env, args: &Args) -> CommandResult {
         say("Everything is installed and up to date.")?;
     }
     plan_daemons(env, &mut plan, &binary);
-    plan.carry_out(args.has(&Flag::DRY_RUN))
+    let (is_dry_run, is_recommended) = (args.has(&Flag::DRY_RUN), args.has(&RECOMMENDED));
+    plan.carry_out(is_dry_run)
+        .and_then(|()| if is_recommended { recommended::choose(env, &mut plan, is_dry_run) } else { Ok(()) })
         .map_err(|failed| CommandError::new(format!("{}\nMend that and run setup again.", failed.message)))?;
     plan.say_what_is_left()?;
-    if env.state.preferences() == Preferences::default() {
-        say("For plain words, the order of need and notices, run `gentle-status configure --recommended`.")?;
+    if !is_recommended && env.state.preferences() == Preferences::default() {
+        say("For plain words, the order of need and notices, run `gentle-status setup --recommended`.")?;
     }
     Ok(())
 }
@@ -70,16 +76,23 @@ fn plan_installation<'a>(env: &'a Env, args: &Args, plan: &mut Plan<'a>) -> Resu
     plan_command_link(env, plan, &binary);
     plan_extensions(env, plan, &homes, &binary)?;
     if env.state.mode().is_on() {
-        plan_rows(env, plan)?;
+        // Rows that are the user's own, or cannot be written, stay as they are.
+        let style = Preset::Recommended.style();
+        let is_restyled = args.has(&RECOMMENDED) && config_file::plan_apply(env, style).is_ok();
+        plan_rows(env, plan, if is_restyled { style } else { StyleRequest::default() })?;
         plan_exclusions(env, plan, homes)?;
     } else {
         plan.left
             .push("The sidebar is switched off; `gentle-status sidebar enable` switches it on.".to_owned());
     }
-    if args.has(&KEYS) {
+    if args.has(&KEYS) || args.has(&RECOMMENDED) {
         plan_keys(env, plan)?;
     } else {
         offer_keys(env, plan);
+    }
+    if args.has(&RECOMMENDED) {
+        settings::read(env)?;
+        recommended::plan_summary(env, plan)?;
     }
     if args.has(&SYSTEMD) {
         plan_units(env, plan)?;
@@ -90,8 +103,8 @@ fn plan_installation<'a>(env: &'a Env, args: &Args, plan: &mut Plan<'a>) -> Resu
     Ok(binary)
 }
 
-fn plan_rows<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    if let Some(edit) = config_file::plan_apply(env, StyleRequest::default())? {
+fn plan_rows<'a>(env: &'a Env, plan: &mut Plan<'a>, style: StyleRequest) -> CommandResult {
+    if let Some(edit) = config_file::plan_apply(env, style)? {
         let what = format!("add the sidebar rows to {}", shown(&env.config_file));
         plan.edit_config(env, what, || Ok(Some(edit)));
     }

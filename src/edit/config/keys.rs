@@ -13,6 +13,7 @@ use crate::wire::herdr::PLUGIN_ID;
 
 const COMMANDS: [&str; 2] = ["keys", "command"];
 const PART: Part = Part { path: &COMMANDS, is_ours: |command| our_action(command).is_some() };
+const DEFAULT_PREFIX: &str = "ctrl+b";
 const HEADER: &str = KEYS.header;
 
 /// One of the plugin's actions that deserves a key.
@@ -93,6 +94,14 @@ impl<'a> Keys<'a> {
         let meaning = self.document.meaning();
         let ours = commands(&meaning).filter(|command| our_action(command).is_some());
         ours.flat_map(|command| one_or_more(&command["key"])).map(str::to_owned).collect()
+    }
+
+    /// As a person would say it, such as `ctrl+b and then i`.
+    pub fn key_of(&self, action: &str) -> Option<String> {
+        let meaning = self.document.meaning();
+        let command = commands(&meaning).find(|command| our_action(command) == Some(action))?;
+        let prefix = meaning["keys"]["prefix"].as_str().unwrap_or(DEFAULT_PREFIX);
+        Some(one_or_more(&command["key"]).next()?.replacen("prefix+", &format!("{prefix} and then "), 1))
     }
 
     pub fn clashes(&self) -> Vec<Clash> {

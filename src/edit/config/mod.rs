@@ -6,8 +6,10 @@
 mod document;
 pub mod keys;
 mod markers;
+mod own_line;
 mod rows;
 pub mod summary;
+pub mod toasts;
 
 use std::ops::Range;
 
@@ -127,14 +129,6 @@ impl<'a> Config<'a> {
     fn shows(&self, token: &str) -> bool {
         let agents = self.document.item(&PI_ROWS[..3]);
         agents.is_some_and(|agents| mentions(&to_json(agents), &[&format!("${token}")]))
-    }
-
-    /// An older Herdr had a switch in place of `delivery`, and still reads it.
-    pub fn shows_toasts(&self) -> bool {
-        match self.document.item(&["ui", "toast", "delivery"]).and_then(Item::as_str) {
-            Some(delivery) => delivery != "off",
-            None => self.document.item(&["ui", "toast", "enabled"]).and_then(Item::as_bool) == Some(true),
-        }
     }
 
     pub fn theme(&self) -> Theme {

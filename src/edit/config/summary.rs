@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use toml_edit::Item;
 
 use crate::edit::config::document::{Document, Part};
-use crate::edit::config::markers::{self, line_end, usual_newline, without_block};
+use crate::edit::config::own_line::OwnLine;
 use crate::edit::{EditError, utf8};
 
 const PATH: [&str; 2] = ["ui", "tab_bar_right"];
@@ -14,8 +14,6 @@ const PART: Part = Part {
     is_ours: |entry| entry["command"].as_str().is_some_and(|command| command.ends_with(MARK)),
 };
 const MARK: &str = "# added by gentle-status configure";
-/// The header itself takes no comment, because Herdr looks for that exact line when it edits the file.
-const WITH_HEADER: &str = " # with its header";
 /// Herdr runs it in a login shell, whose `PATH` may not be the user's.
 pub const ENTRY: &str = concat!(
     r#"{ type = "command", command = "~/.local/bin/gentle-status summary "#,
@@ -46,21 +44,10 @@ impl<'a> TabBar<'a> {
     /// `None` if `ui` is written in a form that has no room for it.
     pub fn add(&self) -> Option<String> {
         let text = self.0.text;
-        let (newline, line) = (usual_newline(text), own_line());
-        let insert = |at: usize, added: &str| Some([text.get(..at)?, added, text.get(at..)?].concat());
-        let header_end = self.0.offset(&PATH[..1]).map(|header| {
-            let with_header = &text[..line_end(text, header)];
-            markers::strip_newline(with_header).unwrap_or(with_header).len()
+        let in_list = self.0.item(&PATH).and_then(Item::span).and_then(|list| {
+            Some([text.get(..=list.start)?, ENTRY, ", ", text.get(list.start + 1..)?].concat())
         });
-        let ways = [
-            self.0
-                .item(&PATH)
-                .and_then(Item::span)
-                .and_then(|list| insert(list.start + 1, &format!("{ENTRY}, "))),
-            header_end.and_then(|at| insert(at, &format!("{newline}{line}"))),
-            Some(markers::insert(text, text.len(), &["[ui]".to_owned(), format!("{line}{WITH_HEADER}")])),
-            insert(text.len() - text.trim_start_matches('\u{feff}').len(), &format!("ui.{line}{newline}")),
-        ];
+        let ways = [in_list].into_iter().chain(own_line().additions(&self.0));
         self.0.first_sound_edit(&PART, ways, |edited| {
             TabBar::parse(edited).is_ok_and(|it| it.has_our_summary())
         })
@@ -69,19 +56,9 @@ impl<'a> TabBar<'a> {
     /// Gives back the bytes from before [`TabBar::add`]. `None` if the user has changed our entry.
     pub fn remove(&self) -> Option<String> {
         let text = self.0.text;
-        let (newline, line) = (usual_newline(text), own_line());
         let without = |part: &str| text.contains(part).then(|| text.replacen(part, "", 1));
-        let with_header = text
-            .find(&format!("[ui]{newline}{line}{WITH_HEADER}"))
-            .map(|start| without_block(text, &(start..line_end(text, start + "[ui]".len() + newline.len()))));
-        let ways = [
-            with_header,
-            without(&format!("ui.{line}{newline}")),
-            without(&format!("{newline}{line}{WITH_HEADER}")),
-            without(&format!("{newline}{line}")),
-            without(&format!("{ENTRY}, ")),
-            without(ENTRY),
-        ];
+        let ways =
+            own_line().removals(text).into_iter().chain([without(&format!("{ENTRY}, ")), without(ENTRY)]);
         self.0.first_sound_edit(&PART, ways, |edited| {
             TabBar::parse(edited).is_ok_and(|it| !it.has_our_summary())
         })
@@ -92,8 +69,8 @@ impl<'a> TabBar<'a> {
     }
 }
 
-fn own_line() -> String {
-    format!("{} = [{ENTRY}]", PATH[1])
+fn own_line() -> OwnLine {
+    OwnLine { table: PATH.split_at(1).0, line: format!("{} = [{ENTRY}]", PATH[1]) }
 }
 
 fn entries(config: &Json) -> impl Iterator<Item = &Json> {

@@ -233,6 +233,13 @@ pub fn read_answer(
     })
 }
 
+/// The producer's greeting tells, so a Pi that is busy is not waited for.
+pub fn is_of_another_release(herdr: &Herdr, address: Address) -> bool {
+    let call =
+        ChannelCall { replies_within: Duration::ZERO, ..ChannelCall::start(herdr, address, Request::Knock) };
+    matches!(poll::finish(call), Ok(Reply::Refused { why: Refusal::NotUnderstood }))
+}
+
 /// Says whether the Pi takes this release's requests, or why not.
 pub fn knock(herdr: &Herdr, address: Address) -> Result<(), Refusal> {
     match poll::finish(ChannelCall::start(herdr, address, Request::Knock)) {

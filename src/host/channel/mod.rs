@@ -6,5 +6,7 @@
 mod client;
 mod server;
 
-pub use crate::host::channel::client::{ChannelCall, ask, knock, reach, read, read_answer, send_prompt};
+pub use crate::host::channel::client::{
+    ChannelCall, ask, is_of_another_release, knock, reach, read, read_answer, send_prompt,
+};
 pub use crate::host::channel::server::{Heard, Server};

@@ -15,7 +15,6 @@ use crate::host::error::CommandResult;
 use crate::host::herdr::Call;
 use crate::host::herdr::feed::{SurveyFeed, Update};
 use crate::host::state::{StateDir, marks};
-use crate::stored::record::Extent;
 use crate::sys::file;
 use crate::sys::poll::{Interest, Pollable, Ready};
 use crate::time::{Boot, Due, Now, Wall, earliest, take_due};
@@ -53,7 +52,7 @@ impl<Tag: Clone> LocalServer<Tag> {
     /// With no `first`, nothing is told until Herdr has been read.
     pub fn new(env: &Env, name: Option<ServerName>, first: Option<Survey>) -> LocalServer<Tag> {
         let heard_at = first.as_ref().and_then(|survey| survey.read_at);
-        let mut feed = SurveyFeed::new(env, first.unwrap_or_default(), Extent::LastRun);
+        let mut feed = SurveyFeed::new(env, first.unwrap_or_default());
         if heard_at.is_none() {
             feed.read_again(Boot::default());
         }

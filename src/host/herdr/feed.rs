@@ -37,7 +37,6 @@ pub struct SurveyFeed {
     env: Env,
     pub survey: Survey,
     pub daemon_is_running: bool,
-    extent: Extent,
     schedule: ReadSchedule,
     watch: Option<FolderWatch>,
     read_files_at: Option<Boot>,
@@ -50,12 +49,11 @@ pub struct SurveyFeed {
 }
 
 impl SurveyFeed {
-    pub fn new(env: &Env, survey: Survey, extent: Extent) -> SurveyFeed {
+    pub fn new(env: &Env, survey: Survey) -> SurveyFeed {
         SurveyFeed {
             env: env.clone(),
             survey,
             daemon_is_running: true,
-            extent,
             schedule: ReadSchedule::default(),
             watch: watch_folders(env).ok(),
             // The files may have changed before the watch began.
@@ -123,7 +121,7 @@ impl SurveyFeed {
     }
 
     fn take_snapshot(&mut self, answer: HerdrResult) -> Update {
-        match survey::from_answer(&self.env, answer, self.extent) {
+        match survey::from_answer(&self.env, answer, self.survey.followed.clone()) {
             Ok(survey) => {
                 (self.survey, self.read_files_at, self.stale_files) = (survey, None, Stale::nothing());
                 Update::Herdr(Stale::Everything)
@@ -161,8 +159,10 @@ impl SurveyFeed {
     fn read_stale_files(&mut self) -> Stale<PaneId> {
         self.read_files_at = None;
         let (state, survey) = (&self.env.state, &mut self.survey);
+        let followed = survey.followed_records();
         let read_again = |id| {
-            records::read_again(state, &mut survey.files, id, self.extent).then_some(())?;
+            let extent = if followed.contains(&id) { Extent::Whole } else { Extent::LastRun };
+            records::read_again(state, &mut survey.files, id, extent).then_some(())?;
             Some(survey.pane_of(id)?.pane_id.clone())
         };
         if let Stale::Only(records) = std::mem::take(&mut self.stale_files)
@@ -170,7 +170,7 @@ impl SurveyFeed {
         {
             return Stale::Only(panes);
         }
-        survey::read_files(&self.env, &mut self.survey, self.extent);
+        survey::read_files(&self.env, &mut self.survey);
         Stale::Everything
     }
 

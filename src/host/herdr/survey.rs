@@ -9,18 +9,18 @@ use crate::host::state::{records, waits};
 use crate::stored::record::Extent;
 use crate::sys::clock;
 use crate::time::Wall;
-use crate::wire::herdr::{HerdrError, HerdrResult, Pane, PaneId, Reply, Request, Snapshot};
+use crate::wire::herdr::{HerdrError, HerdrResult, Pane, PaneId, Place, Reply, Request, Snapshot};
 
 pub fn survey(env: &Env) -> Result<Survey, HerdrError> {
-    from_answer(env, env.herdr.ask(Request::Snapshot), Extent::Whole)
+    from_answer(env, env.herdr.ask(Request::Snapshot), Vec::new())
 }
 
 /// A survey for half the price. Its agents lack the names and labels that only Herdr knows.
 pub fn survey_without_labels(env: &Env) -> Result<Survey, HerdrError> {
-    from_answer(env, env.herdr.ask(Request::ListPanes), Extent::LastRun)
+    from_answer(env, env.herdr.ask(Request::ListPanes), Vec::new())
 }
 
-pub fn from_answer(env: &Env, answer: HerdrResult, extent: Extent) -> Result<Survey, HerdrError> {
+pub fn from_answer(env: &Env, answer: HerdrResult, followed: Vec<Place>) -> Result<Survey, HerdrError> {
     let herdr = match answer? {
         Reply::Snapshot(snapshot) => snapshot,
         Reply::Panes(panes) => Snapshot { panes: panes.readable, ..Snapshot::default() },
@@ -29,20 +29,38 @@ pub fn from_answer(env: &Env, answer: HerdrResult, extent: Extent) -> Result<Sur
     let mut survey = Survey {
         read_at: Some(clock::now().wall),
         herdr,
+        followed,
         timeline: env.state.timeline(),
         ledger: env.state.ledger().unwrap_or_default(),
         preferences: env.state.preferences(),
         home: Some(env.home.clone()),
         ..Survey::default()
     };
-    read_files(env, &mut survey, extent);
+    read_files(env, &mut survey);
     Ok(survey)
 }
 
 /// A record is written before its tokens, so reading it after Herdr never gives the older of the two.
-pub fn read_files(env: &Env, survey: &mut Survey, extent: Extent) {
-    survey.files = records::of_panes(&env.state, &survey.herdr.panes, &survey.linked_records(), extent);
+pub fn read_files(env: &Env, survey: &mut Survey) {
+    survey.files = records::of_panes(&env.state, &survey.herdr.panes, &survey.linked_records());
     survey.waits = waits::of_others(&env.state);
+    for record in survey.followed_records() {
+        // A record whose producer has changed meanwhile announces that, and is then read again.
+        records::read_again(&env.state, &mut survey.files, record, Extent::Whole);
+    }
+}
+
+/// Gives the agent as it is now, with its whole record. `None` if its pane has closed.
+pub fn follow(env: &Env, survey: &mut Survey, place: Place) -> Option<Agent> {
+    let earlier = std::mem::replace(&mut survey.followed, vec![place.clone()]);
+    let record = survey.followed_records().pop();
+    let is_read =
+        record.is_some_and(|id| records::read_again(&env.state, &mut survey.files, id, Extent::Whole));
+    survey.followed.extend(earlier);
+    if !is_read {
+        read_files(env, survey);
+    }
+    survey.agent_at(&place, clock::now().wall)
 }
 
 pub fn focus(env: &Env, pane: &PaneId) -> CommandResult {

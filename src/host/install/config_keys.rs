@@ -1,7 +1,8 @@
-//! Our keys and our summary in Herdr's `config.toml`: planning to add or remove them.
+//! Our keys, our summary and the switch for toasts in Herdr's `config.toml`: planning to add or remove them.
 
 use crate::edit::config::keys::{Binding, Clash, Keys};
 use crate::edit::config::summary::{ENTRY, TabBar, with_reach};
+use crate::edit::config::toasts::Toasts;
 use crate::edit::utf8;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, shown};
@@ -110,4 +111,17 @@ pub fn plan(env: &Env, is_wanted: Option<bool>) -> Result<SummaryChange, Command
         }
         _ => SummaryChange::ByHand(by_hand),
     })
+}
+
+/// `None` if there is nothing that we may or can change.
+pub fn plan_toasts(env: &Env, are_wanted: bool) -> Result<Option<Edit>, CommandError> {
+    let before = read(env)?;
+    let toasts = Toasts::parse(&before).map_err(|error| refused(env, &error))?;
+    let after = if are_wanted { toasts.switch_on() } else { toasts.remove() };
+    Ok(after.filter(|_| file::is_replaceable(&env.config_file)).map(|after| Edit::new(before, after)))
+}
+
+/// The key for one of our actions, as the config has it.
+pub fn key_of(env: &Env, action: &str) -> Option<String> {
+    Keys::parse(&read(env).ok()?).ok()?.key_of(action)
 }

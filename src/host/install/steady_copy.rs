@@ -58,7 +58,7 @@ fn is_stray(env: &Env, target: &Path) -> bool {
     is_our_link(target) && (is_herdrs || is_passing(target))
 }
 
-/// Such as `0.1.0 (build 1a2b3c4d)`, which is how the binary's SHA-256 begins.
+/// Such as `0.2.0 (build 1a2b3c4d)`, which is how the binary's SHA-256 begins.
 pub fn own() -> io::Result<String> {
     describe(env!("CARGO_PKG_VERSION"), process::own_image())
 }

@@ -29,6 +29,10 @@ pub fn dismiss(state: &StateDir, agent: &Agent) -> CommandResult {
     put(state, agent, "dismiss", agent.dismissal())
 }
 
+pub fn mark_read(state: &StateDir, agent: &Agent) -> CommandResult {
+    put(state, agent, "mark", agent.read_mark())
+}
+
 pub fn mark_unread(state: &StateDir, agent: &Agent) -> CommandResult {
     if agent.is_snoozed {
         return snooze(state, agent, clock::now().wall);

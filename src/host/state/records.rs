@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -105,7 +106,9 @@ impl Listed {
     }
 
     pub fn read_from(&self, file: &File, extent: Extent, boot: IdHash) -> Option<Record> {
-        let mut record = Record::parse(&file::read_whole(file, MAX_BYTES).ok()?, extent)?;
+        let from_its_ends = (extent == Extent::LastRun).then(|| read_ends(file)).flatten();
+        let mut record =
+            from_its_ends.or_else(|| Record::parse(&file::read_whole(file, MAX_BYTES).ok()?, extent))?;
         record.correct_times(clock::now(), boot);
         self.is_named_for(&record.header).then_some(record)
     }
@@ -132,9 +135,24 @@ impl Listed {
     }
 }
 
+/// `None` unless the file is long, and its last run is short.
+fn read_ends(file: &File) -> Option<Record> {
+    const END_BYTES: usize = MAX_HEADER_BYTES as usize;
+    let size = file.metadata().ok()?.len();
+    let (mut head, mut tail) = ([0; END_BYTES], [0; END_BYTES]);
+    (2 * MAX_HEADER_BYTES..=MAX_BYTES).contains(&size).then_some(())?;
+    file.read_exact_at(&mut head, 0).ok()?;
+    file.read_exact_at(&mut tail, size - MAX_HEADER_BYTES).ok()?;
+    Record::parse_ends(&head, &tail)
+}
+
+fn closed(open: &Path) -> PathBuf {
+    open.with_extension(&CLOSED_SUFFIX[1..])
+}
+
 pub fn close(state: &StateDir, session: SessionHash, id: RecordId) -> io::Result<()> {
     let open = path(state, session, id);
-    match std::fs::rename(&open, open.with_extension(&CLOSED_SUFFIX[1..])) {
+    match std::fs::rename(&open, closed(&open)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         renamed => renamed,
     }
@@ -215,12 +233,12 @@ impl OwnRecord {
 }
 
 /// `linked` are the records that the daemon has last seen panes with.
-pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId], extent: Extent) -> Files {
+pub fn of_panes(state: &StateDir, panes: &[Pane], linked: &[RecordId]) -> Files {
     let filter = RecordFilter::new(panes, linked);
     let is_wanted = |listed: &Listed| {
         !listed.is_closed && filter.wants(listed.session, listed.id, || listed.header()?.0.place)
     };
-    let mut files = read(state, extent, is_wanted);
+    let mut files = read(state, is_wanted);
     let ids = files.records.iter().map(|kept| kept.record.header.id);
     files.details = ids.filter_map(|id| Some((id, state.file(DETAILS).json_entry(id).load()?))).collect();
     files
@@ -243,17 +261,25 @@ pub fn read_again(state: &StateDir, files: &mut Files, id: RecordId, extent: Ext
     true
 }
 
-/// Every record whole, those of closed panes included.
-pub fn all_records(state: &StateDir) -> Vec<KeptRecord> {
-    read(state, Extent::Whole, |_| true).records
+/// The last run of every record, those of closed panes included.
+pub fn last_runs(state: &StateDir) -> Vec<KeptRecord> {
+    read(state, |_| true).records
 }
 
-fn read(state: &StateDir, extent: Extent, is_wanted: impl Fn(&Listed) -> bool) -> Files {
+pub fn whole(state: &StateDir, header: &Header) -> Option<Rc<Record>> {
+    let open = path(state, header.session, header.id);
+    let read = |path: &Path| Listed::of(path)?.read(Extent::Whole, this_boot());
+    read(&open).or_else(|| read(&closed(&open))).map(|kept| kept.record)
+}
+
+fn read(state: &StateDir, is_wanted: impl Fn(&Listed) -> bool) -> Files {
     let paths = list(state);
     let boot = this_boot();
     let listed = paths.iter().filter_map(|path| Listed::of(path)).filter(is_wanted);
-    let mut files =
-        Files { records: listed.filter_map(|it| it.read(extent, boot)).collect(), ..Files::default() };
+    let mut files = Files {
+        records: listed.filter_map(|it| it.read(Extent::LastRun, boot)).collect(),
+        ..Files::default()
+    };
     let is_wanted_mark = |name: &str| files.wants_mark(name);
     let marked = paths
         .iter()

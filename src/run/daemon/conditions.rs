@@ -15,6 +15,7 @@ use crate::stored::choices::SidebarMode;
 use crate::stored::notices::Trial;
 use crate::stored::settings::Settings;
 use crate::sys::file;
+use crate::token::cell::Unwired;
 use crate::wire::launch::Installation;
 
 /// Reads the daemon's [`Conditions`]. The larger files are read again only when they have changed.
@@ -24,6 +25,7 @@ pub struct ConditionsReader {
     stamp: Option<u64>,
     ages: bool,
     places: bool,
+    unwired: Unwired,
     gs_root: Option<PathBuf>,
     notices_stamp: Option<u64>,
     notices: Option<Notices>,
@@ -39,6 +41,7 @@ impl ConditionsReader {
             stamp: None,
             ages: false,
             places: false,
+            unwired: Unwired::default(),
             gs_root: None,
             notices_stamp: None,
             notices: None,
@@ -51,8 +54,9 @@ impl ConditionsReader {
         if self.stamp != Some(stamp) {
             self.stamp = Some(stamp);
             // A config that does not parse leaves Herdr's layout as it was, and so ours too.
-            let config = config_file::read(env).unwrap_or_default();
-            if let Ok(config) = Config::parse(&config) {
+            let text = config_file::read(env).unwrap_or_default();
+            if let Ok(config) = Config::parse(&text) {
+                self.unwired = Unwired::named_in(&String::from_utf8_lossy(&text));
                 self.ages = config.shows_ages();
                 self.places = config.shows_places();
             }
@@ -72,6 +76,7 @@ impl ConditionsReader {
             sidebar_on: mode.is_on(),
             ages: self.ages,
             places: self.places,
+            unwired: self.unwired,
             gs_root: self.gs_root.clone(),
             registry,
             preferences: env.state.preferences(),

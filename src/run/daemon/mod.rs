@@ -23,7 +23,6 @@ use crate::host::state::{
 use crate::run::daemon::children::NoticeRuns;
 use crate::run::daemon::conditions::ConditionsReader;
 use crate::run::daemon::files::DaemonFiles;
-use crate::stored::record::Extent;
 use crate::sys::child::Child;
 use crate::sys::poll::{InFlight, Interest, Poller, Ready};
 use crate::sys::signals::{self, Cue, SignalPipe};
@@ -223,12 +222,7 @@ impl Driver<'_> {
             let panes = outcome.as_ref().map_or(&[][..], Reply::panes);
             if !panes.is_empty() {
                 let linked = self.daemon.linked_records();
-                self.daemon.handle_files(pane_files::of_panes(
-                    &self.env.state,
-                    panes,
-                    &linked,
-                    Extent::LastRun,
-                ));
+                self.daemon.handle_files(pane_files::of_panes(&self.env.state, panes, &linked));
             }
             self.daemon.handle_reply(now, id, outcome);
         }

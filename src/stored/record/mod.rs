@@ -104,6 +104,14 @@ impl Record {
         Some(Record { header, latest: Latest::after(&entries), entries })
     }
 
+    /// From the first and the last bytes of a file. `None` if those do not hold the whole of the last run.
+    pub fn parse_ends(head: &[u8], tail: &[u8]) -> Option<Record> {
+        let cut_line = whole_lines(tail).next()?;
+        let record =
+            Record::parse(&[whole_lines(head).next()?, &tail[cut_line.len()..]].concat(), Extent::LastRun)?;
+        matches!(record.entries.first()?.event, Event::Began(_)).then_some(record)
+    }
+
     pub fn format(&self) -> Vec<u8> {
         [versioned::format(&self.header), self.format_after(0)].concat()
     }

@@ -6,12 +6,14 @@ use gentle_status::agent::Agent;
 use gentle_status::agent::request::NotMarked;
 use gentle_status::agent::survey::Survey;
 use gentle_status::daemon::Notices;
+use gentle_status::inbox::KeptRecord;
 use gentle_status::notice;
 use gentle_status::output::log::Log;
 use gentle_status::output::trace::{Sidebar, Trace};
 use gentle_status::stored::mark::Mark;
+use gentle_status::stored::record::{Extent, Record};
 use gentle_status::stored::settings::Notifier;
-use gentle_status::time::Zone;
+use gentle_status::time::{Wall, Zone};
 use gentle_status::wire::herdr::PaneId;
 use serde_json::{Value, json};
 
@@ -105,10 +107,20 @@ impl Sim {
 
     /// The lines of `log --json`, once `choose` has had its pick.
     pub fn log(&mut self, choose: impl FnOnce(&mut Log<'_>)) -> Vec<Value> {
-        let (agents, records) = (self.survey().all_panes(self.now.wall), self.all_records());
-        let mut log = Log::new(&records, &self.activity, &agents);
+        let (mut survey, records) = (self.survey(), self.all_records());
+        let last_run = |kept: &KeptRecord| KeptRecord {
+            record: Record::parse(&kept.record.format(), Extent::LastRun).unwrap().into(),
+            ..*kept
+        };
+        let last_runs: Vec<KeptRecord> = records.iter().map(last_run).collect();
+        survey.files.records = survey.files.records.iter().map(last_run).collect();
+        let agents = survey.all_panes(self.now.wall);
+        let mut log = Log::new(&last_runs, &self.activity, &agents);
+        log.add_earlier_runs(usize::MAX, Wall::default(), |header| {
+            records.iter().find(|kept| kept.record.header.id == header.id).map(|kept| kept.record.clone())
+        });
         choose(&mut log);
-        serde_json::from_value(json!(log.into_rows())).unwrap()
+        serde_json::from_value(json!(log.rows().collect::<Vec<_>>())).unwrap()
     }
 
     pub fn log_of(&mut self, pi: usize) -> Vec<String> {

@@ -30,48 +30,76 @@ const TABLE: [Preference; 8] = [
         field: "words",
         takes: Takes::OneOf { words: &["gentle", "plain"], recommended: Some("plain") },
         help: "Plain says working, review and failed",
+        effects: &[
+            ("plain", "rows now say working, review and failed"),
+            ("gentle", "rows now say gentle, rdd and blocked"),
+        ],
     },
     Preference {
         flag: "done",
         field: "done",
         takes: Takes::OneOf { words: &["timed", "kept"], recommended: Some("kept") },
         help: "Kept says done until you have read it",
+        effects: &[
+            ("kept", "an agent now says done until you have read its answer"),
+            ("timed", "an agent now says done only for a while"),
+        ],
     },
     Preference {
         flag: "failures",
         field: "failures",
         takes: Takes::OneOf { words: &["announce", "quiet"], recommended: None },
         help: "Announce tells Herdr and the phone",
+        effects: &[
+            ("announce", "Herdr and your phone now hear of a failure"),
+            ("quiet", "a failure now shows only in the row"),
+        ],
     },
     Preference {
         flag: "view",
         field: "view",
         takes: Takes::OneOf { words: &["all", "active", "need"], recommended: Some("need") },
         help: "Hide idle Pis, or sort by need",
+        effects: &[
+            ("need", "the agent that needs you most now comes first"),
+            ("active", "idle Pis are now hidden"),
+            ("all", "agents now come in Herdr's own order"),
+        ],
     },
     Preference {
         flag: "notify",
         field: "notify",
         takes: Takes::Notifier,
         help: "Off, toast, desktop or /path/to/program",
+        effects: &[
+            ("desktop", "notices now come on your desktop"),
+            ("toast", "notices now come as toasts in Herdr"),
+            ("off", "notices are now off"),
+        ],
     },
     Preference {
         flag: "notify-after",
         field: "notify_after_s",
         takes: Takes::Seconds,
         help: "How long an item must stay unread",
+        effects: &[],
     },
     Preference {
         flag: "remind",
         field: "remind_s",
         takes: Takes::Seconds,
         help: "Until the first reminder; 0 for none",
+        effects: &[],
     },
     Preference {
         flag: "board",
         field: "board",
         takes: Takes::OneOf { words: &["here", "everywhere"], recommended: None },
         help: "What the keys and the tab bar cover",
+        effects: &[
+            ("here", "the board now covers only its own server"),
+            ("everywhere", "the board now covers every machine"),
+        ],
     },
 ];
 
@@ -81,6 +109,8 @@ struct Preference {
     field: &'static str,
     takes: Takes,
     help: &'static str,
+    /// What the user is told when a preset has chosen each word.
+    effects: &'static [(&'static str, &'static str)],
 }
 
 enum Takes {
@@ -150,6 +180,10 @@ impl PreferenceRequest {
 
     pub fn is_explicit(&self) -> bool {
         !self.0.is_empty()
+    }
+
+    pub fn notifier(&self) -> Option<Notifier> {
+        self.value("notify")
     }
 
     pub fn names(&self, field: &str) -> bool {
@@ -226,11 +260,12 @@ impl PreferenceRequest {
 /// The preferences that one file has, as they would be typed, such as `words plain, done kept`.
 fn describe(file: &impl Serialize) -> String {
     let file = json!(file);
-    let pair = |Preference { flag, field, .. }: &Preference| match file.get(field)? {
-        Json::String(word) => Some(format!("{flag} {word}")),
-        seconds => Some(format!("{flag} {seconds}s")),
-    };
+    let pair = |it: &Preference| Some(format!("{} {}", it.flag, as_word(file.get(it.field)?)));
     TABLE.iter().filter_map(pair).collect::<Vec<_>>().join(", ")
+}
+
+fn as_word(value: &Json) -> String {
+    value.as_str().map_or_else(|| format!("{value}s"), str::to_owned)
 }
 
 /// Every choice that `configure` can make, as it stands.
@@ -257,6 +292,21 @@ impl Choices {
             preferences,
             settings,
         }
+    }
+
+    /// A sentence for each choice that differs.
+    pub fn changes_since(&self, earlier: &Choices) -> Vec<String> {
+        let layout = (self.layout != earlier.layout)
+            .then(|| format!("the rows now have the {} layout", as_typed(self.layout)));
+        let palette = (self.follows_theme && !earlier.follows_theme)
+            .then(|| "the colours now follow Herdr's theme".to_owned());
+        let (now, earlier) = (json!(self), json!(earlier));
+        let changed = TABLE.iter().filter(|it| now[it.field] != earlier[it.field]).map(|it| {
+            let word = as_word(&now[it.field]);
+            let effect = it.effects.iter().find(|(of, _)| *of == word);
+            effect.map_or(format!("--{} is now {word}", it.flag), |(_, effect)| (*effect).to_owned())
+        });
+        layout.into_iter().chain(palette).chain(changed).collect()
     }
 
     pub fn describe(&self) -> [String; 2] {

@@ -1,13 +1,10 @@
 //! `configure`: our rows in Herdr's `config.toml`, and the user's choices about them.
 
-mod preferences;
-mod presets;
-
 use serde::Serialize;
 
+use crate::cmd::choices::preferences::{AllPreferences, Choices, PreferenceRequest};
+use crate::cmd::choices::presets::{self, Preset};
 use crate::cmd::cli::{Args, Command, Flag, FlagChoice, Format, Group, Name, Value, ValueOption};
-use crate::cmd::configure::preferences::{AllPreferences, Choices, PreferenceRequest};
-use crate::cmd::configure::presets::Preset;
 use crate::cmd::out::{complain, say, say_json, warn_of_failed_backup};
 use crate::edit::config::Snippet;
 use crate::host::daemon_control::wake_daemons;
@@ -152,7 +149,7 @@ fn apply_preset(env: &Env, preset: Preset, told: &mut Vec<String>) -> CommandRes
     let is_backed_up = config_file::read(env).map_err(conflict)? != config_before;
     remarks.extend(presets::change_summary(env, Some(preset), is_backed_up).map_err(conflict)?);
     remarks.extend(preferences.apply(env).map_err(conflict)?);
-    told.extend(presets::changes(&before, &Choices::read(env)));
+    told.extend(Choices::read(env).changes_since(&before));
     told.extend(remarks);
     if told.is_empty() {
         told.push("everything was so already".to_owned());

@@ -1,6 +1,6 @@
 //! `--recommended` and `--defaults`: many choices at once.
 
-use crate::cmd::configure::preferences::{Choices, PreferenceRequest};
+use crate::cmd::choices::preferences::PreferenceRequest;
 use crate::cmd::out::warn_of_failed_backup;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
@@ -69,14 +69,4 @@ fn best_notifier(env: &Env) -> Notifier {
         None => notifier::send(env, &Notifier::Desktop, &Notice::for_a_test()),
     };
     if sent.is_ok() { Notifier::Desktop } else { Notifier::Toast }
-}
-
-/// Such as `changed words from gentle to plain`, for each choice that differs.
-pub fn changes(before: &Choices, after: &Choices) -> Vec<String> {
-    let [before, after] = [before, after].map(|choices| serde_json::json!(choices));
-    let typed = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let changed = after.as_object().into_iter().flatten().filter(|(name, value)| before[name] != **value);
-    changed
-        .map(|(name, value)| format!("changed {name} from {} to {}", typed(&before[name]), typed(value)))
-        .collect()
 }

@@ -1,0 +1,4 @@
+//! What `configure` and `setup` can choose for the user: one preference, or a whole preset.
+
+pub mod preferences;
+pub mod presets;
