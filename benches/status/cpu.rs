@@ -23,11 +23,11 @@ const SPINNER_STEP: Duration = Duration::from_millis(80);
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
 pub fn with_silent_panes(binaries: &Binaries) {
-    measure(binaries, 2.0, |_| sleep);
+    measure(binaries, 1.5, |_| sleep);
 }
 
 pub fn with_printing_panes(binaries: &Binaries) {
-    measure(binaries, 1.15, |fleets| {
+    measure(binaries, 1.25, |fleets| {
         let clients = fleets.each_ref().map(|panes| fleet::attach(panes[0].world));
         for panes in &fleets {
             panes[0].focus();

@@ -14,7 +14,7 @@ use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::sys::clock;
-use crate::sys::lines::Lines;
+use crate::sys::lines::{Lines, TooLong};
 use crate::sys::poll::{Interest, Pollable, Ready, finish};
 use crate::sys::process::{abandon, count_abandoned};
 use crate::time::{Boot, Due};
@@ -38,10 +38,11 @@ impl Stream {
         self.pipe.as_ref().is_some_and(|pipe| ready.has(pipe))
     }
 
-    /// The whole lines that have come, without any that is too long.
-    pub fn take_text(&mut self) -> Vec<String> {
-        let next = || Some(self.lines.next_line()?.map(|line| String::from_utf8_lossy(line).into_owned()));
-        std::iter::from_fn(next).flatten().collect()
+    /// The whole lines that have come.
+    pub fn take_text(&mut self) -> impl Iterator<Item = Result<String, TooLong>> {
+        std::iter::from_fn(|| {
+            Some(self.lines.next_line()?.map(|line| String::from_utf8_lossy(line).into_owned()))
+        })
     }
 
     fn read(&mut self) {

@@ -1,6 +1,13 @@
 //! Whatever goes wrong is said, and holds nothing else up.
 
+use std::process::Command;
+
+use gentle_status::agent::request::Outcome;
+use gentle_status::host::fleet::command;
 use gentle_status::host::state::log::{Log, Verbosity};
+use gentle_status::sys::child::{Process, piped};
+use gentle_status::sys::clock;
+use gentle_status::sys::poll::{Interest, Pollable, Poller};
 use rig::facts::*;
 use rig::world::wait_until;
 use serde_json::json;
@@ -115,4 +122,20 @@ fn the_producer_goes_on_while_a_presence_file_of_14_megabytes_is_being_read() {
     reader.signal(nix::sys::signal::Signal::SIGSTOP);
     pi.say([asking(true)]);
     pi.wait_row("ask");
+}
+
+#[test]
+fn output_that_is_too_long_for_the_link_is_refused_and_never_taken_for_none() {
+    let mut process = Process::spawn(piped(Command::new("echo").arg("nine byte")), 8).unwrap();
+    let (mut poller, mut outcomes) = (Poller::new().unwrap(), Vec::new());
+    while outcomes.is_empty() {
+        let mut interest = Interest::default();
+        process.interest(&mut interest);
+        let ready = poller.wait(interest).unwrap();
+        outcomes = command::advance(&mut process, &ready, clock::boot());
+    }
+    assert!(
+        matches!(&outcomes[..], [Outcome::Lost { why, .. }] if why.contains("ask for less")),
+        "{outcomes:?}"
+    );
 }

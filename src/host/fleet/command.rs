@@ -30,13 +30,17 @@ pub fn start(env: &Env, line: CommandLine) -> io::Result<Process> {
 }
 
 pub fn advance(command: &mut Process, ready: &Ready, now: Boot) -> Vec<Outcome> {
+    let lost = |why| Outcome::Lost { why, has_begun: true };
     let exit = command.advance(ready, now).map(|exit| match exit.ok().and_then(|status| status.code()) {
         Some(code) => Outcome::Exited(code as u8),
-        None => Outcome::Lost { why: "the command was killed".to_owned(), has_begun: true },
+        None => lost("the command was killed".to_owned()),
     });
+    let Ok(printed) = command.output.take_text().collect() else {
+        return vec![lost(format!("its output is over {} MiB, so ask for less", MAX_REPLY_BYTES >> 20))];
+    };
     let text = |lines: Vec<String>| (!lines.is_empty()).then(|| lines.join("\n") + "\n");
-    let printed = text(command.output.take_text()).map(Outcome::Printed);
-    printed.into_iter().chain(text(command.errors.take_text()).map(Outcome::Complained)).chain(exit).collect()
+    let complained = text(command.errors.take_text().flatten().collect()).map(Outcome::Complained);
+    text(printed).map(Outcome::Printed).into_iter().chain(complained).chain(exit).collect()
 }
 
 /// For the command itself. If it is given a parent it ends with that, however that ends, or its held prompt would

@@ -39,7 +39,7 @@ impl<Tag: Clone> Remote<Tag> {
             while let Some(line) = process.output.lines.next_line() {
                 self.link.handle_line(now, ssh, line.ok());
             }
-            for line in process.errors.take_text() {
+            for line in process.errors.take_text().flatten() {
                 self.link.handle_complaint(ssh, line);
             }
             let Some(exit) = exit else { return true };
