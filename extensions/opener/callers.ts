@@ -30,17 +30,27 @@ export interface WakeUp {
   details: Details;
   content: string;
   delivered?: () => void;
+  /** The user stopped the run that it waited behind, so it starts no new one. */
+  isQuiet?: boolean;
+}
+
+export interface Opened {
+  /** The first line of its `open`. */
+  details: Details;
+  /** Ends a watch that is for no prompt, and would otherwise tell of a later prompt's end too. */
+  stopWatching?: () => void;
 }
 
 /** It outlives a `/reload`, after which `deliver` and `publish` are the new instance's. */
 export interface Caller {
-  /** The first line of each `open`, by the agent's name. */
-  opened: Map<string, Details>;
+  /** By the agent's name. */
+  opened: Map<string, Opened>;
   watchers: Set<ChildProcess>;
   delegates: Set<Delegate>;
   undelivered: WakeUp[];
-  /** Returns false if Pi cannot take a message now. */
-  deliver?: (wakeUp: WakeUp) => boolean;
+  nextTry?: NodeJS.Timeout;
+  /** Returns false if Pi is busy. */
+  deliver?: (wakeUps: WakeUp[]) => boolean;
   publish?: () => void;
 }
 
@@ -89,12 +99,22 @@ export function addDelegate(caller: Caller, opened: Details, blocking: boolean):
   };
 }
 
+/** Pi's own queue of follow-ups would not do, since Esc empties it. No event ends every way of being busy. */
 export function flush(caller: Caller): void {
-  const { deliver } = caller;
-  if (!deliver) return;
-  for (const wakeUp of caller.undelivered.splice(0)) {
-    if (guarded("wake-up", () => deliver(wakeUp)) === false) caller.undelivered.push(wakeUp);
-    else wakeUp.delivered?.();
+  const { deliver, undelivered } = caller;
+  clearTimeout(caller.nextTry);
+  if (!deliver || undelivered.length === 0) return;
+  if (guarded("wake-up", () => deliver(undelivered)) === false) {
+    caller.nextTry = later("wake-up", RETRY_MS, () => flush(caller));
+    return;
   }
-  if (caller.undelivered.length > 0) later("wake-up", RETRY_MS, () => flush(caller));
+  for (const wakeUp of undelivered.splice(0)) wakeUp.delivered?.();
+}
+
+/** What is yet to be told of one session's earlier work, for a result that would otherwise overtake it. */
+export function takeEarlierNews(caller: Caller, { recordId }: Details): string[] {
+  const own = caller.undelivered.filter(({ details }) => details.recordId === recordId);
+  caller.undelivered = caller.undelivered.filter((wakeUp) => !own.includes(wakeUp));
+  for (const wakeUp of own) wakeUp.delivered?.();
+  return own.filter(({ details }) => !details.notice).map(({ content }) => content);
 }

@@ -13,6 +13,9 @@ const MAX_OPENED = 1024;
 const OPEN_WITHIN_MS = 300_000;
 /** Notices pile up only while the caller cannot be woken. An outcome is never dropped. */
 const MAX_UNDELIVERED = 256;
+const CUT_SHORT =
+  "Opening the session was cut short. Its pane may remain, and so may its branch and worktree, whose folder " +
+  "can be opened without `branch`.";
 
 export interface Request {
   path: string;
@@ -63,7 +66,8 @@ export async function open(request: Request, { ctx, signal, progress }: Call): P
   };
   const takeFirstLine = (said: Details): void => {
     opened = said;
-    caller.opened.set(String(said.agentName), said);
+    const stopWatching = (): unknown => caller.watchers.delete(child) && attempt(() => child.kill("SIGKILL"));
+    caller.opened.set(String(said.agentName), { details: said, ...(request.prompt ? {} : { stopWatching }) });
     for (const oldest of [...caller.opened.keys()].slice(0, -MAX_OPENED)) caller.opened.delete(oldest);
     if (isWatched && request.prompt) endDelegate = addDelegate(caller, said, false);
     opening.resolve(said);
@@ -76,7 +80,7 @@ export async function open(request: Request, { ctx, signal, progress }: Call): P
     },
     complaint: (text) => opened || progress(text),
     closed: (complaint) => {
-      opening.reject(new Error(complaint || "Opening the session was cut short."));
+      opening.reject(new Error(complaint || CUT_SHORT));
       // A watcher that dies must not leave its caller waiting for ever.
       if (opened) takeNews(opened, { outcome: "unwatched", seenWorking: false });
       caller.watchers.delete(child);

@@ -1,9 +1,9 @@
 // The work of `herdr_session_send`: one prompt for a session that the caller has opened, and its answer.
 
 import { findBinary, printable } from "../common/binary.ts";
-import { addDelegate, type Call, callerOf, type Details, type Result } from "./callers.ts";
+import { addDelegate, type Call, callerOf, type Details, type Result, takeEarlierNews } from "./callers.ts";
 import { pending, run, untilAborted } from "./command.ts";
-import { describeAnswer, describeNews } from "./wording.ts";
+import { afterEarlierNews, describeAnswer, describeNews } from "./wording.ts";
 
 export interface Request {
   name: string;
@@ -12,7 +12,7 @@ export interface Request {
 
 export async function send({ name, prompt }: Request, { ctx, signal, progress }: Call): Promise<Result> {
   const caller = callerOf(ctx);
-  const opened = caller.opened.get(name);
+  const { details: opened, stopWatching } = caller.opened.get(name) ?? {};
   if (!opened) {
     const own = [...caller.opened.keys()].join(", ") || "none";
     throw new Error(
@@ -23,6 +23,7 @@ export async function send({ name, prompt }: Request, { ctx, signal, progress }:
     throw new Error(`Nothing was sent, since ${name} runs where it takes no prompts from here.`);
 
   const binary = await findBinary();
+  stopWatching?.();
   const ending = pending<Details>();
   const child = run(binary, ["delegate", "--json", String(opened.recordId)], ctx.cwd, prompt, {
     line: (said) => (said.notice ? progress(describeNews(opened, said, binary)) : ending.resolve(said)),
@@ -35,6 +36,7 @@ export async function send({ name, prompt }: Request, { ctx, signal, progress }:
   const ended = await untilAborted(child, signal, ending.promise).finally(endDelegate);
   if (!ended.outcome) throw new Error(printable(`${name}: ${ended.error}`));
   const { answer, ...details } = ended;
-  if (answer === undefined) return { text: describeNews(opened, ended, binary), details, isError: true };
-  return { text: describeAnswer(opened, ended, binary), details };
+  const isError = answer === undefined;
+  const own = isError ? describeNews(opened, ended, binary) : describeAnswer(opened, ended, binary);
+  return { text: afterEarlierNews(takeEarlierNews(caller, opened), own), details, isError };
 }

@@ -90,17 +90,22 @@ function registerTools(pi: ExtensionAPI): void {
   });
 }
 
-function deliver(pi: ExtensionAPI, ctx: ExtensionContext, { details, content }: WakeUp): boolean {
-  // Busy with no run is a compaction, and Pi would start the turn on top of it.
-  if (!ctx.isIdle() && !ctx.signal) return false;
-  const customType = details.notice ? "herdr-agent-sessions.notice" : "herdr-agent-sessions.finished";
-  const message = { customType, content, display: true, details };
-  guarded("wake-up", () => pi.sendMessage(message, { deliverAs: "followUp", triggerTurn: true }));
+function deliver(pi: ExtensionAPI, ctx: ExtensionContext, wakeUps: WakeUp[]): boolean {
+  if (!ctx.isIdle()) return false;
+  const startsRun = wakeUps.some(({ isQuiet }) => !isQuiet);
+  for (const [place, { details, content }] of wakeUps.entries()) {
+    const customType = details.notice ? "herdr-agent-sessions.notice" : "herdr-agent-sessions.finished";
+    const triggerTurn = startsRun && place === wakeUps.length - 1;
+    guarded("wake-up", () =>
+      pi.sendMessage({ customType, content, display: true, details }, { triggerTurn }),
+    );
+  }
   return true;
 }
 
 export function registerOpener(pi: ExtensionAPI): void {
   let caller: Caller | undefined;
+  let runSignal: AbortSignal | undefined;
   const publish = (): void => {
     const delegates = [...(caller?.delegates ?? [])];
     guarded(DELEGATES, () => pi.events.emit(DELEGATES, { source: "herdr-gentle-shell", delegates }));
@@ -109,10 +114,20 @@ export function registerOpener(pi: ExtensionAPI): void {
   listenOnBus(pi, DELEGATES_REQUEST, publishIfAny);
   listen(pi, "session_start", (_event, ctx) => {
     const started = callerOf(ctx);
-    caller = Object.assign(started, { publish, deliver: (wakeUp: WakeUp) => deliver(pi, ctx, wakeUp) });
+    caller = Object.assign(started, { publish, deliver: (wakeUps: WakeUp[]) => deliver(pi, ctx, wakeUps) });
     publishIfAny();
     later("wake-up", 0, () => flush(started));
     if (inHerdr()) registerTools(pi);
+  });
+  listen(pi, "agent_start", (_event, ctx) => {
+    runSignal = ctx.signal;
+  });
+  listen(pi, "agent_settled", ({ aborted }) => {
+    const settled = caller;
+    if (!settled?.undelivered.length) return;
+    // Pi 0.84 does not say whether the run was aborted.
+    for (const wakeUp of settled.undelivered) wakeUp.isQuiet = aborted ?? runSignal?.aborted;
+    later("wake-up", 0, () => flush(settled));
   });
   listen(pi, "session_shutdown", ({ reason }, ctx) => {
     Object.assign(callerOf(ctx), { deliver: undefined, publish: undefined });

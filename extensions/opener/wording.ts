@@ -58,6 +58,12 @@ export function describeAnswer(opened: Details, { answer, cut }: Details, binary
     : text;
 }
 
+export function afterEarlierNews(earlier: string[], own: string): string {
+  return earlier.length === 0
+    ? own
+    : `[Before this prompt]\n${earlier.join("\n\n")}\n\n[For this prompt]\n${own}`;
+}
+
 function whatHappened({ notice, outcome, cause, error }: Details): string {
   if (notice) return `${NOTICES[String(notice)] ?? "needs attention"}; you will still be told when it ends`;
   const what = OUTCOMES[String(outcome)] ?? "has ended";

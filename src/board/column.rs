@@ -95,6 +95,16 @@ impl Column {
         }
     }
 
+    /// The text in a list, where a delegate's name has a sign that points to the lead above it.
+    pub fn listed_text(self, agent: &Agent, now: Wall, is_under_its_lead: bool) -> String {
+        let text = self.text(agent, now);
+        if is_under_its_lead && matches!(self, Self::Name | Self::Agent) {
+            format!("└ {text}")
+        } else {
+            text
+        }
+    }
+
     /// The whole text of the cell, safe for a terminal and without colour. It is empty if unknown.
     pub fn text(self, agent: &Agent, now: Wall) -> String {
         let span_since =
@@ -106,7 +116,6 @@ impl Column {
             Self::Age => span_since(agent.since),
             Self::Server => agent.server.as_ref().map(ToString::to_string).unwrap_or_default(),
             Self::Workspace => harmless(&agent.workspace),
-            Self::Name | Self::Agent if agent.lead.is_some() => format!("└ {}", harmless(agent.shown_name())),
             Self::Name | Self::Agent => harmless(agent.shown_name()),
             Self::Detail if agent.snoozed_until().is_some() => "snoozed".to_owned(),
             Self::Detail if agent.need() == Some(Need::Failure) => cause_text(agent),

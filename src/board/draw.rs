@@ -26,7 +26,8 @@ pub fn table(agents: &[Agent], now: Wall, width: usize, palette: Palette) -> Vec
     }
     let widths = widest.column_widths(width);
     let mut lines = vec![headings(&widths, palette)];
-    lines.extend(agents.iter().map(|agent| agent_line(agent, &widths, now, palette)));
+    let all: Vec<&Agent> = agents.iter().collect();
+    lines.extend((0..all.len()).map(|at| agent_line(all[at], &all[..at], &widths, now, palette)));
     lines
 }
 
@@ -97,7 +98,8 @@ fn list_lines(view: &View<'_>, now: Wall, width: usize, palette: Palette) -> Vec
         let Some(agent) = matching.get(position) else { break };
         let markers =
             [if position == selected { "▸" } else { " " }, if list.is_marked(agent) { "•" } else { " " }];
-        let line = clip(&markers.concat(), width) + &agent_line(agent, &widths, now, palette);
+        let line =
+            clip(&markers.concat(), width) + &agent_line(agent, &matching[..position], &widths, now, palette);
         lines.push(if position == selected { bold(palette, &line) } else { line });
     }
     if list.all().is_empty() {
@@ -116,9 +118,20 @@ fn headings(widths: &[(Column, usize)], palette: Palette) -> String {
     paint(palette, Hue::Grey, &join(cells))
 }
 
-fn agent_line(agent: &Agent, widths: &[(Column, usize)], now: Wall, palette: Palette) -> String {
+fn agent_line(
+    agent: &Agent,
+    above: &[&Agent],
+    widths: &[(Column, usize)],
+    now: Wall,
+    palette: Palette,
+) -> String {
+    let is_its_lead =
+        |other: &Agent| agent.lead.as_ref() == Some(&other.pane_id) && agent.server == other.server;
+    // Other delegates may stand between the two.
+    let head = above.iter().rev().find(|other| is_its_lead(other) || other.lead.is_none());
+    let is_under_its_lead = head.is_some_and(|head| is_its_lead(head));
     join(widths.iter().map(|&(column, width)| {
-        let text = fit(&column.text(agent, now), width);
+        let text = fit(&column.listed_text(agent, now, is_under_its_lead), width);
         match column {
             Column::State => paint(palette, state_hue(agent), &text),
             Column::Age | Column::Branch | Column::Context | Column::Cost | Column::Pane => {

@@ -105,7 +105,8 @@ impl Widest {
         for column in Column::ALL {
             let widest = &mut self.cells[column as usize];
             let steady = column.steady_width().filter(|_| !self.fits_every_text);
-            *widest = steady.unwrap_or_else(|| columns(&column.text(agent, now)).max(*widest));
+            let text = || column.listed_text(agent, now, agent.lead.is_some());
+            *widest = steady.unwrap_or_else(|| columns(&text()).max(*widest));
         }
     }
 

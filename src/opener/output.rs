@@ -126,9 +126,9 @@ pub enum Answer {
 }
 
 impl Answer {
-    pub fn of(text: &str, is_cut: bool) -> Answer {
+    pub fn of(text: &str) -> Answer {
         let kept = &text[..text.floor_char_boundary(MAX_ANSWER_BYTES)];
-        Answer::Text { answer: kept.to_owned(), cut: is_cut || kept.len() < text.len() }
+        Answer::Text { answer: kept.to_owned(), cut: kept.len() < text.len() }
     }
 }
 

@@ -138,6 +138,7 @@ pub fn declare(env: &Env, survey: &Survey, agent: &Agent) -> Result<DeclaredWait
 /// The agent of our pane, if it is at work and we descend from its Pi.
 fn agent_that_runs_us(env: &Env, survey: &Survey) -> Option<RecordId> {
     let own = survey::find(env, survey, &Target::parse(env.pane()?.as_str())?, clock::now().wall).ok()?;
-    let address = own.channel.filter(|_| own.is_working())?;
+    let address =
+        own.channel.filter(|_| own.local.record.as_ref().is_some_and(|it| it.latest().is_at_work()))?;
     process::descends_from(pi_at(&env.state, address)?).then_some(address.record)
 }

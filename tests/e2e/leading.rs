@@ -110,6 +110,7 @@ fn a_follow_up_brings_the_whole_answer_or_the_cause_and_sits_through_a_question(
     team.send(lead, "/report").call(&[("q", "guarded", json!({}))]);
     team.worker.wait_row("ask");
     assert_eq!(agent_in(&team.worker)["needs"], "question");
+    assert!(!world.gentle(&["board"]).ok().contains('└'), "it stands above its lead");
     team.worker.send("\r");
     model.asked_about(WORKER).say(&long);
     let lead = team.lead_is_told(long.trim_end());
@@ -137,7 +138,10 @@ fn a_follow_up_brings_the_whole_answer_or_the_cause_and_sits_through_a_question(
 fn esc_ends_a_follow_up_and_leaves_its_answer_to_the_user() {
     let (world, model) = with_pi(empty());
     let (team, lead) = Team::after_a_round(&world, &model);
+    let board = Terminal::open_board(&world);
+    wait_until("the board", || board.screen(), |screen| screen.contains("login") && !screen.contains('└'));
     let work = team.send(lead, "More");
+    wait_until("the delegate under its lead", || board.screen(), |screen| screen.contains("└ login"));
     team.lead.send("\x1b");
     team.lead.wait_row("idle");
     wait_for(0, || world.running("delegate").len());
@@ -179,4 +183,59 @@ fn a_delegate_that_is_killed_wakes_its_lead_and_calls_the_user() {
     team.lead_is_told("has gone").say("It crashed.");
     team.lead.wait_row("done");
     wait_for("failure", || agent_in(&team.worker)["needs"].clone());
+}
+
+#[test]
+fn an_answer_that_comes_while_its_lead_works_outlasts_esc_and_starts_no_run_after_it() {
+    let (world, model) = with_pi(empty());
+    let (team, work) = Team::start(&world, &model);
+    team.lead.wait_row("login");
+    team.lead.enter("Meanwhile");
+    let _unanswered = model.asked_about(LEAD);
+    work.say("Mended at last.");
+    wait_for(0, || world.running("open").len());
+    team.lead.send("\x1b");
+    team.lead.wait_screen("Mended at last.");
+    team.lead.wait_row("idle");
+    team.lead.enter("Carry on");
+    let next = model.asked_about(LEAD);
+    assert_eq!(next.last_user_text(), "Carry on");
+    assert_eq!(next.body.matches("Mended at last.").count(), 1);
+}
+
+#[test]
+fn a_lead_hears_each_answer_once_and_in_the_order_of_its_prompts() {
+    let (world, model) = with_pi(empty());
+    let lead = open_pi(&world);
+    lead.enter(LEAD);
+    let send = |name: &str| [("send", "herdr_session_send", json!({ "name": name, "prompt": "Then this" }))];
+    model.asked().call(&[(
+        "a",
+        "herdr_session_open",
+        json!({ "path": ".", "name": "busy", "prompt": WORKER }),
+    )]);
+    model.asked_about(LEAD).call(&send("busy"));
+    let first = model.asked_about(WORKER);
+    wait_for(1, || world.running("delegate").len());
+    first.say("Answer one.");
+    let second = model.asked_about(WORKER);
+    wait_for(0, || world.running("open").len());
+    second.say("Answer two.");
+    let asked = model.asked_about(LEAD);
+    let told = last_message(&asked);
+    assert!(told.ends_with("Answer one.\n\n[For this prompt]\nAnswer two."), "{told}");
+
+    asked.call(&[("b", "herdr_session_open", json!({ "path": ".", "name": "idle" }))]);
+    model.asked_about(LEAD).call(&send("idle"));
+    model.asked().say("Answer three.");
+    let asked = model.asked_about(LEAD);
+    assert_eq!(last_message(&asked), "Answer three.");
+    asked.say("All done.");
+    lead.wait_row("done");
+    lead.enter("Anything else?");
+    let last = model.asked_about(LEAD);
+    assert_eq!(
+        (last.last_user_text().as_str(), last.body.matches(") has finished").count()),
+        ("Anything else?", 1)
+    );
 }

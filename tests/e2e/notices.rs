@@ -228,9 +228,10 @@ fn one_command_sets_everything_up_and_uninstall_gives_the_config_back() {
     );
     assert!(config.contains("delivery = \"herdr\"") && config.contains("gentle-status summary"), "{config}");
     assert_eq!(world.read(format!("{CONFIG}.herdr-gentle-agents.bak")), BASE_CONFIG);
-    assert!(
-        world.gentle(&["setup", "--recommended"]).ok().contains("up to date") && world.read(CONFIG) == config
-    );
+    world.gentle(&["configure", "--done", "timed"]).ok();
+    assert!(world.gentle(&["setup"]).ok().contains("up to date"));
+    let said = world.gentle(&["setup", "--recommended"]).ok();
+    assert!(said.contains("until you have read") && world.read(CONFIG) == config, "{said}");
     world.gentle(&["uninstall"]).ok();
     assert_eq!(world.read(CONFIG), BASE_CONFIG);
 

@@ -15,6 +15,7 @@ use crate::host::state::marks;
 use crate::inbox::Pending;
 use crate::opener::output::{Answer, Ended, Noticed, SessionOutcome};
 use crate::run::wait::Waiting;
+use crate::stored::record::RecordId;
 use crate::sys::clock;
 use crate::wait::{SitsThrough, Wait, WaitOptions, Wanted};
 use crate::wire::herdr::{PaneId, Place};
@@ -75,38 +76,38 @@ impl Following {
 
         let (agent, seen_working) = (wait.agent(), wait.seen_working());
         let outcome = SessionOutcome::of(verdict, seen_working);
-        let answered =
-            self.taken.filter(|_| self.until == Until::Answered && outcome == SessionOutcome::Finished);
-        let answer =
-            answered.map(|taken| match channel::read_answer(env, agent, record, Some(taken.message), None) {
-                Ok(reading) => Answer::of(reading.latest_answer().unwrap_or_default(), reading.is_cut),
-                Err(why) => Answer::Unreadable { error: why.to_string() },
-            });
+        let is_answered = self.until == Until::Answered && outcome == SessionOutcome::Finished;
+        let answer = is_answered.then(|| self.answer(env, agent, record));
         let cause = wait.report(verdict).cause;
         let ended = Ended { outcome, pane_id: agent.pane_id.clone(), seen_working, cause, answer };
         self.conclude(&ended)?;
-        match (answered, ended.answer) {
+        match (self.taken, ended.answer) {
             (Some(taken), Some(Answer::Text { .. })) => mark_as_read(env, agent, taken),
             _ => Ok(()),
+        }
+    }
+
+    fn answer(&self, env: &Env, agent: &Agent, record: Option<RecordId>) -> Answer {
+        let Some(taken) = self.taken else {
+            return Answer::Unreadable { error: "no run is known to have taken the prompt".to_owned() };
+        };
+        match channel::read_answer(env, agent, record, Some(taken.message), None) {
+            Ok(reading) => Answer::of(reading.latest_answer().unwrap_or_default()),
+            Err(why) => Answer::Unreadable { error: why.to_string() },
         }
     }
 
     fn wait_options(&self, env: &Env) -> WaitOptions {
         let mut times = env.watch_times();
         times.limit = self.timeout.unwrap_or(times.limit);
-        let usual = |sits_through| times.wait_options(sits_through, self.is_resumed);
-        let patient = usual(if self.until == Until::EndedOrNeverStarted {
-            SitsThrough::AbortedRuns
-        } else {
-            SitsThrough::LateStart
-        });
-        match (self.until, self.taken) {
-            (Until::Answered, Some(taken)) => {
-                WaitOptions { wanted: Wanted::Delegated(taken), ..usual(SitsThrough::Questions) }
-            }
-            (_, Some(taken)) => WaitOptions { wanted: Wanted::Message(taken), ..patient },
-            (_, None) => patient,
-        }
+        let sits_through = match self.until {
+            Until::Answered => SitsThrough::Questions,
+            Until::EndedOrNeverStarted => SitsThrough::AbortedRuns,
+            Until::Opened | Until::Ended => SitsThrough::LateStart,
+        };
+        let options = times.wait_options(sits_through, self.is_resumed);
+        let wanted = if self.until == Until::Answered { Wanted::Delegated } else { Wanted::Message };
+        WaitOptions { wanted: self.taken.map_or(options.wanted, wanted), ..options }
     }
 
     fn tell(&self, noticed: &Noticed) -> CommandResult {

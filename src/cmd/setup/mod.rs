@@ -8,6 +8,7 @@ mod recommended;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use crate::cmd::choices::preferences::Choices;
 use crate::cmd::choices::presets::Preset;
 use crate::cmd::cli::{Args, Command, Flag, Group, Name};
 use crate::cmd::out::say;
@@ -43,17 +44,19 @@ const KEYS: Flag = Flag::new("keys", "Also bind free keys to next, back, board, 
 const SYSTEMD: Flag = Flag::new("systemd", "Also have systemd run the daemon");
 
 fn setup(env: &Env, args: &Args) -> CommandResult {
-    let mut plan = Plan::default();
+    let (is_dry_run, is_recommended) = (args.has(&Flag::DRY_RUN), args.has(&RECOMMENDED));
+    let (mut plan, before) = (Plan::default(), Choices::read(env));
     let binary = plan_installation(env, args, &mut plan).map_err(|failed| {
         CommandError::new(format!("{}\nNothing was installed.", failed.message.trim_end()))
     })?;
-    if !plan.has_changes {
+    if !plan.has_changes && !is_recommended {
         say("Everything is installed and up to date.")?;
     }
     plan_daemons(env, &mut plan, &binary);
-    let (is_dry_run, is_recommended) = (args.has(&Flag::DRY_RUN), args.has(&RECOMMENDED));
     plan.carry_out(is_dry_run)
-        .and_then(|()| if is_recommended { recommended::choose(env, &mut plan, is_dry_run) } else { Ok(()) })
+        .and_then(|()| {
+            if is_recommended { recommended::choose(env, &mut plan, &before, is_dry_run) } else { Ok(()) }
+        })
         .map_err(|failed| CommandError::new(format!("{}\nMend that and run setup again.", failed.message)))?;
     plan.say_what_is_left()?;
     if !is_recommended && env.state.preferences() == Preferences::default() {

@@ -1,5 +1,6 @@
 //! What `--recommended` adds to an installation: the summary, the preferences, and a notifier that works.
 
+use crate::cmd::choices::preferences::Choices;
 use crate::cmd::choices::presets::Preset;
 use crate::cmd::out::say;
 use crate::cmd::plan::Plan;
@@ -9,6 +10,7 @@ use crate::host::install::config_file::reload;
 use crate::host::install::config_keys::{self, SummaryChange};
 use crate::host::state::STYLE;
 use crate::host::{notifier, settings};
+use crate::stored::preferences::Preferences;
 use crate::stored::settings::Notifier;
 
 pub fn plan_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
@@ -33,12 +35,13 @@ pub fn plan_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
 }
 
 /// Call once the daemon runs, since only a notice that it has sent shows which notifier works.
-pub fn choose<'a>(env: &'a Env, plan: &mut Plan<'a>, is_dry_run: bool) -> CommandResult {
+pub fn choose<'a>(env: &'a Env, plan: &mut Plan<'a>, before: &Choices, is_dry_run: bool) -> CommandResult {
     if is_dry_run {
         return say(
             "would choose the recommended preferences and a notifier, and switch toasts on if it is those",
         );
     }
+    let had_own_choices = env.state.preferences() != Preferences::default();
     let preferences = Preset::Recommended.preferences(env)?;
     preferences.check(env)?;
     let notifier = preferences.notifier().unwrap_or(settings::read(env)?.notify);
@@ -50,6 +53,9 @@ pub fn choose<'a>(env: &'a Env, plan: &mut Plan<'a>, is_dry_run: bool) -> Comman
     }
     env.state.file(STYLE).store(&Preset::Recommended.style().applied_to(env.state.style()))?;
     plan.left.extend(preferences.apply(env)?);
+    if had_own_choices {
+        Choices::read(env).changes_since(before).iter().try_for_each(|change| say(change))?;
+    }
     if notifier == Notifier::Toast && preferences.notifier().is_none() {
         plan.left.extend(notifier::what_keeps_toasts_off(env).map(str::to_owned));
     }

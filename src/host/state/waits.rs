@@ -27,7 +27,12 @@ impl Drop for DeclaredWait {
 /// With a state folder that cannot be written, nobody else learns of the wait.
 pub fn hold(state: &StateDir, WaitsFor { waiter, target }: WaitsFor) -> DeclaredWait {
     let own = state.file(WAITS).entry(format!("{waiter}.{target}.{}", std::process::id()));
-    DeclaredWait(own.lock(Duration::ZERO).ok())
+    let lock = own.lock(Duration::ZERO).ok();
+    if let Some(lock) = &lock {
+        // An open board hears of the write, which it would not of the lock. Without that it only learns later.
+        let _ = lock.write(b"");
+    }
+    DeclaredWait(lock)
 }
 
 pub fn of_others(state: &StateDir) -> Vec<WaitsFor> {
