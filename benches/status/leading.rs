@@ -19,8 +19,7 @@ pub fn measure(binaries: &Binaries) {
     let world = fleet::new_world(binaries);
     let model = install_pi(&world);
     let _others = fleet::populate(&world, 26);
-    let lead = world.pane("clone");
-    lead.start_pi("pi");
+    let lead = TimedPi::start(world.pane("clone"), &model, ".pi/agent").pane;
     lead.enter("Lead ours");
     model.asked().call(&[(
         "a",
