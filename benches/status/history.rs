@@ -157,9 +157,13 @@ fn run(world: &World, product: &Path, line: &str) -> String {
 
 fn one_change(world: &World, product: &Path, pis: &[ScriptedPi<'_>]) -> String {
     let (pi, agents) = (&pis[1], pis.len());
-    let board = Terminal::open(world.command(product).arg("board"));
+    world.gentle(&["dismiss", "--all"]).ok();
     pi.say([turn()]);
-    board.wait_screen(|screen| screen.contains("gentle"));
+    pi.wait_row("gentle");
+    let mut board = Terminal::open(world.command(product).arg("board"));
+    board.wait_screen(|screen| screen.contains("▸ gentle"));
+    // The preview of the agent that changes would be measured too.
+    board.send("\x1b[B");
     // Herdr replays its last 512 events to each new subscriber, ten a second.
     sleep(Duration::from_secs(2) + Duration::from_millis(100) * (4 * agents).min(512) as u32);
     let is_the_board =
