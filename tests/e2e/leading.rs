@@ -139,7 +139,11 @@ fn esc_ends_a_follow_up_and_leaves_its_answer_to_the_user() {
     let (world, model) = with_pi(empty());
     let (team, lead) = Team::after_a_round(&world, &model);
     let board = Terminal::open_board(&world);
-    wait_until("the board", || board.screen(), |screen| screen.contains("login") && !screen.contains('└'));
+    wait_until(
+        "the board",
+        || board.screen(),
+        |screen| screen.contains("STATE") && !screen.contains("└ login"),
+    );
     let work = team.send(lead, "More");
     wait_until("the delegate under its lead", || board.screen(), |screen| screen.contains("└ login"));
     team.lead.send("\x1b");

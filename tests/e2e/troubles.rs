@@ -112,13 +112,17 @@ fn the_producer_goes_on_while_a_presence_file_of_14_megabytes_is_being_read() {
     let activity = with(common.clone(), json!({ "activity": { "tasks": [task] } })).to_string();
     let digest = format!("{:x}", Sha256::digest(&activity));
     world.write(format!("{name}.activity.json"), activity);
-    let heartbeat = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
     let counts = json!({ "running": 1, "queued": 0, "waiting": 0 });
-    let header = with(common, json!({ "heartbeat": heartbeat, "counts": counts, "digest": digest }));
-    world.write(format!("{name}.header.json"), header.to_string());
+    // A reader is gone too soon to be sure of catching it. Files that disagree are read again and again.
+    let header = with(common, json!({ "generation": 2, "counts": counts, "digest": digest }));
+    let beat_and_look = || {
+        let heartbeat = json!({ "heartbeat": std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() });
+        world.write(format!("{name}.header.json"), with(header.clone(), heartbeat).to_string());
+        world.running("presence")
+    };
 
     pi.say([turn()].into_iter().chain(background("t", WORKER)));
-    let reader = wait_until("the reader", || world.running("presence"), |all| !all.is_empty()).remove(0);
+    let reader = wait_until("the reader", beat_and_look, |all| !all.is_empty()).remove(0);
     reader.signal(nix::sys::signal::Signal::SIGSTOP);
     pi.say([asking(true)]);
     pi.wait_row("ask");
