@@ -98,6 +98,11 @@ fn a_diff_runs_no_program_of_the_repositorys_writes_nothing_there_and_goes_throu
     shell.wait_screen("code 0");
     shell.wait_screen("paged:+two");
     assert_eq!((world.path("ran").exists(), files(), world.sh("ls shell")), (false, before, String::new()));
+
+    world.sh("git config --global core.pager false");
+    shell.send(&format!("clear; {PRODUCT} diff {}; echo unpaged $?\r", pi.id));
+    shell.wait_screen("unpaged 0");
+    shell.wait_screen("+two");
 }
 
 #[test]

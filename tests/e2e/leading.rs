@@ -1,7 +1,7 @@
 //! A Pi that leads others with `herdr_session_open` and `herdr_session_send`.
 
 use nix::sys::signal::Signal;
-use rig::pi::{Model, Prompt};
+use rig::pi::{Build, Model, Prompt};
 use rig::procs::Proc;
 use rig::world::{Pane, World, wait_for, wait_until};
 use serde_json::{Value, json};
@@ -191,7 +191,17 @@ fn a_delegate_that_is_killed_wakes_its_lead_and_calls_the_user() {
 
 #[test]
 fn an_answer_that_comes_while_its_lead_works_outlasts_esc_and_starts_no_run_after_it() {
+    an_answer_outlasts_esc(Build::Pinned);
+}
+
+#[test]
+fn an_answer_outlasts_esc_in_the_oldest_pi_too() {
+    an_answer_outlasts_esc(Build::Older("0.84.4"));
+}
+
+fn an_answer_outlasts_esc(build: Build) {
     let (world, model) = with_pi(empty());
+    build.install(&world);
     let (team, work) = Team::start(&world, &model);
     team.lead.wait_row("login");
     team.lead.enter("Meanwhile");

@@ -49,6 +49,21 @@ fn an_abort_of_the_oldest_pi_keeps_its_draft_and_leaves_nothing_in_the_inbox() {
 }
 
 #[test]
+fn an_abort_stops_a_prompt_that_a_slow_extension_has_yet_to_let_through() {
+    let (world, _model) = with_pi(empty());
+    let slow = r#"export default (pi) => pi.on("before_agent_start", async (_event, ctx) => {
+      ctx.ui.notify("Looking it over");
+      await new Promise((resolve) => setTimeout(resolve, 2000));
+    });"#;
+    world.write(".pi/agent/extensions/slow.ts", slow);
+    let pane = open_pi(&world);
+    let _sending = world.spawn(&["send", &pane.id, "work"]);
+    pane.wait_screen("Looking it over");
+    assert_eq!(world.gentle(&["abort", &pane.id]).ok(), format!("aborted project ({})\n", pane.id));
+    pane.wait_row("idle");
+}
+
+#[test]
 fn only_force_closes_an_agent_that_works_asks_or_has_a_draft() {
     let (world, model) = with_pi(empty());
     let [working, asking, drafting] = [(); 3].map(|()| open_pi(&world));
