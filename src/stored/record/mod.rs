@@ -91,7 +91,7 @@ impl Record {
         let mut entries: Vec<Entry> = Vec::new();
         for line in lines.rev() {
             let entry: Entry = serde_json::from_slice(line).ok()?;
-            if entries.last().is_some_and(|later| later.number <= entry.number) {
+            if entry.number == 0 || entries.last().is_some_and(|later| later.number <= entry.number) {
                 return None;
             }
             let is_last_run_whole = matches!(entry.event, Event::Began(_));
