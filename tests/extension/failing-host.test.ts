@@ -9,7 +9,7 @@ import { syncBuiltinESMExports } from "node:module";
 import os from "node:os";
 import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { load } from "./fake-pi.ts";
+import { load, until } from "./fake-pi.ts";
 
 const ASYNCHRONOUS = /\.(select|confirm|custom|reload|sendMessage|checkAuth)$/;
 /** Without its `on`, a child that fails cannot be listened to at all. That is the runtime's fault. */
@@ -157,7 +157,8 @@ async function useEverything() {
   else await (async () => pi.models.checkAuth("provider"))().catch(() => {});
   await pi.command("herdr-gentle:customize", "status");
   await pi.command("herdr-gentle:customize", "");
-  const result = await pi.tool("herdr_session_open", { path: "." }, signal);
+  const result = await pi.tool("herdr_session_open", { path: ".", prompt: "Work" }, signal);
+  if (!fault.path) await until(() => pi.session.messages.length > 0);
   if (result) assert.equal(typeof result.content[0].text, "string");
   await pi.tool("herdr_session_send", { name: "helper", prompt: "More" }, signal);
   for (let turns = 0; turns < 100 && children.size > 1; turns++) await pause(2);
