@@ -224,12 +224,12 @@ fn a_pi_that_still_runs_another_release_is_told_to_reload_by_doctor_by_send_and_
     let listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
     let session = gentle_status::token::SessionHash::of(&rig::facts::session_file(&pi.session));
     std::thread::spawn(move || {
+        let hello = gentle_status::wire::json_line(&json!({ "type": "hello", "session": session }));
+        // A producer keeps each connection open after its greeting.
+        let mut callers = Vec::new();
         for mut caller in listener.incoming().flatten() {
-            std::io::Write::write_all(
-                &mut caller,
-                &gentle_status::wire::json_line(&json!({ "type": "hello", "session": session })),
-            )
-            .unwrap();
+            std::io::Write::write_all(&mut caller, &hello).unwrap();
+            callers.push(caller);
         }
     });
     let doctor = world.gentle(&["doctor"]).out;
