@@ -4,6 +4,7 @@ use crate::cmd::out::{RELOAD_PI, say, warn_of_failed_backup};
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::Edit;
+use crate::host::install::config_keys::ConfigChange;
 use crate::host::install::exclusion::EntryRemoval;
 
 /// The steps to take, in order. Adding to a plan changes nothing on the machine.
@@ -49,6 +50,23 @@ impl<'a> Plan<'a> {
             let edit = work_out()?.ok_or_else(|| CommandError::new("the file has changed meanwhile"))?;
             if is_backed_up { edit.without_backup() } else { edit }.commit(env, warn_of_failed_backup)
         });
+    }
+
+    /// As [`Plan::edit_config`], for a change that may be needless, or left to the user.
+    pub fn change_config(
+        &mut self,
+        env: &'a Env,
+        what: String,
+        work_out: impl Fn() -> Result<ConfigChange, CommandError> + 'a,
+    ) -> CommandResult {
+        match work_out()? {
+            ConfigChange::None => {}
+            ConfigChange::ByHand(advice) => self.left.push(advice),
+            ConfigChange::Edit(_) => self.edit_config(env, what, move || {
+                Ok(if let ConfigChange::Edit(edit) = work_out()? { Some(edit) } else { None })
+            }),
+        }
+        Ok(())
     }
 
     /// Lets an extension that we have excluded load again.

@@ -11,7 +11,7 @@ use crate::edit::config::summary;
 use crate::host::env::Env;
 use crate::host::error::{CommandError, CommandResult, shown};
 use crate::host::install::config_file::{self, Removal};
-use crate::host::install::config_keys::{self, KeyRemoval, SummaryChange};
+use crate::host::install::config_keys::{self, KeyRemoval};
 use crate::host::install::exclusion::{Exclusion, MOSHI_HOOK, STOCK};
 use crate::host::install::payload::Payload;
 use crate::host::install::plugin::{HOMES, is_our_link, plugins, unregister};
@@ -153,24 +153,13 @@ fn clear_server(server: &Env) -> CommandResult {
 }
 
 fn switch_toasts_off<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    if let Some(edit) = config_keys::plan_toasts(env, false)? {
-        let what = format!("switch Herdr's toasts off again in {}", shown(&env.config_file));
-        plan.edit_config(env, what, || Ok(Some(edit)));
-    }
-    Ok(())
+    let what = format!("switch Herdr's toasts off again in {}", shown(&env.config_file));
+    plan.change_config(env, what, || config_keys::plan_toasts(env, false))
 }
 
 fn remove_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    match config_keys::plan(env, Some(false))? {
-        SummaryChange::None => {}
-        SummaryChange::ByHand(advice) => plan.left.push(advice),
-        SummaryChange::Edit(edit) => {
-            plan.edit_config(env, format!("take our summary out of {}", shown(&env.config_file)), || {
-                Ok(Some(edit))
-            });
-        }
-    }
-    Ok(())
+    let what = format!("take our summary out of {}", shown(&env.config_file));
+    plan.change_config(env, what, || config_keys::plan_summary(env, Some(false)))
 }
 
 fn remove_keys<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {

@@ -82,6 +82,31 @@ fn an_agent_on_another_machine_is_read_answered_prompted_retried_and_waited_for(
 }
 
 #[test]
+fn a_session_opened_on_another_machine_is_waited_for_and_outlasts_a_timeout() {
+    let near = installed();
+    let (far, model) = with_pi_that_never_retries();
+    add(&near, "box", &far);
+    let open = |timeout| {
+        near.spawn(&["open", "~", "--server", "box", "--prompt", "go", "--timeout", timeout, "--json"])
+    };
+    let outcome = |ran: &Ran| {
+        serde_json::from_str::<Value>(ran.out.lines().last().unwrap()).unwrap()["outcome"].clone()
+    };
+
+    let opening = open("600");
+    model.asked().say("Done.");
+    let finished = opening.ended();
+    assert_eq!((finished.code, outcome(&finished)), (0, json!("finished")), "{finished:?}");
+
+    let opening = open("0.2");
+    let asked = model.asked();
+    let given_up = opening.ended();
+    assert_eq!((given_up.code, outcome(&given_up)), (1, json!("timed-out")), "{given_up:?}");
+    asked.say("Late.");
+    assert_eq!(near.gentle(&["wait", "box/bravo"]).ok(), "done\n");
+}
+
+#[test]
 fn a_link_that_is_cut_or_hangs_says_so_hides_no_other_and_comes_back() {
     let (near, far) = (installed(), installed());
     let here = pi_that(&near, "api", vec![turn()], "gentle");

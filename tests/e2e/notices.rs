@@ -242,3 +242,17 @@ fn one_command_sets_everything_up_and_uninstall_gives_the_config_back() {
     world.gentle(&["uninstall"]).ok();
     assert_eq!(world.read(CONFIG), own);
 }
+
+#[test]
+fn uninstall_names_all_that_it_must_leave_in_a_config_that_has_become_read_only() {
+    let world = empty();
+    world.script("bin/notify-send", "exit 1");
+    world.start_herdr().gentle(&["setup", "--recommended"]).ok();
+    let config = world.read(CONFIG);
+    world.sh(&format!("chmod 444 {CONFIG}"));
+    let said = world.gentle(&["uninstall"]).ok();
+    for advice in ["Take ui.toast.delivery out of", "Take our summary out of", "Take these keys out of"] {
+        assert!(said.contains(advice), "{advice}: {said}");
+    }
+    assert_eq!(world.read(CONFIG), config);
+}

@@ -4,7 +4,7 @@ use crate::cmd::choices::preferences::PreferenceRequest;
 use crate::cmd::out::warn_of_failed_backup;
 use crate::host::env::Env;
 use crate::host::error::CommandError;
-use crate::host::install::config_keys::{self, SummaryChange};
+use crate::host::install::config_keys::{self, ConfigChange};
 use crate::host::state::daemon_lock;
 use crate::host::{notifier, settings};
 use crate::notice::Notice;
@@ -47,11 +47,11 @@ pub fn change_summary(
     preset: Option<Preset>,
     is_backed_up: bool,
 ) -> Result<Option<String>, CommandError> {
-    let edit = match config_keys::plan(env, preset.map(|preset| preset == Preset::Recommended))? {
-        SummaryChange::None => return Ok(None),
-        SummaryChange::ByHand(what) => return Ok(Some(what)),
-        SummaryChange::Edit(edit) if is_backed_up => edit.without_backup(),
-        SummaryChange::Edit(edit) => edit,
+    let edit = match config_keys::plan_summary(env, preset.map(|preset| preset == Preset::Recommended))? {
+        ConfigChange::None => return Ok(None),
+        ConfigChange::ByHand(what) => return Ok(Some(what)),
+        ConfigChange::Edit(edit) if is_backed_up => edit.without_backup(),
+        ConfigChange::Edit(edit) => edit,
     };
     edit.commit(env, warn_of_failed_backup)?;
     let done = match preset {

@@ -89,7 +89,8 @@ impl<'a> Start<'a> {
             answer => Some(answer),
         });
         answer.ok_or(StartupError::ShellStayedBusy)?.map_err(StartupError::Herdr)?;
-        // On the socket, `agent.start` answers at once, before Pi has started.
+        // On the socket, `agent.start` answers at once, before Pi has started. A Pi that is up sooner still waits out
+        // Herdr's three seconds: Herdr takes the name from an agent that it has not seen idle between then and `timeout`.
         self.wait_until_ready(StartupWatch::default(), &Request::GetAgent(self.pane.clone()))
     }
 

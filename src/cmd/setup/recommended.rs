@@ -7,31 +7,15 @@ use crate::cmd::plan::Plan;
 use crate::host::env::Env;
 use crate::host::error::{CommandResult, shown};
 use crate::host::install::config_file::reload;
-use crate::host::install::config_keys::{self, SummaryChange};
+use crate::host::install::config_keys::{self, ConfigChange};
 use crate::host::state::STYLE;
 use crate::host::{notifier, settings};
 use crate::stored::preferences::Preferences;
 use crate::stored::settings::Notifier;
 
 pub fn plan_summary<'a>(env: &'a Env, plan: &mut Plan<'a>) -> CommandResult {
-    match config_keys::plan(env, Some(true))? {
-        SummaryChange::None => {}
-        SummaryChange::ByHand(advice) => plan.left.push(advice),
-        SummaryChange::Edit(_) => {
-            plan.edit_config(
-                env,
-                format!("add a summary to the tab bar in {}", shown(&env.config_file)),
-                || {
-                    Ok(if let SummaryChange::Edit(edit) = config_keys::plan(env, Some(true))? {
-                        Some(edit)
-                    } else {
-                        None
-                    })
-                },
-            );
-        }
-    }
-    Ok(())
+    let what = format!("add a summary to the tab bar in {}", shown(&env.config_file));
+    plan.change_config(env, what, || config_keys::plan_summary(env, Some(true)))
 }
 
 /// Call once the daemon runs, since only a notice that it has sent shows which notifier works.
@@ -45,9 +29,9 @@ pub fn choose<'a>(env: &'a Env, plan: &mut Plan<'a>, before: &Choices, is_dry_ru
     let preferences = Preset::Recommended.preferences(env)?;
     preferences.check(env)?;
     let notifier = preferences.notifier().unwrap_or(settings::read(env)?.notify);
-    if notifier == Notifier::Toast && config_keys::plan_toasts(env, true)?.is_some() {
+    if notifier == Notifier::Toast && matches!(config_keys::plan_toasts(env, true)?, ConfigChange::Edit(_)) {
         let what = format!("switch Herdr's toasts on in {}", shown(&env.config_file));
-        plan.edit_config(env, what, || config_keys::plan_toasts(env, true));
+        plan.change_config(env, what, || config_keys::plan_toasts(env, true))?;
         plan.quiet_step(|| reload(env).map(drop));
         plan.carry_out(false)?;
     }

@@ -80,7 +80,8 @@ pub fn plan_removal(env: &Env) -> Result<KeyRemoval, CommandError> {
     Ok(KeyRemoval { edit: Some(Edit::new(before, after)), left })
 }
 
-pub enum SummaryChange {
+/// What adding or removing one entry would come to.
+pub enum ConfigChange {
     None,
     Edit(Edit),
     /// The sentence says what the user would have to do.
@@ -89,7 +90,7 @@ pub enum SummaryChange {
 
 /// A summary that the user has put there is never touched, and no second one is added. With no word on whether ours is
 /// wanted, it only comes to count the servers that the board shows.
-pub fn plan(env: &Env, is_wanted: Option<bool>) -> Result<SummaryChange, CommandError> {
+pub fn plan_summary(env: &Env, is_wanted: Option<bool>) -> Result<ConfigChange, CommandError> {
     let before = read(env)?;
     let for_here = with_reach(utf8(&before).map_err(|error| refused(env, &error))?, false);
     let bar = TabBar::parse(for_here.as_bytes()).map_err(|error| refused(env, &error))?;
@@ -105,20 +106,25 @@ pub fn plan(env: &Env, is_wanted: Option<bool>) -> Result<SummaryChange, Command
         _ => (Some(for_here.clone()), format!("Make our summary in {name} read {entry}.")),
     };
     Ok(match after.map(|after| with_reach(&after, is_everywhere)) {
-        Some(after) if after.as_bytes() == before => SummaryChange::None,
-        Some(after) if file::is_replaceable(&env.config_file) => {
-            SummaryChange::Edit(Edit::new(before, after))
-        }
-        _ => SummaryChange::ByHand(by_hand),
+        Some(after) if after.as_bytes() == before => ConfigChange::None,
+        Some(after) if file::is_replaceable(&env.config_file) => ConfigChange::Edit(Edit::new(before, after)),
+        _ => ConfigChange::ByHand(by_hand),
     })
 }
 
-/// `None` if there is nothing that we may or can change.
-pub fn plan_toasts(env: &Env, are_wanted: bool) -> Result<Option<Edit>, CommandError> {
+/// There is no advice on switching them on, since choosing toasts gives that whatever keeps them off.
+pub fn plan_toasts(env: &Env, are_wanted: bool) -> Result<ConfigChange, CommandError> {
     let before = read(env)?;
     let toasts = Toasts::parse(&before).map_err(|error| refused(env, &error))?;
     let after = if are_wanted { toasts.switch_on() } else { toasts.remove() };
-    Ok(after.filter(|_| file::is_replaceable(&env.config_file)).map(|after| Edit::new(before, after)))
+    Ok(match after {
+        Some(after) if file::is_replaceable(&env.config_file) => ConfigChange::Edit(Edit::new(before, after)),
+        Some(_) if !are_wanted => ConfigChange::ByHand(format!(
+            "Take ui.toast.delivery out of {}, unless you want Herdr's toasts.",
+            shown(&env.config_file)
+        )),
+        _ => ConfigChange::None,
+    })
 }
 
 /// The key for one of our actions, as the config has it.
