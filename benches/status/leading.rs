@@ -39,6 +39,31 @@ pub fn measure(binaries: &Binaries) {
     println!("  {:.2} times (target 0.1)", ours.median() / theirs.median());
 }
 
+/// What needs a real Pi, among few agents and among many. Each figure is of one call, but for the round.
+pub fn among_many(binaries: &Binaries) {
+    for count in [3, 30, 300] {
+        println!("  {count} agents");
+        let world = fleet::new_world(binaries);
+        let model = install_pi(&world);
+        let _others = fleet::populate(&world, count - 2);
+        let lead = TimedPi::start(world.pane("clone"), &model, ".pi/agent").pane;
+        let run =
+            |args: &[&str]| println!("  {}: {:.0} ms", args[0], timed(|| drop(world.gentle(args).ok())));
+        run(&["open", "clone", "--name", "worker"]);
+        run(&["send", "worker", "go"]);
+        let _unanswered = model.asked();
+        run(&["abort", "worker"]);
+        run(&["close", "worker"]);
+
+        lead.enter("Lead ours");
+        let (asked, began) = (model.asked(), crate::figures::now_ms());
+        asked.call(&[("a", "herdr_session_open", json!({ "path": ".", "name": "ours", "notify": false }))]);
+        let opened = model.asked();
+        println!("  herdr_session_open: {:.0} ms", crate::figures::now_ms() - began);
+        rounds(&model, opened, &[("herdr_session_send", json!({ "name": "ours", "prompt": "go" }))]);
+    }
+}
+
 /// From the lead's first call to the request that brings its model the answer, less the worker's model.
 fn rounds(model: &Model, mut lead: Prompt, calls: &[(&str, Value)]) -> Samples {
     let answer: String = (0..ANSWER_LINES).map(|line| format!("Finding {line}.\n\n")).collect();

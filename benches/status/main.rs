@@ -31,7 +31,7 @@ struct Binaries {
 /// Its name in `BENCH_ONLY`, and what runs it.
 type Measure = (&'static str, fn(&Binaries));
 
-const MEASURES: [Measure; 14] = [
+const MEASURES: [Measure; 15] = [
     ("word", latency::to_word),
     ("state", latency::to_native_state),
     ("painted", painted::measure),
@@ -46,6 +46,7 @@ const MEASURES: [Measure; 14] = [
     ("commands", commands::measure),
     ("history", history::measure),
     ("lead", leading::measure),
+    ("many", leading::among_many),
 ];
 
 fn main() {
