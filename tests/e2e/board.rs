@@ -50,7 +50,7 @@ fn a_detail_file_that_is_missing_stale_corrupt_or_too_large_costs_only_its_detai
     wait_for(json!("model"), || first_agent(&world)["activity"].take());
     pi.wait_row("gentle");
     crate::pi::the_producer(&world).signal(Signal::SIGSTOP);
-    let path = std::fs::read_dir(world.state("details")).unwrap().next().unwrap().unwrap().path();
+    let path = world.state_file("details", "", ".json");
     let file = |age_ms: u128, padding: usize| {
         let at = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() - age_ms;
         json!({ "version": 1, "written_at": at, "name": "fix\x1b[2J", "padding": " ".repeat(padding),

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use gentle_status::token::SessionHash;
 use rig::facts::*;
-use rig::world::{ScriptedPi, World, wait_for, wait_until};
+use rig::world::{ScriptedPi, wait_for, wait_until};
 use serde_json::json;
 
 use crate::inbox::{pi_that, waiting};
@@ -17,13 +17,9 @@ fn failure(status: u16) -> Vec<Value> {
     [entered(), prompt_taken(), vec![failed_with(status), settle()]].concat()
 }
 
-fn files_in_records(world: &World) -> Vec<PathBuf> {
-    fs::read_dir(world.state("records")).unwrap().map(|entry| entry.unwrap().path()).collect()
-}
-
 fn record_of(pi: &ScriptedPi<'_>) -> PathBuf {
     let session = SessionHash::of(&session_file(&pi.session)).to_string();
-    files_in_records(pi.world).into_iter().find(|path| path.to_str().unwrap().contains(&session)).unwrap()
+    pi.world.state_file("records", &session, ".jsonl")
 }
 
 #[test]

@@ -282,6 +282,17 @@ impl World {
         self.in_session(self.path(".local/state/herdr/plugins/herdr-gentle-agents")).join(name)
     }
 
+    /// Waits for a file in a state folder. The temporary file of a write under way begins as its target does, and is
+    /// told apart by its ending.
+    pub fn state_file(&self, folder: &str, start: &str, ending: &str) -> PathBuf {
+        let is_wanted = |name: &str| name.starts_with(start) && name.ends_with(ending);
+        let find = || {
+            let mut entries = fs::read_dir(self.state(folder)).ok()?.flatten();
+            entries.find(|entry| is_wanted(&entry.file_name().to_string_lossy())).map(|entry| entry.path())
+        };
+        wait_until("a stored file", find, Option::is_some).unwrap()
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.in_session(self.path(".config/herdr")).join("herdr.sock")
     }
