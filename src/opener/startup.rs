@@ -4,6 +4,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::stored::record::Latest;
 use crate::time::Boot;
 use crate::token::ProducerToken;
 use crate::wire::herdr::{HerdrError, NativeStatus, Pane, Processes};
@@ -90,15 +91,16 @@ impl StartupWatch {
         StartupWatch { is_typed: true, ..StartupWatch::default() }
     }
 
-    /// Returns `None` while it is too early to tell.
+    /// Returns `None` while it is too early to tell. `record` must have been read after `agent`.
     pub fn observe(
         &mut self,
         now: Boot,
         agent: &Pane,
+        record: Option<&Latest>,
         processes: &Processes,
         screen: &str,
     ) -> Option<Startup> {
-        if let Some(question) = question_of(agent, screen)
+        if let Some(question) = question_of(agent, record, screen)
             && !processes.is_at_prompt()
         {
             self.pi_has_run = true;
@@ -154,13 +156,14 @@ impl StartupWatch {
 }
 
 /// The question of a run is left out, since a Pi that runs has started.
-fn question_of(agent: &Pane, screen: &str) -> Option<Question> {
+fn question_of(agent: &Pane, record: Option<&Latest>, screen: &str) -> Option<Question> {
     let is_blocked = agent.agent_status == NativeStatus::Blocked;
     if agent.session().is_none() {
         return (is_blocked || pi::shows_trust_prompt(screen)).then_some(Question::Trust);
     }
     let holds = |token: ProducerToken| agent.tokens.get(token.name()).is_some();
-    // A session is bound a moment before its state is reported, and the token is sent before both.
-    let asks = is_blocked || holds(ProducerToken::Ask);
-    (asks && !holds(ProducerToken::Principal)).then_some(Question::OfAnExtension)
+    let herdr_shows_one = (is_blocked || holds(ProducerToken::Ask)) && !holds(ProducerToken::Principal);
+    // The session can reach Herdr before the token and the state, but the record is written before all three.
+    let is_recorded = record.is_some_and(|it| it.question.is_some() && it.running_since.is_none());
+    (herdr_shows_one || is_recorded).then_some(Question::OfAnExtension)
 }

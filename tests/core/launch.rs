@@ -43,7 +43,7 @@ fn a_typed_pi_is_ready_three_seconds_after_herdr_has_seen_it_however_long_its_la
     let mut watch = StartupWatch::typed();
     let look = |second: u64| {
         let pane: Pane = serde_json::from_value(if second < 40 { &launcher } else { &pi }.clone()).unwrap();
-        Some((second, watch.observe(Boot(second * 1_000_000), &pane, &busy, "")?))
+        Some((second, watch.observe(Boot(second * 1_000_000), &pane, None, &busy, "")?))
     };
     assert_eq!((0..60).find_map(look), Some((43, Startup::Ready)));
 }

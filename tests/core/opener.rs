@@ -165,14 +165,20 @@ fn a_launch_is_ready_when_herdr_takes_prompts_or_pi_is_in_use_and_has_failed_onc
         serde_json::from_value(info).unwrap()
     };
     let (pi, shell, idle) = (running("pi", 8), running("sh", 7), agent("idle", false));
-    let first_look = |agent| StartupWatch::default().observe(Boot(0), &agent, &pi, "");
+    let first_look = |agent| StartupWatch::default().observe(Boot(0), &agent, None, &pi, "");
     let states = [agent("idle", false), agent("idle", true), agent("working", false)];
     assert_eq!(states.map(first_look), [None, Some(Startup::Ready), Some(Startup::Ready)]);
 
     for (seconds_of_pi, fails_at) in [(0, 10), (3, 4)] {
         let mut launch = StartupWatch::default();
         let mut look = |at: u64| {
-            launch.observe(Boot(at * 1_000_000), &idle, if at < seconds_of_pi { &pi } else { &shell }, "")
+            launch.observe(
+                Boot(at * 1_000_000),
+                &idle,
+                None,
+                if at < seconds_of_pi { &pi } else { &shell },
+                "",
+            )
         };
         assert_eq!((0..60).find_map(|at| Some((at, look(at)?))), Some((fails_at, Startup::Exited)));
     }
@@ -188,8 +194,9 @@ fn a_pi_that_is_at_its_trust_prompt_or_may_be_on_its_way_there_is_not_ready() {
     };
     let pi = serde_json::from_value(json!({ "shell_pid": 7, "foreground_process_group_id": 8 })).unwrap();
     let mut launch = StartupWatch::default();
-    let mut look =
-        |second: u64, status, screen| launch.observe(Boot(second * 1_000_000), &unbound(status), &pi, screen);
+    let mut look = |second: u64, status, screen| {
+        launch.observe(Boot(second * 1_000_000), &unbound(status), None, &pi, screen)
+    };
     assert_eq!([look(3, "idle", ""), look(12, "idle", "")], [None, None]);
     assert_eq!(look(14, "idle", " Trust project folder?"), Some(Startup::Asks(Question::Trust)));
     assert_eq!(look(60, "blocked", ""), Some(Startup::Asks(Question::Trust)));
@@ -212,7 +219,7 @@ fn a_pi_that_asks_as_it_starts_is_not_ready_and_one_that_asks_in_a_run_is() {
             "interactive_ready": true, "agent_session": { "value": "s" },
         });
         let agent = serde_json::from_value(agent).unwrap();
-        assert_eq!(StartupWatch::default().observe(Boot(0), &agent, &pi, ""), Some(expected));
+        assert_eq!(StartupWatch::default().observe(Boot(0), &agent, None, &pi, ""), Some(expected));
     }
 }
 

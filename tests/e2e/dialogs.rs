@@ -158,8 +158,7 @@ export default (pi) => pi.on("session_start", async (_event, ctx) => {
   }
 });"#;
 
-fn open_waits_for_the_answers(loaded: Loaded) {
-    let (world, model) = with_pi(empty());
+fn open_waits_for_the_answers((world, model): (World, Model), loaded: Loaded) {
     install(&world, loaded, ASKS_TWICE_AS_IT_STARTS);
     let output = |name: &str| std::fs::File::create(world.path(name)).unwrap();
     let mut open = world.command(PRODUCT);
@@ -183,12 +182,21 @@ fn open_waits_for_the_answers(loaded: Loaded) {
 
 #[test]
 fn open_waits_for_the_questions_of_an_extension_that_starts_before_ours() {
-    open_waits_for_the_answers(Loaded::BeforeOurs);
+    open_waits_for_the_answers(with_pi(empty()), Loaded::BeforeOurs);
 }
 
 #[test]
 fn open_waits_for_the_questions_of_an_extension_that_starts_after_ours() {
-    open_waits_for_the_answers(Loaded::AfterOurs);
+    open_waits_for_the_answers(with_pi(empty()), Loaded::AfterOurs);
+}
+
+#[test]
+fn open_waits_for_a_question_that_reaches_herdr_later_than_the_session() {
+    let (world, model) = with_pi(stand_in());
+    // A report of tokens that gets no answer is sent a second time at once.
+    fault(&world, "hang", r#""gentle_ask_v1":""#, 2);
+    fault(&world, "hang", r#""state":"blocked""#, 1);
+    open_waits_for_the_answers((world, model), Loaded::AfterOurs);
 }
 
 #[test]

@@ -1,19 +1,22 @@
 //! Starting Pi in a pane, in the home and through the launcher of whoever asked for it, and giving it its first prompt.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::channel::{Prompt, PromptOptions, Refusal, TakenBy};
 use crate::cmd::out::complain;
 use crate::host::env::Env;
 use crate::host::herdr::survey::survey;
+use crate::host::state::records;
 use crate::host::{channel, gentle_shell};
 use crate::opener::names::{AgentName, PiArgument, Session};
 use crate::opener::panel::Folder;
 use crate::opener::startup::{Question, READY_WITHIN, SHELL_WITHIN, Startup, StartupError, StartupWatch};
+use crate::stored::record::{Record, Writer};
 use crate::sys::clock;
 use crate::sys::poll::wait_for;
 use crate::text::shell_word;
-use crate::wire::herdr::{HerdrError, PaneId, Processes, Reply, Request};
+use crate::wire::herdr::{HerdrError, Pane, PaneId, Processes, Reply, Request};
 use crate::wire::launch::Launch;
 
 /// Several `open`s at once may each choose the same free name, and only one of them gets it.
@@ -113,7 +116,14 @@ impl<'a> Start<'a> {
                 Err(_) => return None,
             };
             let already_told = watch.last_question();
-            match watch.observe(clock::boot(), &agent, &processes(env, pane), &env.herdr.screen(pane))? {
+            let (record, screen) = (live_record(env, &agent), env.herdr.screen(pane));
+            match watch.observe(
+                clock::boot(),
+                &agent,
+                record.as_deref().map(Record::latest),
+                &processes(env, pane),
+                &screen,
+            )? {
                 Startup::Ready => Some(Ok(())),
                 Startup::Exited => Some(Err(StartupError::Exited)),
                 Startup::Asks(question) if already_told == Some(question) => None,
@@ -129,6 +139,14 @@ impl<'a> Start<'a> {
         });
         result.unwrap_or_else(|| Err(watch.timeout_error()))
     }
+}
+
+/// The record of the session that is bound to the pane, if its producer lives.
+fn live_record(env: &Env, pane: &Pane) -> Option<Rc<Record>> {
+    pane.session()?;
+    let files = records::of_panes(&env.state, std::slice::from_ref(pane), &[]);
+    let kept = files.of_pane(pane, None, Vec::new).record?;
+    (kept.writer == Writer::Live).then(|| Rc::clone(&kept.record))
 }
 
 /// Empty if Herdr does not say.
