@@ -62,9 +62,9 @@ impl<'a> Plan<'a> {
         match work_out()? {
             ConfigChange::None => {}
             ConfigChange::ByHand(advice) => self.left.push(advice),
-            ConfigChange::Edit(_) => self.edit_config(env, what, move || {
-                Ok(if let ConfigChange::Edit(edit) = work_out()? { Some(edit) } else { None })
-            }),
+            ConfigChange::Edit(_) => {
+                self.edit_config(env, what, move || work_out().map(ConfigChange::into_edit))
+            }
         }
         Ok(())
     }

@@ -29,9 +29,10 @@ pub fn choose<'a>(env: &'a Env, plan: &mut Plan<'a>, before: &Choices, is_dry_ru
     let preferences = Preset::Recommended.preferences(env)?;
     preferences.check(env)?;
     let notifier = preferences.notifier().unwrap_or(settings::read(env)?.notify);
-    if notifier == Notifier::Toast && matches!(config_keys::plan_toasts(env, true)?, ConfigChange::Edit(_)) {
+    let switch_on = || config_keys::plan_toasts(env, true).map(ConfigChange::into_edit);
+    if notifier == Notifier::Toast && switch_on()?.is_some() {
         let what = format!("switch Herdr's toasts on in {}", shown(&env.config_file));
-        plan.change_config(env, what, || config_keys::plan_toasts(env, true))?;
+        plan.edit_config(env, what, switch_on);
         plan.quiet_step(|| reload(env).map(drop));
         plan.carry_out(false)?;
     }

@@ -88,6 +88,12 @@ pub enum ConfigChange {
     ByHand(String),
 }
 
+impl ConfigChange {
+    pub fn into_edit(self) -> Option<Edit> {
+        if let ConfigChange::Edit(edit) = self { Some(edit) } else { None }
+    }
+}
+
 /// A summary that the user has put there is never touched, and no second one is added. With no word on whether ours is
 /// wanted, it only comes to count the servers that the board shows.
 pub fn plan_summary(env: &Env, is_wanted: Option<bool>) -> Result<ConfigChange, CommandError> {
